@@ -1,0 +1,105 @@
+"""Single machine instructions that Numba has no name for, as portable LLVM operations."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic as _intrinsic
+
+_BYTE, _INT, _WORD, _WIDE = (ir.IntType(bits) for bits in (8, 32, 64, 128))
+
+
+def _instruction(result: Any, *parameters: Any) -> Any:
+    """Make `emit(context, builder, signature, arguments)` callable from kernels.
+
+    A parameter of `None` keeps the type that the caller passes.
+    """
+
+    def define(emit: Any) -> Any:
+        def signed(*given: Any) -> Any:
+            return result(*(want or got for want, got in zip(parameters, given, strict=True))), emit
+
+        by_arity = {
+            1: lambda _, a: signed(a),
+            2: lambda _, a, b: signed(a, b),
+            3: lambda _, a, b, c: signed(a, b, c),
+        }
+        typer = by_arity[len(parameters)]
+        typer.__name__, typer.__doc__ = emit.__name__, emit.__doc__
+        return _intrinsic(typer)
+
+    return define
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, width: int) -> Any:
+    """Point at `array[index]`. With bounds checks on, `width` items must fit from there."""
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    index = arguments[1]
+    if context.enable_boundscheck and width:
+        for edge in (index, builder.add(index, _WORD(width - 1))):
+            cgutils.do_boundscheck(context, builder, edge, array.nitems)
+    return builder.gep(array.data, [index])
+
+
+@_instruction(types.uint64, None, types.int64)
+def load_word(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """`load_word(data, at)`: eight bytes as one little-endian number."""
+    address = _address(context, builder, signature, arguments, 8)
+    return builder.load(builder.bitcast(address, _WORD.as_pointer()), align=1)
+
+
+@_instruction(types.void, None, types.int64, types.uint64)
+def store_word(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    """`store_word(data, at, word)`: the inverse of `load_word`."""
+    address = _address(context, builder, signature, arguments, 8)
+    builder.store(arguments[2], builder.bitcast(address, _WORD.as_pointer()), align=1)
+
+
+@_instruction(types.int64, None, types.int64, types.uint8)
+def flag_mask(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """`flag_mask(flags, at, flag)`: one bit for each of 64 bytes, set where it has the flag."""
+    vector = ir.VectorType(_BYTE, 64)
+    address = _address(context, builder, signature, arguments, 64)
+    block = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
+    flag = builder.insert_element(vector(None), arguments[2], _INT(0))
+    flags = builder.shuffle_vector(flag, flag, ir.VectorType(_INT, 64)(None))
+    has_flag = builder.icmp_unsigned("!=", builder.and_(block, flags), vector(None))
+    return builder.bitcast(has_flag, _WORD)
+
+
+@_instruction(types.void, None, types.int64)
+def prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    """`prefetch(array, at)`: start fetching an item of the flattened array. It never faults."""
+    address = builder.bitcast(
+        _address(context, builder, signature, arguments, 0), _BYTE.as_pointer()
+    )
+    kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [address, _INT(0), _INT(3), _INT(1)])
+
+
+@_instruction(types.int64, types.int64)
+def trailing_zeros(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """The position of the lowest set bit, or 64."""
+    return builder.cttz(arguments[0], cgutils.false_bit)
+
+
+@_instruction(types.int64, types.int64)
+def bit_count(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """The number of set bits."""
+    return builder.ctpop(arguments[0])
+
+
+@_instruction(types.uint64, types.uint64)
+def swap_bytes(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Reverse the byte order, so that loaded text compares as a number."""
+    return builder.bswap(arguments[0])
+
+
+@_instruction(types.uint64, types.uint64, types.uint64)
+def mix(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """The two halves of the 128-bit product, combined by exclusive or."""
+    product = builder.mul(*(builder.zext(factor, _WIDE) for factor in arguments))
+    high = builder.lshr(product, _WIDE(64))
+    return builder.xor(builder.trunc(product, _WORD), builder.trunc(high, _WORD))

@@ -1,0 +1,53 @@
+"""Run kernels on a thread pool, keeping the order of their results."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from numbers import Integral
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_QUEUED_PER_THREAD = 4
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """`None` and -1 mean every usable core, -2 all but one, and so on."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs={n_jobs!r} is not a thread count. Use None for all cores.")
+    if n_jobs is not None and n_jobs > 0:
+        return int(n_jobs)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, (cores or 1) + 1 + (n_jobs or -1))
+
+
+def ordered_map(
+    function: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None
+) -> Iterator[Result]:
+    """Like `map`, on threads, reading only a few items ahead.
+
+    `items` is read on the calling thread, so a user's generator or callable never runs on
+    another. The pool lives for one call, which keeps `fork` safe.
+    """
+    remaining = iter(items)
+    first = list(islice(remaining, 2))
+    threads = thread_count(n_jobs) if len(first) > 1 else 1
+    remaining = chain(iter(first), remaining)
+    del first
+    if threads == 1:
+        yield from map(function, remaining)
+        return
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="docterm")
+    running: deque[Future[Result]] = deque()
+    try:
+        for item in remaining:
+            running.append(pool.submit(function, item))
+            if len(running) > threads * _QUEUED_PER_THREAD:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

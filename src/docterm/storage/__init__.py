@@ -1,0 +1,1 @@
+"""Files that docterm writes: atomic replacement and the model file."""

@@ -17,13 +17,13 @@ def _instruction(result: Any, *parameters: Any) -> Any:
     """
 
     def define(emit: Any) -> Any:
-        def signed(*given: Any) -> Any:
+        def typed(*given: Any) -> Any:
             return result(*(want or got for want, got in zip(parameters, given, strict=True))), emit
 
         by_arity = {
-            1: lambda _, a: signed(a),
-            2: lambda _, a, b: signed(a, b),
-            3: lambda _, a, b, c: signed(a, b, c),
+            1: lambda _, a: typed(a),
+            2: lambda _, a, b: typed(a, b),
+            3: lambda _, a, b, c: typed(a, b, c),
         }
         typer = by_arity[len(parameters)]
         typer.__name__, typer.__doc__ = emit.__name__, emit.__doc__
@@ -103,3 +103,15 @@ def mix(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     product = builder.mul(*(builder.zext(factor, _WIDE) for factor in arguments))
     high = builder.lshr(product, _WIDE(64))
     return builder.xor(builder.trunc(product, _WORD), builder.trunc(high, _WORD))
+
+
+@_instruction(types.int64, types.int64)
+def signed(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """A 64-bit signed integer. Numba makes a float of a sum of signed and unsigned ones."""
+    return arguments[0]
+
+
+@_instruction(types.uint64, types.uint64)
+def unsigned(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """A 64-bit unsigned integer. As an index it skips Numba's check for negative ones."""
+    return arguments[0]

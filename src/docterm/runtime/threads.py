@@ -1,12 +1,13 @@
 """Run kernels on a thread pool, keeping the order of their results."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from numbers import Integral
 from typing import TypeVar
+
+import numba
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -20,8 +21,8 @@ def thread_count(n_jobs: int | None) -> int:
         raise ValueError(f"n_jobs={n_jobs!r} is not a thread count. Use None for all cores.")
     if n_jobs is not None and n_jobs > 0:
         return int(n_jobs)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, (cores or 1) + 1 + (n_jobs or -1))
+    # Numba counts the cores that this process may use, and joblib lowers that in its workers.
+    return max(1, int(numba.config.NUMBA_NUM_THREADS) + 1 + (n_jobs or -1))
 
 
 def ordered_map(

@@ -1,0 +1,1 @@
+"""Lists, columns and iterables become batches of strings in Arrow's layout."""

@@ -1,0 +1,122 @@
+"""Whatever holds the documents, read as consecutive chunks of Python objects or of Arrow."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from typing import Any
+
+import numpy as np
+
+_CHUNK_BYTES = 2**20
+_MOST_CHUNK_ROWS = 2**15
+_SAMPLED_ROWS = 64
+
+
+class NotACorpusError(TypeError, ValueError):
+    """One text was passed for many. scikit-learn raises `ValueError` for this wrong type."""
+
+
+def as_column(documents: Any) -> Any:
+    """A list, a NumPy vector, an Arrow chunked array or an iterable, with one item a document."""
+    if type(documents) is list:
+        return documents
+    if isinstance(documents, str | bytes | os.PathLike):
+        raise NotACorpusError(
+            "Iterable over raw text documents expected, string object received. "
+            "Pass a list such as [text], or docterm.read(path)['text'] for a file."
+        )
+    documents = _only_column(documents)
+    if isinstance(documents, np.ndarray):
+        if documents.ndim == 0 or documents.shape[1:] not in ((), (1,)):
+            raise ValueError(
+                f"The documents have shape {documents.shape}. Pass one column, such as X[:, 0]."
+            )
+        return documents.ravel()
+    if hasattr(documents, "iloc"):
+        in_arrow = getattr(documents.dtype, "storage", None) == "pyarrow"
+        documents = documents.array.__arrow_array__() if in_arrow else documents.tolist()
+    if hasattr(documents, "__arrow_c_array__") or hasattr(documents, "__arrow_c_stream__"):
+        import pyarrow as pa
+
+        if str(getattr(documents, "dtype", "")) == "Object":  # Polars' column of Python objects
+            return list(documents)
+        is_stream = hasattr(documents, "__arrow_c_stream__")
+        return pa.chunked_array(documents if is_stream else [pa.array(documents)])
+    if not isinstance(documents, Iterable) and not hasattr(documents, "__getitem__"):
+        raise TypeError(
+            f"The documents are one {type(documents).__name__}. Pass a list or column of texts."
+        )
+    return documents
+
+
+def as_list(documents: Any) -> list[Any]:
+    """The documents as Python objects, for callers that must index them or read them twice."""
+    return [document for chunk in chunks(documents) for document in python_objects(chunk)]
+
+
+def python_objects(chunk: Any) -> list[Any]:
+    return chunk if isinstance(chunk, list) else list(chunk.to_pylist())
+
+
+def chunks(documents: Any) -> Iterator[Any]:
+    """Lists or Arrow arrays of about a megabyte each."""
+    column = as_column(documents)
+    if isinstance(column, list | tuple | np.ndarray):
+        sample = column[:: len(column) // _SAMPLED_ROWS + 1] if len(column) > 1 else ()
+        step = _chunk_rows(sum(map(_size, sample)), len(sample))
+        for start in range(0, len(column), step):
+            chunk = column[start : start + step]
+            yield chunk.tolist() if isinstance(chunk, np.ndarray) else list(chunk)
+    elif "pyarrow" in sys.modules and isinstance(column, sys.modules["pyarrow"].ChunkedArray):
+        step = _chunk_rows(column.get_total_buffer_size(), len(column))
+        for start in range(0, len(column), step):
+            rows = column.slice(start, step)
+            # Large pieces are read where they lie; only scraps are worth copying together.
+            yield from rows.chunks if rows.num_chunks <= 4 else [rows.combine_chunks()]
+    else:
+        yield from _iterated_chunks(column)
+
+
+def _only_column(documents: Any) -> Any:
+    """Iterating over a frame or a dict gives its names, which are never the documents."""
+    if isinstance(documents, Mapping):
+        raise TypeError("The documents are a mapping. Pass its values, or its text column.")
+    names = getattr(documents, "column_names", None) or getattr(documents, "columns", None)
+    if not isinstance(names, Sized | Iterable):
+        return documents
+    listed = list(names)  # type: ignore[arg-type]
+    if len(listed) != 1:
+        raise ValueError(
+            f"The documents are a table with the columns {listed}. "
+            "Pass only the column of texts, such as table['text']."
+        )
+    return documents[listed[0]]
+
+
+def _iterated_chunks(documents: Iterable[Any]) -> Iterator[list[Any]]:
+    chunk: list[Any] = []
+    size, any_read = 0, False
+    for document in documents:
+        chunk.append(document)
+        size += len(document) if type(document) is str else _size(document)
+        if size >= _CHUNK_BYTES or len(chunk) >= _MOST_CHUNK_ROWS:
+            yield chunk
+            chunk, size, any_read = [], 0, True
+    if chunk:
+        yield chunk
+    elif not any_read and isinstance(documents, Iterator):
+        raise ValueError(
+            "The iterator of documents is empty or was already read: an iterator can be read "
+            "only once. Pass a list, or make the iterator again."
+        )
+
+
+def _size(document: Any) -> int:
+    """Roughly the bytes of text in a document."""
+    if isinstance(document, str | bytes):
+        return len(document)
+    return 8 * len(document) if isinstance(document, list | tuple) else 1024
+
+
+def _chunk_rows(sampled_bytes: int, sampled_rows: int) -> int:
+    return min(_CHUNK_BYTES * sampled_rows // (sampled_bytes + 1) + 1, _MOST_CHUNK_ROWS)

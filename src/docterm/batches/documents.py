@@ -1,0 +1,106 @@
+"""Chunks of documents become batches of strings or token lists, of a bounded size."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from docterm.batches.strings import Strings, TokenLists, offsets_of
+from docterm.runtime import limits
+
+Batch: TypeAlias = Strings | TokenLists
+
+BATCH_BYTES = 2**19
+_TOKEN_LIST = (list, tuple, np.ndarray)
+
+
+class NonTextTokenError(TypeError):
+    """A token is not a string."""
+
+
+def is_missing(value: Any) -> bool:
+    """None, NaN, or pandas' NA and NaT."""
+    if isinstance(value, float | np.floating):
+        return bool(value != value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def from_arrow(array: Any) -> Batch | None:
+    """The batch that an Arrow array holds, or `None` if it holds no text."""
+    import pyarrow as pa
+
+    if _is_text(array.type):
+        return Strings.from_arrow(array)
+    is_list = pa.types.is_list(array.type) or pa.types.is_large_list(array.type)
+    if is_list and _is_text(array.type.value_type) and not (tokens := array.flatten()).null_count:
+        lengths = array.value_lengths().fill_null(0).to_numpy()
+        return TokenLists(Strings.from_arrow(tokens), offsets_of(lengths))
+    return None
+
+
+def from_objects(documents: list[Any], first_row: int) -> Batch:
+    """Texts, or lists of tokens. A missing document is an empty one, so rows stay aligned."""
+    present = next((document for document in documents if not is_missing(document)), "")
+    if isinstance(present, _TOKEN_LIST):
+        return token_lists(_filled(documents, _TOKEN_LIST, (), first_row), first_row)
+    return Strings.from_list(texts(documents, first_row))
+
+
+def texts(documents: list[Any], first_row: int) -> list[str]:
+    return _filled(documents, (str,), "", first_row)
+
+
+def token_lists(documents: Iterable[Any], first_row: int, folded: bool = False) -> TokenLists:
+    lists = [tokens if type(tokens) is list else list(tokens) for tokens in documents]
+    try:
+        tokens = Strings.from_list(list(chain.from_iterable(lists)))
+    except TypeError:
+        row, token = next(
+            (row, token)
+            for row, tokens in enumerate(lists, first_row)
+            for token in tokens
+            if not isinstance(token, str)
+        )
+        raise NonTextTokenError(
+            f"A token in row {row} has type {type(token).__name__}. Convert tokens with str()."
+        ) from None
+    return TokenLists(tokens, offsets_of([len(tokens) for tokens in lists]), folded)
+
+
+def cut(batch: Batch, first_row: int, batch_bytes: int) -> list[Batch]:
+    """Split a batch between documents into even parts of about `batch_bytes`."""
+    offsets = batch.offsets
+    size = offsets[-1] - offsets[0]
+    if size <= min(batch_bytes, limits.MAX_DOCUMENT_BYTES):
+        return [batch]
+    lengths = np.diff(offsets)
+    if lengths.max() > limits.MAX_DOCUMENT_BYTES:
+        raise ValueError(
+            f"The document in row {first_row + lengths.argmax()} has {lengths.max():,} bytes; the "
+            f"limit is {limits.MAX_DOCUMENT_BYTES:,}. Split it into several documents."
+        )
+    parts = -(-size // batch_bytes)
+    part_of_row = (offsets[:-1] - offsets[0]) * parts // (size + 1)
+    starts = [0, *(np.flatnonzero(np.diff(part_of_row)) + 1).tolist()]
+    return [batch[start:end] for start, end in zip(starts, [*starts[1:], len(batch)], strict=True)]
+
+
+def _is_text(kind: Any) -> bool:
+    import pyarrow as pa
+
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def _filled(documents: list[Any], kinds: tuple[type, ...], empty: Any, first_row: int) -> list[Any]:
+    if set(map(type, documents)).issubset(kinds):
+        return documents
+    for row, document in enumerate(documents, first_row):
+        if not isinstance(document, kinds) and not is_missing(document):
+            expected = "text" if empty == "" else "a list of tokens, as other rows are"
+            raise TypeError(
+                f"The document in row {row} has type {type(document).__name__}, not {expected}. "
+                "Convert it, or use None for a missing text."
+            )
+    return [document if isinstance(document, kinds) else empty for document in documents]

@@ -1,0 +1,1 @@
+"""Term ids become sparse counts, and term statistics that can be added."""

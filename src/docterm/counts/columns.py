@@ -1,0 +1,58 @@
+"""The two ways that a term gets its column: from a vocabulary, or from its hash."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from docterm.batches.strings import Strings
+from docterm.runtime.arrays import Array
+from docterm.terms.hashing import hash_terms
+from docterm.terms.spans import Spans
+from docterm.terms.table import TermTable
+
+
+class Vocabulary:
+    """Terms in column order. The table and the dict are each built when first needed."""
+
+    with_sign = False
+
+    def __init__(self, terms: Strings) -> None:
+        self.terms = terms
+        self.width = len(terms)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Vocabulary, (self.terms,)
+
+    def ids(self, spans: Spans) -> Array:
+        return self._table.find(spans)
+
+    def prepare(self) -> None:
+        """Build the table now, rather than once on each thread that finds it missing."""
+        _ = self._table
+
+    @cached_property
+    def names(self) -> list[str]:
+        return self.terms.to_list()
+
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        return dict(zip(self.names, range(self.width), strict=True))
+
+    @cached_property
+    def _table(self) -> TermTable:
+        return TermTable.of(self.terms)
+
+
+@dataclass(frozen=True)
+class Buckets:
+    width: int
+    with_sign: bool = False
+
+    def ids(self, spans: Spans) -> Array:
+        return hash_terms(spans, self.width, self.with_sign)
+
+    def prepare(self) -> None:
+        """Hashing has nothing to build."""
+
+
+Columns: TypeAlias = Vocabulary | Buckets

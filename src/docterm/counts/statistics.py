@@ -1,0 +1,97 @@
+"""Term statistics: the one value that threads, `partial_fit`, streams and clusters add up."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from docterm.batches.strings import Strings
+from docterm.counts.sorting import merged, taken
+from docterm.runtime.arrays import Array
+from docterm.runtime.jit import kernel
+from docterm.runtime.memory import require_memory
+from docterm.storage.model_file import State, checked_array, require
+
+_BYTES_PER_TERM = 28  # its offset, its two counts and its new place
+
+
+@dataclass(frozen=True, eq=False)
+class TermStatistics:
+    """For each term, in sorted order: how many documents hold it, and how often it occurs.
+
+    `terms` is `None` where the columns are fixed beforehand, by hashing or by a given vocabulary.
+    """
+
+    terms: Strings | None
+    df: Array
+    totals: Array
+    documents: int
+
+    def __len__(self) -> int:
+        return len(self.df)
+
+    def __add__(self, other: TermStatistics) -> TermStatistics:
+        return self.add(other)[0]
+
+    def add(self, other: TermStatistics) -> tuple[TermStatistics, Array | None, Array | None]:
+        """The sum, and where the terms of each side lie in it if they have moved."""
+        documents = self.documents + other.documents
+        if self.terms is None or other.terms is None:
+            total = TermStatistics(None, self.df + other.df, self.totals + other.totals, documents)
+            return total, None, None
+        size = len(self) + len(other)
+        text_bytes = len(self.terms.text) + len(other.terms.text)
+        require_memory(size * _BYTES_PER_TERM + text_bytes, f"A vocabulary of {size:,} terms")
+        terms, *places = merged(self.terms, other.terms)
+        df, totals = np.zeros(len(terms), np.int64), np.zeros(len(terms), np.int64)
+        for side, place in zip((self, other), places, strict=True):
+            _add_at(place, side.df, side.totals, df, totals)
+        return TermStatistics(terms, df, totals, documents), places[0], places[1]
+
+    def take(self, positions: Array) -> TermStatistics:
+        terms = None if self.terms is None else taken(self.terms, positions)
+        return TermStatistics(terms, self.df[positions], self.totals[positions], self.documents)
+
+    def to_state(self) -> State:
+        narrow = np.min_scalar_type(int(self.totals.max(initial=0)))
+        return {
+            "terms": None if self.terms is None else self.terms.to_state(),
+            "df": self.df.astype(narrow),
+            "totals": self.totals.astype(narrow),
+            "documents": self.documents,
+        }
+
+    @staticmethod
+    def from_state(state: State) -> TermStatistics:
+        terms = None if state["terms"] is None else Strings.from_state(state["terms"])
+        narrow, documents = state["totals"].dtype, state["documents"]
+        df = checked_array(state, "df", narrow, None if terms is None else len(terms))
+        totals = checked_array(state, "totals", narrow, len(df))
+        require(narrow.kind == "u" and type(documents) is int, "term statistics")
+        require(int(df.max(initial=0)) <= documents < 2**63, "document count")
+        return TermStatistics(terms, df.astype(np.int64), totals.astype(np.int64), documents)
+
+
+@dataclass(frozen=True, eq=False)
+class RunningTotal:
+    """A sum kept as parts of falling size, so that many small additions take linear time."""
+
+    parts: Sequence[TermStatistics] = ()
+
+    def plus(self, statistics: TermStatistics) -> RunningTotal:
+        parts = [*self.parts, statistics]
+        while len(parts) > 1 and 2 * len(parts[-1]) >= len(parts[-2]):
+            parts.append(parts.pop() + parts.pop())
+        return RunningTotal(parts)
+
+    def total(self) -> TermStatistics:
+        return sum(self.parts[-2::-1], self.parts[-1])
+
+
+@kernel
+def _add_at(places: Array, df: Array, totals: Array, all_df: Array, all_totals: Array) -> None:
+    for term in range(len(places)):
+        all_df[places[term]] += df[term]
+        all_totals[places[term]] += totals[term]

@@ -1,0 +1,1 @@
+"""The scikit-learn estimators: a thin layer over the engine."""

@@ -1,0 +1,206 @@
+"""From documents to terms: which stages run, and in what order."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from docterm.batches import documents as batching
+from docterm.batches.columns import chunks, python_objects
+from docterm.batches.documents import Batch
+from docterm.batches.strings import Strings, TokenLists
+from docterm.terms.characters import CharacterTables
+from docterm.terms.fold import fold
+from docterm.terms.letters import Letters, split_letters
+from docterm.terms.ngrams import ngrams
+from docterm.terms.options import TermOptions
+from docterm.terms.sklearn_rules import sklearn_tables
+from docterm.terms.spans import Spans, TermRows
+from docterm.terms.stems import Stems
+from docterm.terms.stop_words import ENGLISH_STOP_WORDS
+from docterm.terms.table import MISSING, TermTable
+from docterm.terms.word_rules import word_rule_tables
+from docterm.terms.words import has_two_characters, split_words
+
+
+class Analyzer:
+    """`batches` runs on the caller's thread, with any callable of the user's. `terms` is compiled.
+
+    A saved model passes its own `tables` and `stop_words`, so that it never depends on those of
+    the release that opens it.
+    """
+
+    def __init__(
+        self,
+        options: TermOptions,
+        tables: CharacterTables | None = None,
+        stop_words: list[str] | None = None,
+    ) -> None:
+        self.options = options
+        self._is_sklearn = options.rules == "sklearn"
+        accents = options.strip_accents if isinstance(options.strip_accents, str) else None
+        build_tables = sklearn_tables if self._is_sklearn else word_rule_tables
+        self.tables = tables or build_tables(bool(options.lowercase), accents)
+        pattern = options.token_pattern
+        self.tokenizer: Callable[[Any], Iterable[str]] | None = (
+            options.tokenizer if pattern is None else re.compile(pattern).findall
+        )
+        stages = options.analyzer, options.preprocessor, options.strip_accents, self.tokenizer
+        self._runs_python = options.input != "content" or any(map(callable, stages))
+        self.stop_words = self._normalised_stop_words() if stop_words is None else stop_words
+        self._stems = Stems(options.stem) if options.stem else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Analyzer, (self.options, self.tables, self.stop_words)
+
+    def __call__(self, document: Any) -> list[str]:
+        """One document's terms."""
+        return self.terms(self._batch([document], 0)).to_lists()[0]
+
+    def batches(self, documents: Any) -> Iterator[Batch]:
+        # Character n-grams give many more terms from a byte of text than words do.
+        batch_bytes = batching.BATCH_BYTES // (1 if self.options.analyzer == "word" else 4) or 1
+        row = 0
+        for chunk in chunks(documents):
+            yield from batching.cut(self._batch(chunk, row), row, batch_bytes)
+            row += len(chunk)
+
+    def terms(self, batch: Batch) -> TermRows:
+        if isinstance(batch, TokenLists) and callable(self.options.analyzer):
+            return TermRows(Spans.of(batch.tokens), batch.rows)
+        if self.options.analyzer == "word":
+            return self.word_ngrams(self.stemmed(self.without_stop_words(self.words(batch))))
+        if isinstance(batch, TokenLists):
+            raise TypeError(
+                f"analyzer={self.options.analyzer!r} needs texts, and the documents are lists of "
+                "tokens. Join each with ' '.join, or use analyzer='word'."
+            )
+        return self.letter_ngrams(self.letters(fold(batch, self.tables)))
+
+    def words(self, batch: Batch) -> TermRows:
+        if isinstance(batch, Strings):
+            return self.split(fold(batch, self.tables))
+        tokens = Spans.of(batch.tokens) if batch.folded else fold(batch.tokens, self.tables)
+        return TermRows(tokens, batch.rows)
+
+    def split(self, folded: Spans) -> TermRows:
+        words = split_words(folded, self.tables, not self._is_sklearn)
+        return words.select(has_two_characters(words.spans)) if self._is_sklearn else words
+
+    def is_content(self, words: Spans) -> Any:
+        """Which words are not stop words."""
+        return self._stop_table.find(words) == MISSING
+
+    def without_stop_words(self, words: TermRows) -> TermRows:
+        return words.select(self.is_content(words.spans)) if self.stop_words else words
+
+    def stemmed(self, words: TermRows) -> TermRows:
+        return TermRows(self._stems.of(words.spans), words.rows) if self._stems else words
+
+    def word_ngrams(self, words: TermRows) -> TermRows:
+        if self.options.ngram_range[1] == 1:
+            return words
+        return ngrams(TermRows(words.spans.joined(), words.rows), *self.options.ngram_range)
+
+    def letters(self, folded: Spans) -> Letters:
+        by_word = self.options.analyzer == "char_wb"
+        return split_letters(folded, self.tables, by_word, self._is_sklearn)
+
+    def letter_ngrams(self, letters: Letters) -> TermRows:
+        by_word = self.options.analyzer == "char_wb"
+        spans, rows = ngrams(letters.runs, *self.options.ngram_range, keeps_short=by_word)
+        return TermRows(spans, rows[letters.first_runs])
+
+    def decode(self, document: Any) -> Any:
+        if self.options.input == "filename":
+            document = Path(document).read_bytes()
+        elif self.options.input == "file":
+            document = document.read()
+        if isinstance(document, bytes):
+            return document.decode(self.options.encoding, self.options.decode_error)
+        return document
+
+    def preprocess(self, document: Any) -> str:
+        """The text as the tokenizer sees it."""
+        return self.folded(batching.texts(self._preprocessed([document]), 0))[0]
+
+    def tokenize(self, text: str) -> list[str]:
+        return self.tokenized(self.folded([text]))[0]
+
+    def folded(self, texts: list[str]) -> list[str]:
+        folded = fold(Strings.from_list(texts), self.tables).to_strings().to_list()
+        strip = self.options.strip_accents
+        return [strip(text) for text in folded] if callable(strip) else folded
+
+    def tokenized(self, folded: list[str]) -> list[list[str]]:
+        if self.tokenizer:
+            return [list(self.tokenizer(text)) for text in folded]
+        return self.words(Strings.from_list(folded)).to_lists()
+
+    def _batch(self, chunk: Any, row: int) -> Batch:
+        if not self._runs_python:
+            if isinstance(chunk, list):
+                if set(map(type, chunk)) == {str}:
+                    return Strings.from_list(chunk)
+            elif not (self._is_sklearn and chunk.null_count):
+                if (batch := batching.from_arrow(chunk)) is not None:
+                    return batch
+        documents = self._on_present(self.decode, python_objects(chunk))
+        if self._is_sklearn:
+            self._refuse_missing(documents, row)
+        if callable(self.options.analyzer):
+            terms = self._on_present(self.options.analyzer, documents)
+            return batching.token_lists((() if t is None else t for t in terms), row, folded=True)
+        documents = self._preprocessed(documents)
+        if not self.tokenizer and not callable(self.options.strip_accents):
+            return batching.from_objects(documents, row)
+        if self.tokenizer and any(isinstance(document, list | tuple) for document in documents):
+            tokens = self._on_present(self.options.tokenizer or list, documents)
+            return batching.token_lists((t or () for t in tokens), row, self._is_sklearn)
+        if not self._is_sklearn:  # there, `preprocessor` stands for all of the folding
+            documents = self.folded(batching.texts(documents, row))
+        if self.tokenizer:
+            return batching.token_lists(map(self.tokenizer, documents), row, folded=True)
+        return Strings.from_list(documents)
+
+    def _preprocessed(self, documents: list[Any]) -> list[Any]:
+        preprocessor = self.options.preprocessor
+        return self._on_present(preprocessor, documents) if preprocessor else documents
+
+    def _on_present(self, function: Callable[[Any], Any], documents: list[Any]) -> list[Any]:
+        if self._is_sklearn:
+            return [function(document) for document in documents]
+        return [None if batching.is_missing(each) else function(each) for each in documents]
+
+    def _refuse_missing(self, documents: list[Any], first_row: int) -> None:
+        """As scikit-learn does. A callable of the user's may still make text of a `None`."""
+        has_callable = self.options.preprocessor or callable(self.options.analyzer)
+        for row, document in enumerate(documents, first_row):
+            if document is np.nan or (not has_callable and batching.is_missing(document)):
+                raise ValueError(
+                    "np.nan is an invalid document, expected byte or unicode string. "
+                    f"Row {row} is missing: fill it with '', or use docterm's own vectorisers."
+                )
+
+    @cached_property
+    def _stop_table(self) -> TermTable:
+        return TermTable.of(Strings.from_list(self.stop_words))
+
+    def _normalised_stop_words(self) -> list[str]:
+        given = self.options.stop_words
+        words = sorted(ENGLISH_STOP_WORDS if given == "english" else set(given or ()))
+        if self._is_sklearn or not words:
+            return words
+        if given == "english" and not self.options.lowercase:
+            words += [*map(str.title, words)]
+        folded = self.folded(words)
+        normalised = set(folded)
+        for word, tokens in zip(folded, self.tokenized(folded), strict=True):
+            if word not in tokens:  # "you've" stands in the text as "you" and "ve"
+                normalised.update(tokens)
+        return sorted(normalised)

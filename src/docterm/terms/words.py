@@ -1,0 +1,200 @@
+"""Find the words in folded text: flag each byte, then read word edges off 64 flags at a time."""
+
+import numpy as np
+
+from docterm.runtime.arrays import Array
+from docterm.runtime.intrinsics import bit_count, flag_mask, signed, trailing_zeros, unsigned
+from docterm.runtime.jit import inline, kernel
+from docterm.terms import characters as c
+from docterm.terms.characters import CharacterTables
+from docterm.terms.spans import PADDING, Spans, TermRows
+from docterm.terms.utf8 import decode
+
+# What is known of each byte.
+_IN_WORD = 1
+_CUT = 2  # a word ends before it, even with no separator
+_UNDECIDED = 4  # it starts a character outside ASCII, or is punctuation that may join
+_DIGIT = 8
+_UNSPACED = 16
+_EMOJI = 32
+_AWAITS_EMOJI = 64  # a joiner, or the first half of a flag
+
+_APOSTROPHE, _FULL_STOP, _HASH, _STAR, _N, _T, _UNDERSCORE = b"'.#*nt_"
+_UNROLLED = 16
+
+
+def split_words(texts: Spans, tables: CharacterTables, joins_punctuation: bool) -> TermRows:
+    """The words of texts that `fold` has laid out."""
+    size = int(texts.ends[-1]) + 1 if len(texts.ends) else 1
+    flags = np.empty(size + PADDING, np.uint8)
+    seen = _flag_bytes(texts.buffer, size, tables.entries, joins_punctuation, flags)
+    # Only a word of one byte can touch its neighbours on both sides, and those have two.
+    most_words = size * 2 // 3 + 2 * _UNROLLED
+    starts, ends = np.empty(most_words, np.uint32), np.empty(most_words, np.uint32)
+    rows = np.empty(len(texts.starts) + 1, np.int64)
+    count = _find_edges(flags, texts.starts, texts.ends, starts, ends, rows)
+    if seen & _UNSPACED:
+        singles = starts, ends, rows
+        starts, ends = np.empty(2 * count + 1, np.uint32), np.empty(2 * count + 1, np.uint32)
+        rows = np.empty_like(rows)
+        count = _add_unspaced_pairs(flags, *singles, starts, ends, rows)
+    return TermRows(Spans(texts.buffer, starts[:count], ends[:count]), rows)
+
+
+def has_two_characters(words: Spans) -> Array:
+    """scikit-learn's default pattern drops words of one character."""
+    keep = np.empty(len(words.starts), np.bool_)
+    _has_two_characters(*words, keep)
+    return keep
+
+
+@kernel
+def _flag_bytes(
+    text: Array, size: int, entries: Array, joins_punctuation: bool, flags: Array
+) -> int:
+    """Returns the union of the flags that characters outside ASCII got."""
+    flags[0] = 0
+    # Arithmetic, not a table, so that LLVM does 32 bytes at a time.
+    for before in range(size - 1):
+        byte, previous = text[before + 1], text[before]
+        digit = np.uint8(byte - 0x30) < 10
+        word = digit | (np.uint8((byte | 0x20) - 0x61) < 26) | (byte == _UNDERSCORE)
+        after_digit = (np.uint8(previous - 0x30) < 10) | (previous >= 0x80)
+        in_number = (np.uint8(byte | 2) == _FULL_STOP) & after_digit  # a comma, too
+        in_negation = (byte == _APOSTROPHE) & (np.uint8(previous | 0x20) == _N)
+        undecided = (byte >= 0xC0) | (joins_punctuation & (in_number | in_negation))
+        flags[before + 1] = word * _IN_WORD | digit * _DIGIT | undecided * _UNDECIDED
+    for at in range(size, len(flags)):
+        flags[at] = 0
+    seen = 0
+    for block in range(0, size, 64):
+        undecided_bytes = flag_mask(flags, block, _UNDECIDED)
+        while undecided_bytes:
+            at = block + trailing_zeros(undecided_bytes)
+            undecided_bytes &= undecided_bytes - 1
+            if text[unsigned(at)] >= 0x80:
+                seen |= _flag_character(text, at, size, entries, flags)
+            elif _joins(text, at, size, entries, flags):
+                flags[at] |= _IN_WORD
+    return seen
+
+
+@inline
+def _joins(text: Array, at: int, size: int, entries: Array, flags: Array) -> bool:
+    """`.` and `,` stay between two digits, and an apostrophe stays in a final n't."""
+    point, after = decode(text, at + 1, size)
+    if text[at] != _APOSTROPHE:
+        return bool(flags[at - 1] & _DIGIT and entries[point] & c.KIND == c.DIGIT)
+    if point | 0x20 != _T:
+        return False
+    return not c.LETTER <= entries[decode(text, after, size)[0]] & c.KIND <= c.MARK
+
+
+@inline
+def _flag_character(text: Array, at: int, size: int, entries: Array, flags: Array) -> int:
+    point, after = decode(text, at, size)
+    kind = entries[unsigned(point)] & c.KIND
+    before = signed(flags[unsigned(at - 1)])
+    flag, cut = _IN_WORD, flags[unsigned(at)] & _CUT
+    if kind == c.LETTER or kind == c.FINAL_SIGMA:
+        pass
+    elif kind == c.UNSPACED:
+        flag, cut = _IN_WORD | _UNSPACED, _CUT
+    elif kind == c.DIGIT:
+        flag |= _DIGIT
+    elif kind == c.MARK and before & _IN_WORD and not before & _EMOJI:
+        flag, cut = before & (_IN_WORD | _UNSPACED), 0
+    elif kind >= c.EMOJI:
+        second_half = kind == c.FLAG_HALF and before & _AWAITS_EMOJI
+        continues = kind > c.FLAG_HALF or second_half or _follows_joiner(text, at, before)
+        if kind == c.EMOJI_JOINER or (kind == c.FLAG_HALF and not second_half):
+            flag |= _AWAITS_EMOJI
+        flag, cut = flag | _EMOJI, 0 if continues else _CUT
+    elif kind == c.KEYCAP and _is_key(text[at - 1]):
+        flag, cut = _IN_WORD | _EMOJI, 0
+        flags[at - 1] = flag | _CUT
+    else:
+        return 0
+    flags[unsigned(at)] = flag | cut
+    flags[unsigned(at + 1)] = flag
+    flags[unsigned(max(at + 1, after - 2))] = flag
+    flags[unsigned(after - 1)] = flag
+    if flag & (_UNSPACED | _EMOJI):
+        flags[unsigned(after)] |= _CUT
+    return flag
+
+
+@inline
+def _follows_joiner(text: Array, at: int, before: int) -> bool:
+    return bool(before & _AWAITS_EMOJI and text[at - 1] == 0x8D)  # the joiner's last byte
+
+
+@inline
+def _is_key(byte: int) -> bool:
+    return 0x30 <= byte <= 0x39 or byte == _HASH or byte == _STAR
+
+
+@kernel
+def _find_edges(
+    flags: Array, text_starts: Array, text_ends: Array, starts: Array, ends: Array, rows: Array
+) -> int:
+    started = ended = rows[0] = 0
+    for text in range(len(text_starts)):
+        carry = 0
+        end = signed(text_ends[text])
+        for block in range(signed(text_starts[text]), end + 1, 64):
+            words, cuts = flag_mask(flags, block, _IN_WORD), flag_mask(flags, block, _CUT)
+            if end - block < 64:
+                words &= (1 << end - block) - 1
+            after_word = words << 1 | carry
+            carry = words >> 63 & 1
+            started += _write_bits(words & (~after_word | cuts), block, starts, started)
+            ended += _write_bits(after_word & (~words | cuts), block, ends, ended)
+        rows[text + 1] = ended
+    return ended
+
+
+@inline
+def _write_bits(bits: int, base: int, positions: Array, at: int) -> int:
+    """Write the position of each set bit. Writing some to spare avoids a mispredicted branch."""
+    count: int = bit_count(bits)
+    while True:
+        for index in range(_UNROLLED):
+            positions[unsigned(at + index)] = base + trailing_zeros(bits)
+            bits &= bits - 1
+        if not bits:
+            return count
+        at += _UNROLLED
+
+
+@kernel
+def _add_unspaced_pairs(
+    flags: Array,
+    starts: Array,
+    ends: Array,
+    rows: Array,
+    all_starts: Array,
+    all_ends: Array,
+    all_rows: Array,
+) -> int:
+    """Follow each unspaced character with the pair that it completes."""
+    count = all_rows[0] = 0
+    last_start = last_end = 0
+    for row in range(len(rows) - 1):
+        for word in range(unsigned(rows[row]), unsigned(rows[row + 1])):
+            start, end = signed(starts[word]), signed(ends[word])
+            unspaced = flags[unsigned(start)] & _UNSPACED != 0
+            all_starts[unsigned(count)], all_ends[unsigned(count)] = start, end
+            all_starts[unsigned(count + 1)], all_ends[unsigned(count + 1)] = last_start, end
+            count += 1 + (unspaced & (start == last_end))
+            last_start, last_end = start, end * unspaced
+        all_rows[row + 1] = count
+    return count
+
+
+@kernel
+def _has_two_characters(buffer: Array, starts: Array, ends: Array, keep: Array) -> None:
+    for word in range(len(starts)):
+        lead = buffer[starts[word]]
+        first_length = 1 + (lead >= 0x80) + (lead >= 0xE0) + (lead >= 0xF0)
+        keep[word] = signed(ends[word]) - starts[word] > first_length

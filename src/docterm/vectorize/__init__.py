@@ -1,0 +1,1 @@
+"""The stages joined into one fitted vectoriser, with no scikit-learn."""

@@ -1,0 +1,88 @@
+"""A vectoriser's options: given flat, under scikit-learn's names, and sorted here by stage."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from docterm.counts.pruning import Pruning
+from docterm.runtime.checks import check_count, check_flag
+from docterm.runtime.threads import thread_count
+from docterm.terms.options import TermOptions
+from docterm.weights.options import WeightOptions
+
+_STAGES = {"terms": TermOptions, "pruning": Pruning, "weights": WeightOptions}
+_NAMES = {stage: [each.name for each in fields(kind)] for stage, kind in _STAGES.items()}
+_OWN_NAMES = ("vocabulary", "n_features", "alternate_sign", "dtype", "n_jobs")
+_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+
+
+@dataclass(frozen=True, eq=False)
+class Settings:
+    terms: TermOptions = field(default_factory=TermOptions)
+    pruning: Pruning = field(default_factory=Pruning)
+    weights: WeightOptions = field(default_factory=WeightOptions)
+    vocabulary: Any = None
+    n_features: int | None = None
+    alternate_sign: bool = False
+    dtype: Any = np.float64
+    n_jobs: int | None = None
+
+    @staticmethod
+    def of(**options: Any) -> Settings:
+        stages = {
+            stage: kind(**{name: options.pop(name) for name in _NAMES[stage] if name in options})
+            for stage, kind in _STAGES.items()
+        }
+        if unknown := sorted(options.keys() - set(_OWN_NAMES)):
+            raise TypeError(f"{unknown[0]} is not an option. See docterm.TfidfVectorizer.")
+        return Settings(**stages, **options)
+
+    def __post_init__(self) -> None:
+        thread_count(self.n_jobs)
+        check_flag("alternate_sign", self.alternate_sign)
+        if np.dtype(self.dtype).kind not in "biuf":
+            raise ValueError(f"dtype={self.dtype!r} is not numeric. Use numpy.float64.")
+        if not self.gives_counts and np.dtype(self.dtype).kind != "f":
+            raise ValueError(
+                f"dtype={np.dtype(self.dtype)} cannot hold weights. Use numpy.float64 or float32."
+            )
+        if self.n_features is not None:
+            check_count("n_features", self.n_features, 1, 2**31 - 1)
+            if self.vocabulary is not None:
+                raise ValueError("n_features hashes, so it takes no vocabulary. Set only one.")
+        if self.prunes and (self.n_features is not None or self.vocabulary is not None):
+            fixed = "n_features" if self.vocabulary is None else "vocabulary"
+            raise ValueError(
+                f"min_df, max_df and max_features have no effect once {fixed} fixes the columns. "
+                f"Remove them, or remove {fixed}."
+            )
+
+    @property
+    def prunes(self) -> bool:
+        # 1 == 1.0, but one document is not all of them.
+        return repr(self.pruning) != repr(Pruning())
+
+    @property
+    def as_sklearn(self) -> bool:
+        return self.terms.rules == "sklearn"
+
+    @property
+    def gives_counts(self) -> bool:
+        weights = self.weights
+        return weights.tf_scheme in ("count", "binary") and not (weights.use_idf or weights.norm)
+
+    @property
+    def kernel_dtype(self) -> np.dtype[Any]:
+        """Kernels write one of three types; any other is converted afterwards."""
+        dtype = np.dtype(self.dtype)
+        return dtype if dtype in _FLOATS else np.dtype(np.int64 if self.gives_counts else float)
+
+    def to_options(self) -> dict[str, Any]:
+        """The inverse of `of`."""
+        options = {name: getattr(self, name) for name in _OWN_NAMES}
+        for stage, names in _NAMES.items():
+            options |= {name: getattr(getattr(self, stage), name) for name in names}
+        return options

@@ -1,0 +1,212 @@
+"""The engine's vectoriser: an immutable value that `fit` makes and any thread may use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from docterm.batches.documents import Batch
+from docterm.counts.columns import Buckets, Columns, Vocabulary
+from docterm.counts.matrix import Matrix, assemble
+from docterm.counts.rows import SortedRows, sort_rows
+from docterm.counts.statistics import RunningTotal, TermStatistics
+from docterm.counts.tally import TalliedBatch, TalliedCorpus, tally_corpus
+from docterm.runtime.arrays import Array
+from docterm.runtime.memory import Growth
+from docterm.runtime.threads import ordered_map
+from docterm.terms.analyzer import Analyzer
+from docterm.terms.table import MISSING
+from docterm.vectorize.errors import empty_vocabulary, overflow
+from docterm.vectorize.given_vocabulary import given_vocabulary
+from docterm.vectorize.settings import Settings
+from docterm.weights.weigher import Weigher
+
+
+class Fitted(NamedTuple):
+    """What `transform` needs. It holds no pruned term."""
+
+    columns: Columns
+    statistics: TermStatistics | None  # by column; None if no document was counted
+    idf: Array | None
+    pruned: dict[str, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Vectorizer:
+    settings: Settings
+    analyzer: Analyzer
+    fixed_columns: Columns | None
+    seen: RunningTotal | None  # every term so far, for `partial_fit`; None once they are dropped
+    given: Fitted | None = None  # if `fitted` is not to be worked out from `seen`
+
+    @staticmethod
+    def create(settings: Settings, analyzer: Analyzer | None = None) -> Vectorizer:
+        """A vectoriser that has seen no documents."""
+        analyzer = analyzer or Analyzer(settings.terms)
+        columns: Columns | None = None
+        if settings.n_features is not None:
+            columns = Buckets(int(settings.n_features), bool(settings.alternate_sign))
+        elif settings.vocabulary is not None:
+            columns = given_vocabulary(settings.vocabulary, analyzer)
+        return Vectorizer(settings, analyzer, columns, RunningTotal())
+
+    def __deepcopy__(self, memo: Any) -> Vectorizer:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Vectorizer, (self.settings, self.analyzer, self.fixed_columns, self.seen, self.given)
+
+    def count(self, documents: Any) -> TermStatistics:
+        """The documents' own statistics, to pass to `plus`."""
+        return self._tally(self.analyzer.batches(documents), keeps_ids=False).statistics
+
+    def plus(self, statistics: TermStatistics) -> Vectorizer:
+        """The vectoriser that has also seen these documents."""
+        return replace(self, seen=self.all_terms().plus(statistics), given=None)
+
+    def all_terms(self) -> RunningTotal:
+        if self.seen is None:
+            raise ValueError(
+                "This vectoriser no longer has the counts of its pruned terms, so it cannot take "
+                "more documents. Save it with resumable=True, or fit it with partial_fit."
+            )
+        return self.seen
+
+    def without_pruned_terms(self) -> Vectorizer:
+        """One-off names and card numbers are among the pruned terms, so they must not travel."""
+        if not any(self.fitted.pruned.values()):
+            return self
+        return replace(self, seen=None, given=self.fitted)
+
+    def fit(self, documents: Any) -> Vectorizer:
+        fitted = self.plus(self.count(documents))
+        fitted.check_not_empty()
+        return fitted
+
+    def fit_transform(self, documents: Any) -> tuple[Vectorizer, Matrix]:
+        """Reads the documents once, keeping their term ids until the columns are known."""
+        corpus = self._tally(self.analyzer.batches(documents), keeps_ids=True)
+        vectorizer = self.plus(corpus.statistics)
+        vectorizer.check_not_empty()
+        width, kept = vectorizer.width, vectorizer._selection[0]
+        if kept is not None:
+            column_of = np.full(len(corpus.statistics), MISSING)
+            column_of[kept] = np.arange(width, dtype=np.uint32)
+            for tally in corpus.tallies:
+                tally.places = column_of[tally.places]
+
+        def sort(batch: TalliedBatch) -> SortedRows:
+            return sort_rows(batch.ids, batch.rows, width, columns=batch.tally.places)
+
+        blocks = list(ordered_map(sort, corpus.batches, self.settings.n_jobs))
+        del corpus
+        return vectorizer, vectorizer._assemble(blocks, self.settings.n_jobs)
+
+    def transform(self, documents: Any) -> Matrix:
+        self._prepare()
+        blocks, growth, n_jobs = [], Growth(), self.settings.n_jobs
+        for block in ordered_map(self._sorted_rows, self.analyzer.batches(documents), n_jobs):
+            blocks.append(block)
+            growth.add(block.keys.nbytes)
+        return self._assemble(blocks, n_jobs)
+
+    def transform_batches(self, documents: Any) -> Iterator[Matrix]:
+        """Consecutive blocks of rows, with only a few in memory at a time."""
+        self._prepare()
+        batches = self.analyzer.batches(documents)
+        return ordered_map(self.transform_batch, batches, self.settings.n_jobs)
+
+    def transform_batch(self, batch: Batch) -> Matrix:
+        return self._assemble([self._sorted_rows(batch)], 1)
+
+    @cached_property
+    def fitted(self) -> Fitted:
+        if self.given is not None:
+            return self.given
+        kept, pruned = self._selection
+        statistics = self._total if kept is None or self._total is None else self._total.take(kept)
+        idf = None
+        if statistics is not None:
+            weights, dtype = self.settings.weights, self.settings.kernel_dtype
+            idf = weights.inverse_frequencies(statistics.documents, statistics.df, dtype)
+        if self.fixed_columns is not None:
+            return Fitted(self.fixed_columns, statistics, idf, pruned)
+        if statistics is None or statistics.terms is None:
+            raise empty_vocabulary(self.settings, 0, pruned)
+        return Fitted(Vocabulary(statistics.terms), statistics, idf, pruned)
+
+    @property
+    def width(self) -> int:
+        return self.fitted.columns.width
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        self.check_not_empty()
+        if not isinstance(self.fitted.columns, Vocabulary):
+            raise AttributeError(
+                "Hashed columns have no vocabulary. bucket_terms(documents) lists their terms."
+            )
+        return self.fitted.columns
+
+    @property
+    def average_length(self) -> float:
+        statistics = self.fitted.statistics
+        if statistics is None or self.settings.weights.tf_scheme != "bm25":
+            return 1.0
+        return int(statistics.totals.sum()) / max(statistics.documents, 1)
+
+    def check_not_empty(self) -> None:
+        statistics = self.fitted.statistics
+        if not self.width or (statistics is not None and not statistics.documents):
+            documents = statistics.documents if statistics is not None else 0
+            raise empty_vocabulary(self.settings, documents, self.fitted.pruned)
+
+    @cached_property
+    def _total(self) -> TermStatistics | None:
+        return self.seen.total() if self.seen and self.seen.parts else None
+
+    @cached_property
+    def _selection(self) -> tuple[Array | None, dict[str, int]]:
+        by_df = self.settings.weights.tf_scheme == "binary"
+        return self.settings.pruning.select(self._total, by_df, self.settings.as_sklearn)
+
+    @cached_property
+    def _weigher(self) -> Weigher | None:
+        settings = self.settings
+        if settings.gives_counts and settings.weights.tf_scheme == "count":
+            return None
+        return Weigher(settings.weights, self.fitted.idf, self.average_length, self._dtype)
+
+    @cached_property
+    def _dtype(self) -> np.dtype[Any]:
+        return self.settings.kernel_dtype
+
+    def _prepare(self) -> None:
+        self.check_not_empty()
+        self.fitted.columns.prepare()
+
+    def _tally(self, batches: Iterable[Batch], keeps_ids: bool) -> TalliedCorpus:
+        if self.fixed_columns:
+            self.fixed_columns.prepare()
+        n_jobs = self.settings.n_jobs
+        return tally_corpus(batches, self.analyzer, self.fixed_columns, n_jobs, keeps_ids)
+
+    def _sorted_rows(self, batch: Batch) -> SortedRows:
+        columns = self.fitted.columns
+        spans, rows = self.analyzer.terms(batch)
+        return sort_rows(columns.ids(spans), rows, columns.width, columns.with_sign)
+
+    def _assemble(self, blocks: list[SortedRows], n_jobs: int | None) -> Matrix:
+        matrix = assemble(blocks, self.width, self._dtype, self._weigher, n_jobs)
+        if self._dtype == self.settings.dtype:
+            return matrix
+        with np.errstate(over="ignore"):
+            data = matrix.data.astype(self.settings.dtype)
+        is_checked = self.settings.gives_counts and not self.settings.as_sklearn
+        if is_checked and data.dtype != bool and (data != matrix.data).any():
+            raise overflow(matrix.data[data != matrix.data][0], data.dtype)
+        return matrix._replace(data=data)

@@ -1,0 +1,64 @@
+"""Read one document a line, with or without fastText's `__label__` marks."""
+
+import re
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from docterm.files.cells import STRING_LIST, is_filled, string_lists, strings
+from docterm.files.decoding import blocks
+from docterm.files.sources import Source
+from docterm.files.tables import TableStream, string_schema
+
+_LABEL = re.compile(r"__label__(\S+)\s*")
+
+
+def open_lines(source: Source) -> TableStream:
+    source.note("read as one document a line.")
+    schema = string_schema(["text"])
+    return TableStream(
+        source.name,
+        schema,
+        lambda: (pa.Table.from_arrays([lines], schema=schema) for lines in _lines(source)),
+    )
+
+
+def is_fasttext(head: str) -> bool:
+    """Whether the first line, or most lines, have a label that is not a cell of a table."""
+    lines = re.split(r"[\r\n]+", head.strip(), maxsplit=100)[:100]
+    label = re.compile(r"(?:^| )__label__[^\s,;]+(?:\s|$)")
+    marked = ["__label__" in line and bool(label.search(line)) for line in lines]
+    return marked[0] or 2 * sum(marked) > len(marked)
+
+
+def open_fasttext(source: Source) -> TableStream:
+    # The schema is fixed before the first batch, and any line may be the first with two labels.
+    several = re.compile(rb"__label__[^\r\n]*__label__")
+    is_multilabel = any(several.search(block.data) for block in blocks(source))
+    label_type = STRING_LIST if is_multilabel else pa.string()
+    schema = pa.schema([("text", pa.string()), ("label", label_type)])
+
+    def tables() -> Iterator[pa.Table]:
+        for lines in _lines(source):
+            pieces = [_LABEL.split(line) for line in lines.to_pylist()]
+            texts = strings(["".join(piece[::2]).rstrip() for piece in pieces])
+            if is_multilabel:
+                labels = string_lists([piece[1::2] or None for piece in pieces])
+            else:
+                labels = strings([piece[1] if len(piece) > 1 else None for piece in pieces])
+            yield pa.Table.from_arrays([texts, labels], schema=schema)
+
+    return TableStream(source.name, schema, tables)
+
+
+def _lines(source: Source) -> Iterator[pa.Array]:
+    blank = 0
+    for block in blocks(source):
+        text = block.data.decode().replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
+        lines = pc.utf8_rtrim_whitespace(pc.split_pattern(strings([text]), "\n").flatten())
+        kept = lines.filter(is_filled(lines))
+        blank += len(lines) - len(kept)
+        yield kept
+    if blank:
+        source.note(f"skipped {blank:,} blank line(s).")

@@ -1,0 +1,102 @@
+"""A stream of tables with one schema, and the joining of several streams into one."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from docterm.files.cells import STRING_LIST, as_text, as_text_lists, is_list
+from docterm.files.sources import BATCH_BYTES, Notes
+
+
+@dataclass(frozen=True)
+class TableStream:
+    """What each format's reader returns. Every call of `tables` starts again from the top."""
+
+    name: str
+    schema: pa.Schema
+    tables: Callable[[], Iterator[pa.Table]]
+
+
+def in_memory(name: str, table: pa.Table) -> TableStream:
+    rows = max(1, len(table) * BATCH_BYTES // max(1, table.nbytes))
+    starts = range(0, len(table), rows)
+    return TableStream(name, table.schema, lambda: (table.slice(at, rows) for at in starts))
+
+
+def string_schema(names: Iterable[str]) -> pa.Schema:
+    return pa.schema([(name, pa.string()) for name in names])
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """Trim the names, call a blank one by its position, and number the repeats."""
+    unique: dict[str, None] = {}
+    for position, name in enumerate(names, 1):
+        candidate = stem = name.strip() or f"column_{position}"
+        repeat = 1
+        while candidate in unique:
+            repeat += 1
+            candidate = f"{stem}_{repeat}"
+        unique[candidate] = None
+    return list(unique)
+
+
+def widest_schema(schemas: Iterable[pa.Schema]) -> pa.Schema:
+    """Every column of the schemas. One whose types disagree becomes text, or lists of text."""
+    types: dict[str, pa.DataType] = {}
+    for schema in schemas:
+        for field in schema:
+            known = types.get(field.name, pa.null())
+            if known in (pa.null(), field.type):
+                types[field.name] = field.type
+            elif field.type != pa.null():
+                has_lists = is_list(known) or is_list(field.type)
+                types[field.name] = STRING_LIST if has_lists else pa.string()
+    return pa.schema(types.items())
+
+
+def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """Give a table the columns of a `widest_schema`."""
+    present = dict(zip(table.column_names, table.columns, strict=True))
+
+    def column(field: pa.Field) -> pa.Array:
+        values = present.get(field.name)
+        if values is None or values.type == pa.null():
+            return pa.nulls(len(table), field.type)
+        if values.type == field.type:
+            return values
+        return as_text_lists(values) if field.type == STRING_LIST else as_text(values)
+
+    return pa.Table.from_arrays([column(field) for field in schema], schema=schema)
+
+
+def match_column_names(streams: Sequence[TableStream]) -> list[TableStream]:
+    """Spell each file's column names as the first file to have them does."""
+    spellings: dict[str, str] = {}
+
+    def respelled(stream: TableStream) -> TableStream:
+        own = stream.schema.names
+        names = [spellings.setdefault(name.casefold(), name) for name in own]
+        if names == own or len(set(names)) < len(names):
+            return stream
+        schema = pa.schema(zip(names, stream.schema.types, strict=True))
+        return TableStream(
+            stream.name, schema, lambda: (table.rename_columns(names) for table in stream.tables())
+        )
+
+    return [respelled(stream) for stream in streams]
+
+
+def concatenate(name: str, streams: Sequence[TableStream], notes: Notes) -> TableStream:
+    schema = widest_schema(stream.schema for stream in streams)
+    if len(streams) > 1:
+        notes.add(f"{name}: read {len(streams):,} files as one table.")
+    for stream in streams:
+        if missing := sorted(set(schema.names) - set(stream.schema.names)):
+            notes.add(f"{stream.name}: has no {', '.join(map(repr, missing))}; left empty there.")
+
+    def tables() -> Iterator[pa.Table]:
+        for stream in streams:
+            yield from (conform(table, schema) for table in stream.tables() if len(table))
+
+    return TableStream(name, schema, tables)

@@ -1,0 +1,115 @@
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from docterm.files.dataset import open_dataset
+from docterm.files.labels import label_key
+from docterm.files.writers import table_writer
+
+PROSE = [f"this is what customer {n} wrote to us" for n in range(24)]
+KINDS = ["red", "blue"] * 12
+NUMBERS = list(range(24))
+
+
+@pytest.fixture
+def opened(tmp_path):
+    def open_columns(columns, **options):
+        pq.write_table(pa.table(columns), tmp_path / "a.parquet")
+        return open_dataset(tmp_path / "a.parquet", **options)
+
+    return open_columns
+
+
+@pytest.mark.parametrize(
+    ("columns", "text", "label"),
+    [
+        ({"text": PROSE, "label": KINDS, "split": ["train", "test"] * 12}, ["text"], "label"),
+        ({"text": PROSE, "part": ["train", "test"] * 12}, ["text"], None),
+        ({"text": PROSE, "user_id": [1, 2] * 12, "day": ["2020-01-02"] * 24}, ["text"], None),
+        ({"text": PROSE, "origin": ["web"] * 24, "price": [1.5, 2.5] * 12}, ["text"], None),
+        ({"n": NUMBERS, "foo": PROSE, "bar": KINDS}, ["foo"], "bar"),
+        ({"Subject": PROSE, "Body": PROSE, "Team": KINDS}, ["Subject", "Body"], "Team"),
+        ({"subject": KINDS, "content": PROSE}, ["content"], "subject"),
+        (
+            {"reviewText": PROSE, "Ticket Category": KINDS, "x": KINDS},
+            ["reviewText"],
+            "Ticket Category",
+        ),
+        ({"text": PROSE, "label": [0, 1] * 12, "label_text": KINDS}, ["text"], "label"),
+        (
+            {"评论": [f"这家店的东西真的很好{n}" for n in range(24)], "类别": KINDS},
+            ["评论"],
+            "类别",
+        ),
+        ({"question": PROSE, "answer": KINDS}, ["question"], "answer"),
+    ],
+)
+def test_the_choice_and_that_it_survives_prediction(opened, tmp_path, columns, text, label):
+    dataset = opened(columns)
+    assert (dataset.text_columns, dataset.label_column) == (text, label)
+    added = {"prediction": KINDS, "confidence": [0.5] * 24, "coverage": [1.0] * 24}
+    for name in ("out.csv", "out.jsonl"):
+        with table_writer(tmp_path / name) as write:
+            write(pa.table(columns | added))
+        again = open_dataset(tmp_path / name)
+        assert (again.text_columns, again.label_column) == (text, label)
+
+
+def test_unclear_columns_are_listed_with_the_option(opened):
+    columns = {"text": PROSE, "Category": KINDS, "Polarity": KINDS}
+    with pytest.raises(ValueError, match=r"(?s)--label.*2\. 'Category': 'red', 'blue'"):
+        opened(columns)
+    assert opened(columns, labels="ignored").label_column is None
+    assert opened(columns, label="polarity").label_column == "Polarity"
+    with pytest.raises(ValueError, match="--text"):
+        opened({"asked": PROSE, "replied": PROSE})
+    with pytest.raises(ValueError, match=r"(?s)no label column.*'text'"):
+        opened({"text": PROSE}, labels="required")
+
+
+@pytest.mark.parametrize("text", ["a,B", "1,2", [1, "b"], ("A", "2")])
+def test_several_text_columns(opened, text):
+    dataset = opened({"a": ["x", None, "x", None], "b": ["y", "y", "", None]}, text=text)
+    assert dataset.load().text.to_pylist() == ["x\ny", "y", "x", None]
+    assert dataset.column_named("2") == "b"
+    for wrong in (0, 3, "c"):
+        with pytest.raises(ValueError, match="no column"):
+            dataset.column_named(wrong)
+
+
+def test_text_columns_with_no_header_are_joined(save, rows):
+    path = save("a.csv", "".join(f"{n % 2},{text},{text}\n" for n, text in enumerate(PROSE)))
+    assert rows(path)[1] == (f"{PROSE[1]}\n{PROSE[1]}", "1")
+
+
+def test_a_name_that_the_user_gives_marks_the_header(save, rows):
+    assert rows(save("a.csv", "Stadt\nUlm\nBonn\n"), text="stadt") == ["Ulm", "Bonn"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        ([1.0, 2.5, float("nan")], ["1", "2.5", None]),
+        ([True, False, None], ["true", "false", None]),
+        (pa.array(["a", " ", "b"]).dictionary_encode(), ["a", None, "b"]),
+        ([[1, 2], [], None], [["1", "2"], [], None]),
+        ([["a", "A", ""], ["a"], [None]], [["a"], ["a"], []]),
+        (['["a", "b"]', "['a' 'c']", ""], [["a", "b"], ["a", "c"], None]),
+        (["Café ", "cafe\u0301", "Café"], ["Café"] * 3),
+        ([None, None, None], [None] * 3),
+    ],
+)
+def test_labels_become_text(opened, labels, expected):
+    assert opened({"text": PROSE[:3], "label": labels}).load().label.to_pylist() == expected
+
+
+def test_merged_spellings_are_said_once(opened):
+    dataset = opened({"text": PROSE[:3], "label": ["Bug", "bug", "bug"]})
+    dataset.load()
+    dataset.load()
+    assert sum("'Bug' as 'bug'" in note for note in dataset.notes) == 1
+
+
+def test_label_keys():
+    assert label_key(" Ｌost\u00a0 CARD") == label_key("lost card")
+    assert label_key("007") != label_key("7")

@@ -1,0 +1,253 @@
+import gzip
+import io
+import json
+import random
+import subprocess
+import sys
+import zipfile
+from contextlib import suppress
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from docterm.files.dataset import open_dataset, read, read_table
+from docterm.runtime import limits
+
+ROWS = [("the soup was cold", "bad"), ("a lovely café", "good"), ("slow to serve us", "bad")]
+RECORDS = [{"text": text, "label": label} for text, label in ROWS]
+COLUMNS = {"text": [text for text, _ in ROWS], "label": [label for _, label in ROWS]}
+CSV = "text,label\n" + "".join(f"{text},{label}\n" for text, label in ROWS)
+
+
+def json_lines(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def parquet(columns, **options):
+    out = io.BytesIO()
+    pq.write_table(pa.table(columns), out, **options)
+    return out.getvalue()
+
+
+def workbook(**sheets):
+    book, out = openpyxl.Workbook(), io.BytesIO()
+    for name, cells in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in cells:
+            sheet.append(row)
+    book.save(out)
+    return out.getvalue()
+
+
+SAMPLES = {
+    "a.csv": CSV.encode(),
+    "a.jsonl": json_lines(RECORDS).encode(),
+    "a.json": json.dumps(RECORDS, indent=1).encode(),
+    "a.txt": "".join(f"__label__{label} {text}\n" for text, label in ROWS).encode(),
+    "a.parquet": parquet(COLUMNS),
+    "a.xlsx": workbook(data=[("text", "label"), *ROWS]),
+}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_each_format_plain_packed_misnamed_and_piped(save, rows, monkeypatch, name):
+    content = SAMPLES[name]
+    assert rows(save(name, content)) == ROWS
+    assert rows(save(f"{name}.gz", gzip.compress(content))) == ROWS
+    assert rows(save("export", content)) == ROWS
+    assert rows(save("wrong.csv", content)) == ROWS
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    dataset = open_dataset("-")
+    assert dataset.load().text.to_pylist() == dataset.load().text.to_pylist() == COLUMNS["text"]
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_mutated_file_gives_a_table_or_a_value_error(save, name):
+    generator = random.Random(0)
+    for _ in range(40):
+        content = bytearray(SAMPLES[name])
+        at = generator.randrange(len(content))
+        content[at : at + generator.choice([0, 1, 999])] = generator.choices(b'",\n{[\0\xff a', k=2)
+        with suppress(ValueError):
+            read(save(name, bytes(content))).validate(full=True)
+
+
+def test_reading_imports_nothing_heavy(save):
+    paths = [str(save(name, content)) for name, content in SAMPLES.items()]
+    script = f"""
+import sys
+from docterm.files.dataset import open_dataset
+from docterm.files.writers import table_writer
+for path in {paths!r}:
+    for suffix in (".csv", ".jsonl", ".parquet"):
+        with table_writer(path + suffix) as write:
+            write(open_dataset(path).load().table)
+assert not {{"pandas", "numba", "scipy", "sklearn"}} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"version": 1, "description": "a set", "result": {"items": RECORDS}},
+        {"train": RECORDS[:2], "test": RECORDS[2:]},
+        COLUMNS,
+        {name: dict(enumerate(values)) for name, values in COLUMNS.items()},
+        {"columns": ["text", "label"], "index": [0, 1, 2], "data": ROWS},
+        {f"t{n}": record for n, record in enumerate(RECORDS)},
+        [("text", "label"), *ROWS],
+        ROWS,
+        [{"ticket": {"body": text}, "meta": {"label": label}} for text, label in ROWS],
+    ],
+)
+@pytest.mark.parametrize("indent", [None, 1])
+def test_json_shapes(save, rows, document, indent):
+    assert rows(save("a.json", json.dumps(document, indent=indent))) == ROWS
+
+
+@pytest.mark.parametrize("irregular", [[], [{"text": 5, "label": "x"}]])
+def test_json_values_become_the_same_text_on_both_paths(save, irregular):
+    record = {"text": "2020-01-01", "label": 1.0, "a": {"b": True}, "c": [1], "d": [{"e": 1}]}
+    first = read_table(save("a.jsonl", json_lines([record, record, *irregular]))).to_pylist()[0]
+    assert first == {
+        "text": "2020-01-01",
+        "label": "1",
+        "a.b": "true",
+        "c": ["1"],
+        "d": '[{"e": 1}]',
+    }
+
+
+@pytest.mark.usefixtures("small_chunks")
+def test_late_keys_and_types_are_in_the_first_batch(save):
+    records = [{"text": "plain"}] * 9 + [{"text": "a", "label": "x"}] * 9
+    dataset = open_dataset(save("a.jsonl", json_lines([*records, {"text": "b", "label": ["y"]}])))
+    assert len({batch.table.schema for batch in dataset.batches()}) == 1
+    assert dataset.load().label.to_pylist() == [None] * 9 + [["x"]] * 9 + [["y"]]
+
+
+def test_half_an_emoji_in_json(save, rows):
+    assert rows(save("a.jsonl", '{"text": "cut \\ud83d"}\n')) == ["cut \ufffd"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.jsonl", '{"text": "a"}\n\n{"text": "b\n{"text": "c"}\n', "line 3"),
+        ("a.jsonl", '{"text": "a\n{"text": "c"}\n', "line 1"),
+        ("a.json", '[\n{"text": "a"},\n]', "line 3"),
+        ("a.json", "[]", "no rows"),
+        ("a.json", "[" * 100_000, "nested too deeply"),
+        ("a.jsonl", '{"text": "a"}\n' + '{"a":' * 50_000 + "1" + "}" * 50_000, "nested too deeply"),
+        ("a.parquet", SAMPLES["a.parquet"][:-20], "damaged"),
+        ("a.parquet", parquet({"text": pa.array([], pa.string())}), "no rows"),
+        ("a.parquet", "Not found", "not a valid"),
+        ("a.xlsx", SAMPLES["a.xlsx"][:-40], "damaged"),
+        ("a.csv.gz", gzip.compress(CSV.encode())[:-9], "cut off"),
+        ("a.txt", b"%PDF-1.7", "PDF"),
+    ],
+    ids=range(12),
+)
+def test_bad_files(save, name, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(save(name, content))
+
+
+def test_missing_files(tmp_path):
+    for name in ("absent.csv", "*.csv"):
+        with pytest.raises(FileNotFoundError, match="Check the name"):
+            read(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["Yes, please", "No, thanks", "Well, maybe"],
+        ['"Open quote', "a;b", "text", "[1] a note"],
+        ["A single line, alone"],
+    ],
+)
+def test_one_document_a_line(save, rows, texts):
+    assert rows(save("a.txt", "\r\n\r\n".join(texts))) == texts
+
+
+def test_fasttext_with_several_labels(save, rows):
+    content = "__label__a one, two\nunlabelled\nthree __label__a __label__b\n"
+    expected = [("one, two", ["a"]), ("unlabelled", None), ("three", ["a", "b"])]
+    assert rows(save("a.txt", content)) == expected
+
+
+def test_a_workbook_with_notes_titles_and_numbers(save):
+    data = [["Survey"], [], [None, "Review", "Class"], [None, "fine", 1], [], [None, 7, 2.0]]
+    dataset = open_dataset(save("a.xlsx", workbook(notes=[["About this file"]] * 9, data=data)))
+    loaded = dataset.load()
+    assert (loaded.text.to_pylist(), loaded.label.to_pylist()) == (["fine", "7"], ["1", "2"])
+    assert "'notes'" in dataset.notes[0]
+    assert "Survey" in dataset.notes[1]
+
+
+def test_a_huge_row_group_comes_in_batches(save):
+    path = save("a.parquet", parquet({"text": ["word " * 200] * 20_000, "n": range(20_000)}))
+    batches = list(open_dataset(path).batches())
+    assert len(batches) > 3
+    assert [batch.first_row for batch in batches] == [b.table["n"][0].as_py() for b in batches]
+
+
+def test_a_folder_of_documents(save, rows, tmp_path):
+    for name in ("bad/1.txt", "good/deep/2", "good/.DS_Store", ".git/x", "good/a.png", "index.csv"):
+        save(name, "two\nlines")
+    assert rows(tmp_path) == [("two\nlines", "bad"), ("two\nlines", "good")]
+
+
+def test_shards_with_other_orders_spellings_and_types(save, rows, tmp_path):
+    save("1.csv", "text,label\none,1\n")
+    save("2.csv", "Label;Text\n2;two\n")
+    save("3.parquet", parquet({"label": [3], "text": ["three"]}))
+    save("4.csv", "text\nfour\n")
+    save("5.csv", "")
+    expected = [("one", "1"), ("two", "2"), ("three", "3"), ("four", None)]
+    assert rows(tmp_path / "*") == expected
+    save("README.md", "About")
+    assert rows(tmp_path) == expected
+    save("6.csv", "review,label\nsix,6\n")
+    with pytest.raises(ValueError, match=r"6\.csv: it has no column 'text'"):
+        rows(tmp_path)
+
+
+def test_partitioned_parquet(rows, tmp_path):
+    pq.write_to_dataset(pa.table(COLUMNS), tmp_path, partition_cols=["label"])
+    assert sorted(rows(tmp_path)) == sorted(ROWS)
+
+
+def test_a_name_with_brackets_is_no_glob(save, rows):
+    assert rows(save("data [1].csv", CSV)) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", lambda: b"a" * 6_000_000),
+        ("a.csv", lambda: b'text,label\n"' + b"a line\n" * 2_000_000),
+        ("a.parquet", lambda: parquet({"text": ["a" * 2000]})),
+        ("a.txt.gz", lambda: gzip.compress(b"a\n" * 5_000_000)),
+        ("a.json", lambda: json.dumps(["a"] * 1000)),
+        ("a.xlsx", lambda: SAMPLES["a.xlsx"]),
+    ],
+)
+def test_limits(save, monkeypatch, name, content):
+    monkeypatch.setattr(limits, "MAX_DOCUMENT_BYTES", 1000)
+    monkeypatch.setattr(limits, "MAX_UNSTREAMED_BYTES", 1000)
+    with pytest.raises(ValueError, match="limit"):
+        read(save(name, content()))
+
+
+def test_a_far_away_cell_is_refused_before_the_grid_is_allocated(save):
+    out = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(SAMPLES["a.xlsx"])) as old, zipfile.ZipFile(out, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b'r="B4"', b'r="XFD1048576"'))
+    with pytest.raises(ValueError, match="stray cells"):
+        read(save("a.xlsx", out.getvalue()))

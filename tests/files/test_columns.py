@@ -113,3 +113,18 @@ def test_merged_spellings_are_said_once(opened):
 def test_label_keys():
     assert label_key(" Ｌost\u00a0 CARD") == label_key("lost card")
     assert label_key("007") != label_key("7")
+
+
+def test_bytes_are_text_only_if_they_are_utf8(opened):
+    assert opened({"text": ["é".encode()]}).load().text.to_pylist() == ["é"]
+    with pytest.raises(ValueError, match="not UTF-8"):
+        opened({"text": [b"\xe9"]}).load()
+
+
+def test_many_classes_in_few_rows(opened):
+    queues = [f"очередь_вопросов_{chr(1072 + n % 18)}" for n in range(24)]
+    assert opened({"foo": PROSE, "bar": queues}).label_column == "bar"
+
+
+def test_prices_are_no_label(opened):
+    assert opened({"text": PROSE, "cost": ["$5.00", "$7.50"] * 12}).label_column is None

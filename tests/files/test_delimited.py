@@ -180,3 +180,14 @@ def test_rows_survive_block_boundaries(save, rows, seed):
     assert rows(save("a.csv", content)) == data
     with pytest.raises(ValueError, match=f"line {content.count(chr(10)) + 1}:"):
         rows(save("a.csv", content + "one,too,many\r\n"))
+
+
+@pytest.mark.parametrize("separator", ";\t|")
+def test_a_table_in_a_script_with_no_familiar_cells(save, rows, separator):
+    data = [(f"ของยังไม่มา, รอมา {n} วันแล้ว!", "แย่" if n % 2 else "ดี") for n in range(30)]
+    assert rows(save("a.txt", table(data, None, delimiter=separator))) == data
+
+
+def test_a_space_after_the_separator_except_before_quotes(save, rows):
+    content = 'a,"late, and wet"\nb, never came\na,"lost, I think"\nb, wrong door\n'
+    assert [text for text, _ in rows(save("a.csv", content))][:2] == ["late, and wet", "never came"]

@@ -34,7 +34,8 @@ class _Column:
     @property
     def repeats(self) -> bool:
         count, distinct = len(self.values), len(set(map(name_key, self.values)))
-        return distinct < count if count < 20 else distinct <= 0.6 * count
+        # The fewer the rows, the fewer the repeats that many classes can show.
+        return distinct < count * (1 if count < 20 else 0.9 if count < 200 else 0.6)
 
     def mostly(self, pattern: re.Pattern[str]) -> bool:
         top = self.values[:100]
@@ -46,8 +47,9 @@ class _Column:
 
     @property
     def is_prose(self) -> bool:
-        # Scripts without spaces say more in fewer characters, and take more bytes for each.
-        words = (max(len(v.split()), (len(v.encode()) - len(v)) / 4) for v in self.values)
+        # Scripts without spaces between words start at Thai, U+0E00.
+        top = self.values[:200]
+        words = (max(len(v.split()), sum(c >= "\u0e00" for c in v) / 2) for v in top)
         return self.has_words and not self.has_lists and fmean(words) >= 3.5
 
     @property

@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docterm.files.cells import as_text, as_text_lists, is_filled, is_list, string
+from docterm.files.cells import as_text, as_text_lists, is_filled, is_list, plain, string
 from docterm.files.columns import ColumnChoice, Columns
 from docterm.files.decoding import check_encoding
 from docterm.files.formats import open_streams
@@ -147,18 +147,25 @@ class Dataset:
         return None
 
     def _text(self, table: pa.Table, first_row: int) -> pa.Array:
-        text = reduce(_join_lines, (_document_text(table[name]) for name in self.text_columns))
+        text = reduce(_join_lines, (self._column_text(table, name) for name in self.text_columns))
         sizes = pc.binary_length(text)
         if (pc.max(sizes).as_py() or 0) > limits.MAX_DOCUMENT_BYTES:
             row = first_row + sizes.to_pylist().index(pc.max(sizes).as_py()) + 1
             raise ValueError(f"{self._stream.name}: {too_long(f'the text of row {row:,}')}")
         return text
 
-
-def _document_text(column: pa.ChunkedArray) -> pa.Array:
-    if is_list(column.type):
-        return pc.binary_join(as_text_lists(column), string(" "))
-    return as_text(column)
+    def _column_text(self, table: pa.Table, name: str) -> pa.Array:
+        column = plain(table[name])
+        if is_list(column.type):
+            return pc.binary_join(as_text_lists(column), string(" "))
+        if column.type not in (pa.binary(), pa.large_binary()):
+            return as_text(column)
+        try:
+            return column.cast(pa.string())
+        except pa.ArrowInvalid:
+            raise self._columns.error(
+                f"{name!r} holds bytes that are not UTF-8. Decode it, or pass --text with another"
+            ) from None
 
 
 def _join_lines(first: pa.Array, second: pa.Array) -> pa.Array:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
+import numpy as np
+
 from docterm.files.sources import BATCH_BYTES, Source, too_long
 from docterm.runtime import limits
 
@@ -67,8 +69,11 @@ def whole_text(source: Source, limit: int, refusal: str) -> str:
 
 
 def count_lines(data: bytes) -> int:
-    lone_returns = data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0
-    return data.count(b"\n") + lone_returns
+    codes = np.frombuffer(data, np.uint8)
+    is_end = codes == ord("\n")
+    if b"\r" in data:
+        is_end |= (codes == ord("\r")) & ~np.append(is_end[1:], False)
+    return int(np.count_nonzero(is_end))
 
 
 def check_encoding(encoding: str) -> None:
@@ -90,7 +95,7 @@ def _utf8_chunks(source: Source) -> Iterator[bytes]:
             if is_wide or not chunk.isascii():
                 following = next(chunks, b"")
                 source.encoding = _detect(chunk + following, is_wide)
-                if source.encoding not in ("utf-8", "utf-8-sig"):
+                if source.encoding != "utf-8":
                     source.note(f"read as {source.encoding}. Pass --encoding if that is wrong.")
                 chunks = chain([chunk, following], chunks)
                 break
@@ -115,4 +120,4 @@ def _detect(data: bytes, is_wide: bool) -> str:
         data[start:], encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
     )
     # Text with control characters gets no answer. Strict decoding still refuses binary files.
-    return (found["encoding"] or "utf-8").lower()
+    return (found["encoding"] or "utf-8").lower().removesuffix("-sig")

@@ -18,7 +18,7 @@ import pyarrow.csv
 
 from docterm.files.cells import is_filled
 from docterm.files.decoding import blocks, count_lines
-from docterm.files.dialects import SEPARATOR_LINE, Dialect
+from docterm.files.dialects import NO_SEPARATOR, SEPARATOR_LINE, Dialect
 from docterm.files.headers import Layout, Row, count_filled, find_layout
 from docterm.files.sources import BATCH_BYTES, Source, too_long
 from docterm.files.tables import TableStream, string_schema
@@ -31,6 +31,8 @@ def open_delimited(
     declared = SEPARATOR_LINE.match(head)
     start = declared.end() if declared else 0
     layout = find_layout(dialect.sample(head[start:]), source, expected)
+    if dialect.separator == NO_SEPARATOR:
+        source.note("read as a single column.")
     lines = iter(head[start:].encode().splitlines(keepends=True))
     rows = dialect.reader(map(bytes.decode, lines), strict=False)
     for _ in islice(rows, layout.first_data_row):
@@ -168,8 +170,8 @@ def _end_of_rows(data: bytes, dialect: Dialect) -> int | None:
     neighbours = codes.take(np.concatenate([opening - 1, closing + 1]), mode="clip")
     if not is_edge[neighbours].all():
         return None
-    end = len(data)
-    while (before := int(np.searchsorted(quotes, end))) % 2:
-        start = quotes[before - 1]
-        end = max(data.rfind(b"\n", 0, start), data.rfind(b"\r", 0, start)) + 1
-    return end
+    if len(opening) == len(closing):
+        return len(data)
+    ends = np.flatnonzero((codes == ord("\n")) | (codes == ord("\r")))
+    outside = ends[np.searchsorted(quotes, ends) % 2 == 0]
+    return int(outside[-1]) + 1 if len(outside) else 0

@@ -50,6 +50,8 @@ def find_layout(rows: Sequence[Row], source: Source, expected: Collection[str]) 
     has_header = top is not None
     if top is None:
         top, has_header = _top_by_shape(rows)
+        if has_header:
+            source.note(f"took {', '.join(rows[top])[:80]!r} for the header.")
     if titles := [row for row in rows[:top] if count_filled(row)]:
         start = " ".join(titles[0]).strip()[:60]
         source.note(f"skipped {len(titles)} line(s) above the table, starting with {start!r}.")
@@ -153,8 +155,8 @@ def _is_sentence(cell: str) -> bool:
 
 
 def _are_much_longer(cells: list[str], name: str, alone: bool) -> bool:
-    # With one column there is no other evidence, so even the shortest text must be longer.
-    return min(map(len, cells)) > 2 * len(name) if alone else mean(map(len, cells)) > 2 * len(name)
+    # With one column there is no other evidence, so nearly every text must be longer.
+    return mean(len(cell) > 2 * len(name) for cell in cells) > (0.95 if alone else 0.5)
 
 
 def _column(rows: Sequence[Row], position: int) -> list[str]:

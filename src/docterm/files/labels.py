@@ -66,7 +66,7 @@ def merge_spellings(labels: pa.Array) -> tuple[pa.Array, str | None]:
     for spelling, count in zip(spellings, counted.field("counts").to_pylist(), strict=True):
         trimmed[spelling.strip()] += count
     commonest: dict[str, str] = {}
-    for spelling, _ in trimmed.most_common():
+    for spelling in sorted(trimmed, key=lambda s: (-trimmed[s], s != label_key(s))):
         commonest.setdefault(label_key(spelling), spelling)
     merged = {spelling: commonest[label_key(spelling)] for spelling in spellings}
     if is_list(labels.type):

@@ -34,8 +34,10 @@ def is_fasttext(head: str) -> bool:
 
 def open_fasttext(source: Source) -> TableStream:
     # The schema is fixed before the first batch, and any line may be the first with two labels.
-    several = re.compile(rb"__label__[^\r\n]*__label__")
-    is_multilabel = any(several.search(block.data) for block in blocks(source))
+    is_multilabel = any(
+        pc.match_substring_regex(lines, "__label__.*__label__").true_count
+        for lines in _lines(source)
+    )
     label_type = STRING_LIST if is_multilabel else pa.string()
     schema = pa.schema([("text", pa.string()), ("label", label_type)])
 
@@ -55,7 +57,7 @@ def open_fasttext(source: Source) -> TableStream:
 def _lines(source: Source) -> Iterator[pa.Array]:
     blank = 0
     for block in blocks(source):
-        text = block.data.decode().replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
+        text = block.data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").removesuffix(b"\n").decode()
         lines = pc.utf8_rtrim_whitespace(pc.split_pattern(strings([text]), "\n").flatten())
         kept = lines.filter(is_filled(lines))
         blank += len(lines) - len(kept)

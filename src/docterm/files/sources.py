@@ -7,6 +7,7 @@ import sys
 import tempfile
 import weakref
 import zlib
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -52,30 +53,40 @@ class Source:
 
     def chunks(self, size: int = BATCH_BYTES) -> Iterator[bytes]:
         """The file's bytes, inflated if it is gzip."""
-        with self.path.open("rb") as file:
-            if not file.peek(2).startswith(_GZIP_SIGNATURE):
+        if not self._is_packed():
+            with self.path.open("rb") as file:
                 yield from iter(partial(file.read, size), b"")
-                return
-            try:
-                with gzip.open(file) as inflated:
-                    while chunk := inflated.read(size):
-                        most = max(limits.MAX_DOCUMENT_BYTES, limits.MAX_INFLATION * file.tell())
-                        if inflated.tell() > most:
-                            raise self.error(
-                                f"it inflates to over {limits.MAX_INFLATION} times its size, "
-                                "which is the limit. If it is real data, unpack it first."
-                            )
-                        yield chunk
-            except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-                raise self.error(
-                    f"the gzip data is damaged or cut off ({error}). Get a new copy."
-                ) from None
+            return
+        is_measured = False
+        for chunk, is_suspect in self._inflated(size):
+            if is_suspect and not is_measured:  # inflating alone reaches the limit far sooner
+                deque(self._inflated(BATCH_BYTES), maxlen=0)
+                is_measured = True
+            yield chunk
+
+    def _is_packed(self) -> bool:
+        with self.path.open("rb") as file:
+            return file.read(2) == _GZIP_SIGNATURE
+
+    def _inflated(self, size: int) -> Iterator[tuple[bytes, bool]]:
+        try:
+            with self.path.open("rb") as file, gzip.open(file) as inflated:
+                while chunk := inflated.read(size):
+                    is_suspect = inflated.tell() > limits.MAX_INFLATION * file.tell()
+                    if is_suspect and inflated.tell() > limits.MAX_DOCUMENT_BYTES:
+                        raise self.error(
+                            f"it inflates to over {limits.MAX_INFLATION} times its size, "
+                            "which is the limit. If it is real data, unpack it first."
+                        )
+                    yield chunk, is_suspect
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise self.error(
+                f"the gzip data is damaged or cut off ({error}). Get a new copy."
+            ) from None
 
     def unpack(self) -> None:
         """Make `path` a plain file, for the formats that are read out of order."""
-        with self.path.open("rb") as file:
-            packed = file.read(2) == _GZIP_SIGNATURE
-        if packed:
+        if self._is_packed():
             self.spool(self.chunks())
 
     def spool(self, chunks: Iterable[bytes]) -> None:

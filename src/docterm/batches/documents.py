@@ -1,6 +1,6 @@
 """Chunks of documents become batches of strings or token lists, of a bounded size."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain
 from typing import Any, TypeAlias
 
@@ -11,7 +11,7 @@ from docterm.runtime import limits
 
 Batch: TypeAlias = Strings | TokenLists
 
-BATCH_BYTES = 2**19
+BATCH_BYTES = 2**20
 _TOKEN_LIST = (list, tuple, np.ndarray)
 
 
@@ -52,7 +52,7 @@ def texts(documents: list[Any], first_row: int) -> list[str]:
 
 
 def token_lists(documents: Iterable[Any], first_row: int, folded: bool = False) -> TokenLists:
-    lists = [tokens if type(tokens) is list else list(tokens) for tokens in documents]
+    lists = [t if type(t) is list else [] if t is None else list(t) for t in documents]
     try:
         tokens = Strings.from_list(list(chain.from_iterable(lists)))
     except TypeError:
@@ -72,7 +72,7 @@ def cut(batch: Batch, first_row: int, batch_bytes: int) -> list[Batch]:
     """Split a batch between documents into even parts of about `batch_bytes`."""
     offsets = batch.offsets
     size = offsets[-1] - offsets[0]
-    if size <= min(batch_bytes, limits.MAX_DOCUMENT_BYTES):
+    if size <= min(1.5 * batch_bytes, limits.MAX_DOCUMENT_BYTES):
         return [batch]
     lengths = np.diff(offsets)
     if lengths.max() > limits.MAX_DOCUMENT_BYTES:
@@ -80,7 +80,7 @@ def cut(batch: Batch, first_row: int, batch_bytes: int) -> list[Batch]:
             f"The document in row {first_row + lengths.argmax()} has {lengths.max():,} bytes; the "
             f"limit is {limits.MAX_DOCUMENT_BYTES:,}. Split it into several documents."
         )
-    parts = -(-size // batch_bytes)
+    parts = round(size / batch_bytes)
     part_of_row = (offsets[:-1] - offsets[0]) * parts // (size + 1)
     starts = [0, *(np.flatnonzero(np.diff(part_of_row)) + 1).tolist()]
     return [batch[start:end] for start, end in zip(starts, [*starts[1:], len(batch)], strict=True)]

@@ -34,7 +34,15 @@ class Strings:
                 array = pa.array(strings, pa.large_string())
                 if not array.null_count:
                     return Strings.from_arrow(array)
-        encoded = [str.encode(string, "utf-8", _ERRORS) for string in strings]
+        return Strings.encode(strings)
+
+    @staticmethod
+    def encode(strings: Sequence[str]) -> Strings:
+        """As `from_list`, but without Arrow, whose first use imports pandas."""
+        return Strings.from_bytes([str.encode(string, "utf-8", _ERRORS) for string in strings])
+
+    @staticmethod
+    def from_bytes(encoded: Sequence[bytes]) -> Strings:
         offsets = np.array([0, *accumulate(map(len, encoded))], np.int64)
         return Strings(np.frombuffer(b"".join(encoded), np.uint8), offsets)
 
@@ -74,6 +82,15 @@ class Strings:
         data = np.concatenate([np.empty(0, np.uint8), *(part.text for part in parts)])
         lengths = np.concatenate([np.empty(0, np.int64), *(part.lengths for part in parts)])
         return Strings(data, offsets_of(lengths))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The bytes around the text may be other strings, or whatever memory held before.
+        return Strings, (self.text, self.offsets - self.offsets[0])
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Strings):
+            return NotImplemented
+        return np.array_equal(self.lengths, other.lengths) and np.array_equal(self.text, other.text)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

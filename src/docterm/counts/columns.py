@@ -5,20 +5,23 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 from docterm.batches.strings import Strings
+from docterm.counts.sorting import padded, taken
 from docterm.runtime.arrays import Array
 from docterm.terms.hashing import hash_terms
 from docterm.terms.spans import Spans
 from docterm.terms.table import TermTable
 
 
+@dataclass
 class Vocabulary:
     """Terms in column order. The table and the dict are each built when first needed."""
 
+    terms: Strings
     with_sign = False
 
-    def __init__(self, terms: Strings) -> None:
-        self.terms = terms
-        self.width = len(terms)
+    def __post_init__(self) -> None:
+        self.terms = Strings(padded(self.terms), self.terms.offsets)
+        self.width = len(self.terms)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Vocabulary, (self.terms,)
@@ -29,6 +32,9 @@ class Vocabulary:
     def prepare(self) -> None:
         """Build the table now, rather than once on each thread that finds it missing."""
         _ = self._table
+
+    def names_of(self, columns: Array) -> list[str]:
+        return taken(self.terms, columns).to_list()
 
     @cached_property
     def names(self) -> list[str]:

@@ -19,15 +19,16 @@ def sorted_order(terms: Strings) -> Array:
     order, keys = np.arange(count, dtype=np.uint32), np.empty(count, np.uint64)
     stack, buckets = np.empty((count // 2 + 1, 4), np.uint32), np.empty(257, np.int64)
     spare_order, spare_keys = np.empty_like(order), np.empty_like(keys)
-    _radix_sort(_padded(terms), terms.offsets, order, keys, spare_order, spare_keys, stack, buckets)
+    _radix_sort(padded(terms), terms.offsets, order, keys, spare_order, spare_keys, stack, buckets)
     return order
 
 
 def taken(terms: Strings, positions: Array) -> Strings:
-    data = np.empty(len(terms.text) + PADDING, np.uint8)
+    positions = positions.astype(np.uint32, copy=False)
     offsets = np.empty(len(positions) + 1, np.int64)
-    _take(_padded(terms), terms.offsets, positions.astype(np.uint32, copy=False), data, offsets)
-    data.resize(offsets[-1] + PADDING, refcheck=False)
+    _measure(terms.offsets, positions, offsets)
+    data = np.empty(offsets[-1] + PADDING, np.uint8)
+    _take(padded(terms), terms.offsets, positions, data, offsets)
     return Strings(data, offsets)
 
 
@@ -36,11 +37,12 @@ def merged(left: Strings, right: Strings) -> tuple[Strings, Array, Array]:
     data = np.empty(len(left.text) + len(right.text) + PADDING, np.uint8)
     offsets = np.empty(len(left) + len(right) + 1, np.int64)
     places = np.empty(len(left), np.uint32), np.empty(len(right), np.uint32)
-    count = _merge(_padded(left), left.offsets, _padded(right), right.offsets, data, offsets, *places)
+    count = _merge(padded(left), left.offsets, padded(right), right.offsets, data, offsets, *places)
     return Strings(data, offsets[: count + 1]), *places
 
 
-def _padded(terms: Strings) -> Array:
+def padded(terms: Strings) -> Array:
+    """The terms' bytes with the slack that kernels need, copied only if they lack it."""
     if terms.data.flags.writeable and len(terms.data) >= terms.offsets[-1] + PADDING:
         return terms.data
     return np.concatenate([terms.data, np.zeros(PADDING, np.uint8)])
@@ -127,17 +129,22 @@ def _radix_sort(
 
 
 @kernel
-def _take(data: Array, offsets: Array, positions: Array, out: Array, out_offsets: Array) -> None:
+def _measure(offsets: Array, positions: Array, out_offsets: Array) -> None:
     at = out_offsets[0] = 0
+    for index in range(len(positions)):
+        term = unsigned(positions[index])
+        at += offsets[term + unsigned(1)] - offsets[term]
+        out_offsets[index + 1] = at
+
+
+@kernel
+def _take(data: Array, offsets: Array, positions: Array, out: Array, out_offsets: Array) -> None:
     last = len(positions) - 1
     for index in range(len(positions)):
         prefetch(offsets, positions[min(index + 32, last)])
         prefetch(data, offsets[positions[min(index + 16, last)]])
-        term = signed(positions[index])
-        length = offsets[term + 1] - offsets[term]
-        copy_bytes(data, offsets[term], length, out, at)
-        at += length
-        out_offsets[index + 1] = at
+        at = out_offsets[index]
+        copy_bytes(data, offsets[positions[index]], out_offsets[index + 1] - at, out, at)
 
 
 @kernel

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from docterm.batches.strings import Strings
+from docterm.counts.matrix import Matrix
 from docterm.counts.sorting import merged, taken
 from docterm.runtime.arrays import Array
 from docterm.runtime.jit import kernel
@@ -28,6 +29,12 @@ class TermStatistics:
     df: Array
     totals: Array
     documents: int
+
+    @staticmethod
+    def of_matrix(counts: Matrix) -> TermStatistics:
+        df, totals = np.zeros(counts.width, np.int64), np.zeros(counts.width)
+        _add_columns(counts.indices, counts.data, df, totals)
+        return TermStatistics(None, df, totals, counts.height)
 
     def __len__(self) -> int:
         return len(self.df)
@@ -88,6 +95,13 @@ class RunningTotal:
 
     def total(self) -> TermStatistics:
         return sum(self.parts[-2::-1], self.parts[-1])
+
+
+@kernel
+def _add_columns(indices: Array, data: Array, df: Array, totals: Array) -> None:
+    for at in range(len(indices)):
+        df[indices[at]] += 1
+        totals[indices[at]] += data[at]
 
 
 @kernel

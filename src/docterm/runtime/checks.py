@@ -12,7 +12,9 @@ def is_whole(value: Any) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool)
 
 
-def check_choice(name: str, value: Any, choices: Collection[Any], or_function: bool = False) -> None:
+def check_choice(
+    name: str, value: Any, choices: Collection[Any], or_function: bool = False
+) -> None:
     if (value is None or isinstance(value, str)) and value in choices:
         return
     if not (or_function and callable(value)):

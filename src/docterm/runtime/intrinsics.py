@@ -1,5 +1,6 @@
 """Single machine instructions that Numba has no name for, as portable LLVM operations."""
 
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -24,6 +25,7 @@ def _instruction(result: Any, *parameters: Any) -> Any:
             1: lambda _, a: typed(a),
             2: lambda _, a, b: typed(a, b),
             3: lambda _, a, b, c: typed(a, b, c),
+            4: lambda _, a, b, c, d: typed(a, b, c, d),
         }
         typer = by_arity[len(parameters)]
         typer.__name__, typer.__doc__ = emit.__name__, emit.__doc__
@@ -40,6 +42,11 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, width: 
         for edge in (index, builder.add(index, _WORD(width - 1))):
             cgutils.do_boundscheck(context, builder, edge, array.nitems)
     return builder.gep(array.data, [index])
+
+
+def _repeated(builder: Any, value: Any, vector: Any) -> Any:
+    first = builder.insert_element(vector(None), value, _INT(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT, vector.count)(None))
 
 
 @_instruction(types.uint64, None, types.int64)
@@ -62,10 +69,28 @@ def flag_mask(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
     vector = ir.VectorType(_BYTE, 64)
     address = _address(context, builder, signature, arguments, 64)
     block = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
-    flag = builder.insert_element(vector(None), arguments[2], _INT(0))
-    flags = builder.shuffle_vector(flag, flag, ir.VectorType(_INT, 64)(None))
+    flags = _repeated(builder, arguments[2], vector)
     has_flag = builder.icmp_unsigned("!=", builder.and_(block, flags), vector(None))
     return builder.bitcast(has_flag, _WORD)
+
+
+@_instruction(types.int64, None, types.int64, types.uint64, types.uint64)
+def matching_or_empty(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """`matching_or_empty(words, at, low, high)`: one bit for each of a cache line's four slots.
+
+    Slot `i` is the words `at + i` and `at + 4 + i`. It matches if the first is `low` and the
+    lower half of the second is `high`, and it is empty if the second is zero.
+    """
+    vector = ir.VectorType(_WORD, 4)
+    line = builder.bitcast(_address(context, builder, signature, arguments, 8), vector.as_pointer())
+    lows, highs = (builder.load(builder.gep(line, [_INT(half)]), align=8) for half in (0, 1))
+    low, high = (_repeated(builder, word, vector) for word in arguments[2:])
+    halves = builder.and_(highs, vector([0xFFFFFFFF] * 4))
+    equal = partial(builder.icmp_unsigned, "==")
+    found = builder.or_(
+        builder.and_(equal(lows, low), equal(halves, high)), equal(highs, vector(None))
+    )
+    return builder.zext(builder.bitcast(found, ir.IntType(4)), _WORD)
 
 
 @_instruction(types.void, None, types.int64)

@@ -3,9 +3,10 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from itertools import chain, islice
 from numbers import Integral
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 import numba
 
@@ -41,14 +42,36 @@ def ordered_map(
     if threads == 1:
         yield from map(function, remaining)
         return
-    pool = ThreadPoolExecutor(threads, thread_name_prefix="docterm")
-    running: deque[Future[Result]] = deque()
+    # The caller is one of the threads: one more than there are cores would stall the others.
+    pool = ThreadPoolExecutor(threads - 1, thread_name_prefix="docterm")
+    queued: deque[_Task[Item, Result]] = deque()
+
+    def oldest_result() -> Result:
+        for task in queued:
+            if queued[0].future.done():
+                break
+            task.run_here_unless_started()
+        return queued.popleft().future.result()
+
     try:
         for item in remaining:
-            running.append(pool.submit(function, item))
-            if len(running) > threads * _QUEUED_PER_THREAD:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+            queued.append(_Task(pool, function, item))
+            if len(queued) > threads * _QUEUED_PER_THREAD:
+                yield oldest_result()
+        while queued:
+            yield oldest_result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+class _Task(Generic[Item, Result]):
+    def __init__(
+        self, pool: ThreadPoolExecutor, function: Callable[[Item], Result], item: Item
+    ) -> None:
+        self._run = partial(function, item)
+        self.future = pool.submit(self._run)
+
+    def run_here_unless_started(self) -> None:
+        if self.future.cancel():
+            self.future = Future()
+            self.future.set_result(self._run())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from pathlib import Path
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,9 @@ from docterm.terms.stop_words import ENGLISH_STOP_WORDS
 from docterm.terms.table import MISSING, TermTable
 from docterm.terms.word_rules import word_rule_tables
 from docterm.terms.words import has_two_characters, split_words
+
+_TABLE_OPTIONS = attrgetter("rules", "lowercase", "strip_accents")
+_STOP_OPTIONS = attrgetter("stop_words", "tokenizer", "token_pattern")
 
 
 class Analyzer:
@@ -57,6 +60,15 @@ class Analyzer:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Analyzer, (self.options, self.tables, self.stop_words)
+
+    def with_options(self, options: TermOptions) -> Analyzer:
+        """Keeps the tables and the stop list wherever the options behind them are unchanged."""
+        if options == self.options:
+            return self
+        same_tables = _TABLE_OPTIONS(options) == _TABLE_OPTIONS(self.options)
+        same_words = same_tables and _STOP_OPTIONS(options) == _STOP_OPTIONS(self.options)
+        tables = self.tables if same_tables else None
+        return Analyzer(options, tables, self.stop_words if same_words else None)
 
     def __call__(self, document: Any) -> list[str]:
         """One document's terms."""
@@ -116,15 +128,6 @@ class Analyzer:
         spans, rows = ngrams(letters.runs, *self.options.ngram_range, keeps_short=by_word)
         return TermRows(spans, rows[letters.first_runs])
 
-    def decode(self, document: Any) -> Any:
-        if self.options.input == "filename":
-            document = Path(document).read_bytes()
-        elif self.options.input == "file":
-            document = document.read()
-        if isinstance(document, bytes):
-            return document.decode(self.options.encoding, self.options.decode_error)
-        return document
-
     def preprocess(self, document: Any) -> str:
         """The text as the tokenizer sees it."""
         return self.folded(batching.texts(self._preprocessed([document]), 0))[0]
@@ -133,14 +136,17 @@ class Analyzer:
         return self.tokenized(self.folded([text]))[0]
 
     def folded(self, texts: list[str]) -> list[str]:
-        folded = fold(Strings.from_list(texts), self.tables).to_strings().to_list()
+        return self._folded(Strings.encode(texts))
+
+    def _folded(self, texts: Strings) -> list[str]:
+        folded = fold(texts, self.tables).to_strings().to_list()
         strip = self.options.strip_accents
         return [strip(text) for text in folded] if callable(strip) else folded
 
     def tokenized(self, folded: list[str]) -> list[list[str]]:
         if self.tokenizer:
             return [list(self.tokenizer(text)) for text in folded]
-        return self.words(Strings.from_list(folded)).to_lists()
+        return self.words(Strings.encode(folded)).to_lists()
 
     def _batch(self, chunk: Any, row: int) -> Batch:
         if not self._runs_python:
@@ -150,23 +156,23 @@ class Analyzer:
             elif not (self._is_sklearn and chunk.null_count):
                 if (batch := batching.from_arrow(chunk)) is not None:
                     return batch
-        documents = self._on_present(self.decode, python_objects(chunk))
+        documents = self._on_present(self.options.decode, python_objects(chunk))
         if self._is_sklearn:
             self._refuse_missing(documents, row)
         if callable(self.options.analyzer):
             terms = self._on_present(self.options.analyzer, documents)
-            return batching.token_lists((() if t is None else t for t in terms), row, folded=True)
+            return batching.token_lists(terms, row, folded=True)
         documents = self._preprocessed(documents)
-        if not self.tokenizer and not callable(self.options.strip_accents):
-            return batching.from_objects(documents, row)
-        if self.tokenizer and any(isinstance(document, list | tuple) for document in documents):
-            tokens = self._on_present(self.options.tokenizer or list, documents)
-            return batching.token_lists((t or () for t in tokens), row, self._is_sklearn)
-        if not self._is_sklearn:  # there, `preprocessor` stands for all of the folding
-            documents = self.folded(batching.texts(documents, row))
-        if self.tokenizer:
-            return batching.token_lists(map(self.tokenizer, documents), row, folded=True)
-        return Strings.from_list(documents)
+        tokenizer = self.options.tokenizer
+        if tokenizer and not all(isinstance(each, str | None) for each in documents):
+            tokens = self._on_present(tokenizer, documents)  # such as `lambda tokens: tokens`
+            return batching.token_lists(tokens, row, folded=self._is_sklearn)
+        batch = batching.from_objects(documents, row)
+        if isinstance(batch, Strings) and self.tokenizer:
+            return batching.token_lists(map(self.tokenizer, self._folded(batch)), row, folded=True)
+        if isinstance(batch, Strings) and callable(self.options.strip_accents):
+            return Strings.from_list(self._folded(batch))
+        return batch
 
     def _preprocessed(self, documents: list[Any]) -> list[Any]:
         preprocessor = self.options.preprocessor
@@ -189,7 +195,7 @@ class Analyzer:
 
     @cached_property
     def _stop_table(self) -> TermTable:
-        return TermTable.of(Strings.from_list(self.stop_words))
+        return TermTable.of(Strings.encode(self.stop_words))
 
     def _normalised_stop_words(self) -> list[str]:
         given = self.options.stop_words

@@ -46,7 +46,7 @@ class CharacterTables:
     ) -> CharacterTables:
         numbers = {text: number for number, text in enumerate(dict.fromkeys(folds.values()), 1)}
         entries[list(folds)] |= np.array([numbers[t] << FOLD_SHIFT for t in folds.values()], "u4")
-        texts = Strings.concatenate([Strings.from_list([text]) for text in ["", *numbers]])
+        texts = Strings.encode(["", *numbers])
         return CharacterTables._of(entries, texts, np.array(list(pairs.items()), np.int64))
 
     @staticmethod
@@ -58,6 +58,7 @@ class CharacterTables:
         require(lengths.sum(dtype=np.int64) == CODE_POINTS, "character table")
         require(values.max() >> FOLD_SHIFT < len(folds), "character folds")
         require(folds.lengths.max() <= LONGEST_FOLD, "character folds")
+        folds.to_list()  # the kernels rely on folded text being UTF-8
         points = np.stack([*np.divmod(pairs[:, 0], 1 << PAIR_SHIFT), pairs[:, 1]])
         require(((points >= 0) & (points < CODE_POINTS)).all(), "character compositions")
         return CharacterTables._of(np.repeat(values, lengths), folds, pairs)
@@ -76,6 +77,12 @@ class CharacterTables:
             "folds": self.folds.to_strings().to_state(),
             "pairs": self.compositions,
         }
+
+    def same_as(self, other: CharacterTables) -> bool:
+        if self is other:
+            return True
+        same_folds = self.folds.to_strings() == other.folds.to_strings()
+        return same_folds and np.array_equal(self.entries, other.entries)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return CharacterTables.from_state, (self.to_state(),)  # a twentieth of the size

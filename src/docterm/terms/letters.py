@@ -30,7 +30,9 @@ def split_letters(
     buffer, edges = np.empty(most + PADDING, np.uint8), np.empty(most + 2, np.uint32)
     runs = np.empty((size // 2 if by_word else len(texts.ends)) + 2, np.int64)
     first_runs = np.empty(len(texts.ends) + 1, np.int64)
-    count = _split(*texts, tables.entries, by_word, keeps_lone_space, buffer, edges, runs, first_runs)
+    count = _split(
+        *texts, tables.entries, by_word, keeps_lone_space, buffer, edges, runs, first_runs
+    )
     spans = Spans(buffer, edges[:count], edges[1 : count + 1])
     return Letters(TermRows(spans, runs[: first_runs[-1] + 1]), first_runs)
 

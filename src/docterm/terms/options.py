@@ -1,9 +1,11 @@
 """The options that decide what a document's terms are."""
 
 import codecs
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from docterm.runtime.checks import check_choice, check_flag, is_whole
@@ -49,6 +51,15 @@ class TermOptions:
         self._check_pattern()
         self._check_stop_words()
         self._check_unused()
+
+    def decode(self, document: Any) -> Any:
+        if self.input == "filename":
+            document = Path(os.fsdecode(document)).read_bytes()
+        elif self.input == "file":
+            document = document.read()
+        if isinstance(document, bytes):
+            return document.decode(self.encoding, self.decode_error)
+        return document
 
     def _check_ngram_range(self) -> None:
         given: Any = self.ngram_range

@@ -14,11 +14,13 @@ _MOST_REMEMBERED = 2**20  # so that a stream of ever new words needs bounded mem
 def check_language(language: object) -> None:
     import Stemmer
 
-    if language not in Stemmer.algorithms(aliases=True):
+    try:
+        Stemmer.Stemmer(language)
+    except (KeyError, TypeError, UnicodeError):
         raise ValueError(
             f"stem={language!r} is not a Snowball language. "
             f"Choose from: {', '.join(Stemmer.algorithms())}."
-        )
+        ) from None
 
 
 class Stems(threading.local):
@@ -45,9 +47,7 @@ class Stems(threading.local):
     def _stem(self, words: Strings) -> Spans:
         # As bytes, because the stemmer cannot encode a lone surrogate.
         encoded = [word.encode("utf-8", "surrogatepass") for word in words.to_list()]
-        stems = self._stemmer.stemWords(encoded)
-        offsets = np.cumsum([0, *map(len, stems)], dtype=np.int64)
-        return Spans.of(Strings(np.frombuffer(b"".join(stems), np.uint8), offsets))
+        return Spans.of(Strings.from_bytes(self._stemmer.stemWords(encoded)))
 
     def _remember(self, new: Spans, known: int) -> None:
         used = self._stems.ends[known - 1] if known else np.uint32(0)

@@ -4,7 +4,9 @@ It holds function words only. Negations (no, not, never, without, can't…) stay
 "not good" and "good" must differ.
 """
 
-_ARTICLES_AND_DETERMINERS = "a an the this that these those each every either any some such both all"
+_ARTICLES_AND_DETERMINERS = (
+    "a an the this that these those each every either any some such both all"
+)
 _PRONOUNS = """
     i me my mine myself we us our ours ourselves you your yours yourself yourselves
     he him his himself she her hers herself it its itself they them their theirs themselves

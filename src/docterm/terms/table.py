@@ -1,6 +1,6 @@
 """A hash table from terms to ids, with no Python object for either.
 
-A slot holds a 96-bit key and the id. A term of up to twelve bytes is its own key. A longer one
+A slot holds a 96-bit key and the id, and one cache line of four slots is searched at once. A term of up to twelve bytes is its own key. A longer one
 is known by an 88-bit digest under secret random seeds, so that no look-up compares strings: in a
 vocabulary of 100 million terms, the chance of any collision is about 1 in 10^11.
 """
@@ -13,7 +13,15 @@ import numpy as np
 
 from docterm.batches.strings import Strings
 from docterm.runtime.arrays import Array
-from docterm.runtime.intrinsics import load_word, mix, prefetch, signed, unsigned
+from docterm.runtime.intrinsics import (
+    load_word,
+    matching_or_empty,
+    mix,
+    prefetch,
+    signed,
+    trailing_zeros,
+    unsigned,
+)
 from docterm.runtime.jit import inline, kernel
 from docterm.runtime.memory import require_memory
 from docterm.terms.spans import Spans
@@ -23,12 +31,12 @@ MISSING = np.uint32(0xFFFFFFFF)
 _SEEDS = np.frombuffer(os.urandom(48), np.uint64).copy()
 _INLINE_BYTES = 12
 # UTF-8 has no byte FF or FE: the first fills a key past its term, the second marks a digest.
-_FILL = np.array([(2**64 - 1) << 8 * kept & 2**64 - 1 for kept in range(9)], np.uint64)
+_FILL = np.frombuffer(b"".join(bytes(n).ljust(16, b"\xff") for n in range(17)), np.uint64)
 _DIGEST_MARK = np.uint64(0xFE)
 _LOW_HALF = np.uint64(0xFFFFFFFF)
 _HALF = np.uint64(32)
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # spreads the keys evenly, whatever the seeds are
-_AHEAD = 32  # keys are made, and their slots fetched, this many terms before they are used
+_LINE_WORDS = 8
+_GROUP = 128  # this many keys are made, and their lines fetched, before any is looked for
 _NO_NEW_TERMS = np.empty(0, np.uint32)
 
 
@@ -53,8 +61,8 @@ class TermTable:
     def find(self, spans: Spans) -> Array:
         """Each term's id, or `MISSING`."""
         ids = np.empty(len(spans.starts), np.uint32)
-        ring = np.empty(3 * _AHEAD, np.uint64)
-        _probe(*spans, 0, self._slots, _SEEDS, ring, -1, _NO_NEW_TERMS, ids)
+        keys = np.empty(3 * _GROUP, np.uint64)
+        _probe(*spans, 0, self._slots, _SEEDS, keys, -1, _NO_NEW_TERMS, ids)
         return ids
 
     def add(self, spans: Spans) -> Array:
@@ -80,10 +88,10 @@ class TermTable:
         return Strings.concatenate(parts[::-1])
 
     def _insert(self, spans: Spans, first: int, ids: Array) -> tuple[int, Array]:
-        """Go on from `first` until the spans end or the table is half full."""
-        room = min(len(self._slots) // 4 - self.size, len(ids) - first + 1)
-        new, ring = np.empty(room, np.uint32), np.empty(3 * _AHEAD, np.uint64)
-        done, count = _probe(*spans, first, self._slots, _SEEDS, ring, self.size, new, ids)
+        """Go on from `first` until the spans end or the table is two thirds full."""
+        room = min(len(self._slots) // 3 - self.size, len(ids) - first + 1)
+        new, keys = np.empty(room, np.uint32), np.empty(3 * _GROUP, np.uint64)
+        done, count = _probe(*spans, first, self._slots, _SEEDS, keys, self.size, new, ids)
         self.size += count
         return done, new[:count]
 
@@ -93,18 +101,19 @@ class TermTable:
                 self._insert(spans, 0, np.empty(len(spans.starts), np.uint32))
 
     def _grow(self, waiting: int) -> None:
-        # Common terms came first, and inserting them first again keeps them in their own slots.
-        expected = self.size * (4 if self.size < 2**19 else 2)
+        expected = self.size * 4 if self.size < 2**19 else self.size * 3 // 2
         self._slots, self.size = _empty_slots(max(expected, min(waiting // 8, 2**15))), 0
         self._insert_all(self._added)
 
 
 def _empty_slots(terms: int) -> Array:
-    words = 4 * (terms + 16)
+    words = _LINE_WORDS * (terms // 2 + 8)
     require_memory(8 * words, f"A table of {terms:,} terms")
-    if words >= 2**33:
+    if terms >= 2**31:
         raise MemoryError("Over two billion distinct terms. Hash them, with n_features.")
-    return np.zeros(words, np.uint64)
+    slots = np.zeros(words + _LINE_WORDS, np.uint64)
+    first = -slots.ctypes.data // 8 % _LINE_WORDS
+    return slots[first : first + words]
 
 
 @kernel
@@ -115,44 +124,43 @@ def _probe(
     first: int,
     slots: Array,
     seeds: Array,
-    ring: Array,
+    keys: Array,
     size: int,
     new: Array,
     ids: Array,
 ) -> tuple[int, int]:
     """Fill `ids`. Unless `size` is negative, add unknown terms and list their spans in `new`."""
-    count, added = len(starts), 0
-    capacity = unsigned(len(slots) >> 1)
+    added = 0
+    lines = unsigned(len(slots) // _LINE_WORDS)
     low_seed, high_seed = seeds[0], seeds[1]
-    for ahead in range(first, count + _AHEAD):
-        place = unsigned(3 * (ahead & _AHEAD - 1))
-        span = ahead - _AHEAD
-        if span >= first:
-            low, high, slot = ring[place], ring[place + unsigned(1)], ring[place + unsigned(2)]
+    for group in range(first, len(starts), _GROUP):
+        count = min(_GROUP, len(starts) - group)
+        for index in range(count):
+            start = signed(starts[unsigned(group + index)])
+            low, high = _key(buffer, start, ends[unsigned(group + index)] - start, seeds)
+            hashed = mix(low ^ low_seed, high ^ high_seed) & _LOW_HALF
+            line = signed(hashed * lines >> _HALF) * _LINE_WORDS
+            prefetch(slots, line)
+            keys[index], keys[_GROUP + index], keys[2 * _GROUP + index] = low, high, line
+        for index in range(count):
+            low, high, line = keys[index], keys[_GROUP + index], signed(keys[2 * _GROUP + index])
             while True:
-                stored = slots[slot + unsigned(1)]
-                found = (slots[slot] ^ low) | (stored ^ high) & _LOW_HALF == 0
-                if found or not stored:
+                # Slots fill in order and are never freed, so no match lies past an empty one.
+                candidates = matching_or_empty(slots, line, low, high)
+                if candidates:
                     break
-                slot += unsigned(2)
-                if slot == capacity + capacity:
-                    slot = unsigned(0)
+                line = 0 if line + _LINE_WORDS == len(slots) else line + _LINE_WORDS
+            slot = line + trailing_zeros(candidates)
+            stored = slots[unsigned(slot + 4)]
             if size >= 0 and not stored:
                 if added == len(new):
-                    return span, added
-                new[unsigned(added)] = span
+                    return group + index, added
+                new[unsigned(added)] = group + index
                 added += 1
                 stored = high | unsigned(size + added) << _HALF
-                slots[slot], slots[slot + unsigned(1)] = low, stored
-            ids[unsigned(span)] = (stored >> _HALF) - unsigned(1)  # an empty slot gives MISSING
-        if ahead < count:
-            start = signed(starts[unsigned(ahead)])
-            low, high = _key(buffer, start, ends[unsigned(ahead)] - start, seeds)
-            hashed = mix(low ^ low_seed, high ^ high_seed) * _GOLDEN >> _HALF
-            slot = (hashed * capacity >> _HALF) << unsigned(1)
-            prefetch(slots, slot)
-            ring[place], ring[place + unsigned(1)], ring[place + unsigned(2)] = low, high, slot
-    return count, added
+                slots[unsigned(slot)], slots[unsigned(slot + 4)] = low, stored
+            ids[unsigned(group + index)] = (stored >> _HALF) - unsigned(1)  # or MISSING, if empty
+    return len(starts), added
 
 
 @inline
@@ -171,5 +179,6 @@ def _key(buffer: Array, start: int, length: int, seeds: Array) -> tuple[np.uint6
 
 @inline
 def _filled_block(buffer: Array, start: int, length: int) -> tuple[np.uint64, np.uint64]:
-    low = load_word(buffer, start) | _FILL[unsigned(min(length, 8))]
-    return low, load_word(buffer, start + 8) | _FILL[unsigned(min(max(length - 8, 0), 8))]
+    fill = 2 * min(length, 16)
+    low, high = load_word(buffer, start), load_word(buffer, start + 8)
+    return low | _FILL[unsigned(fill)], high | _FILL[unsigned(fill + 1)]

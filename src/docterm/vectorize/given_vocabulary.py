@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
+from docterm.batches.documents import NonTextTokenError
 from docterm.batches.strings import Strings, TokenLists, offsets_of
 from docterm.counts.columns import Vocabulary
 from docterm.terms.analyzer import Analyzer
@@ -36,7 +37,7 @@ def _in_column_order(given: Any) -> list[str]:
     if not entries:
         raise ValueError("An empty vocabulary was given. List some terms, or pass None.")
     if not all(isinstance(entry, str) for entry in entries):
-        raise TypeError("The vocabulary has a term that is not a string. Convert it with str().")
+        raise NonTextTokenError("A term of the vocabulary is not a string. Convert it with str().")
     if isinstance(given, Mapping):
         if sorted(given.values()) != list(range(len(given))):
             raise ValueError(

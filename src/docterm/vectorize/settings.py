@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from docterm.counts.pruning import Pruning
-from docterm.runtime.checks import check_count, check_flag
+from docterm.runtime.checks import check_count, check_flag, is_whole
 from docterm.runtime.threads import thread_count
 from docterm.terms.options import TermOptions
 from docterm.weights.options import WeightOptions
@@ -63,7 +63,11 @@ class Settings:
     @property
     def prunes(self) -> bool:
         # 1 == 1.0, but one document is not all of them.
-        return repr(self.pruning) != repr(Pruning())
+        return (
+            self.pruning != Pruning()
+            or is_whole(self.pruning.max_df)
+            or not is_whole(self.pruning.min_df)
+        )
 
     @property
     def as_sklearn(self) -> bool:
@@ -79,6 +83,14 @@ class Settings:
         """Kernels write one of three types; any other is converted afterwards."""
         dtype = np.dtype(self.dtype)
         return dtype if dtype in _FLOATS else np.dtype(np.int64 if self.gives_counts else float)
+
+    def term_options(self) -> dict[str, Any]:
+        """The options that decide which terms a text has, and how they are counted."""
+        ignored = ("input", "encoding", "decode_error")
+        options = {
+            name: getattr(self.terms, name) for name in _NAMES["terms"] if name not in ignored
+        }
+        return options | {"n_features": self.n_features}
 
     def to_options(self) -> dict[str, Any]:
         """The inverse of `of`."""

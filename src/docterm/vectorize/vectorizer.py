@@ -60,6 +60,27 @@ class Vectorizer:
     def __reduce__(self) -> tuple[Any, ...]:
         return Vectorizer, (self.settings, self.analyzer, self.fixed_columns, self.seen, self.given)
 
+    def with_settings(self, settings: Settings) -> Vectorizer:
+        """The same columns and idf, under other options for the stages around them."""
+        analyzer = self.analyzer.with_options(settings.terms)
+        return replace(self, settings=settings, analyzer=analyzer, given=self.fitted)
+
+    def check_can_add(self, other: Vectorizer) -> None:
+        """Statistics add up only if both sides turn text into terms in the same way."""
+        for name, value in self.settings.term_options().items():
+            if value != (others := other.settings.term_options()[name]):
+                raise ValueError(
+                    f"The documents were counted with different options: {name} is {value!r} on "
+                    f"one side and {others!r} on the other. Fit again with the same options."
+                )
+        if self.fixed_columns != other.fixed_columns:
+            raise ValueError("The two vectorisers have different vocabularies. Give both the same.")
+        if not self.analyzer.tables.same_as(other.analyzer.tables):
+            raise ValueError(
+                "The two vectorisers were made under different Unicode versions. Pass the "
+                "documents to partial_fit instead."
+            )
+
     def count(self, documents: Any) -> TermStatistics:
         """The documents' own statistics, to pass to `plus`."""
         return self._tally(self.analyzer.batches(documents), keeps_ids=False).statistics
@@ -107,7 +128,7 @@ class Vectorizer:
         return vectorizer, vectorizer._assemble(blocks, self.settings.n_jobs)
 
     def transform(self, documents: Any) -> Matrix:
-        self._prepare()
+        self.prepare()
         blocks, growth, n_jobs = [], Growth(), self.settings.n_jobs
         for block in ordered_map(self._sorted_rows, self.analyzer.batches(documents), n_jobs):
             blocks.append(block)
@@ -116,7 +137,7 @@ class Vectorizer:
 
     def transform_batches(self, documents: Any) -> Iterator[Matrix]:
         """Consecutive blocks of rows, with only a few in memory at a time."""
-        self._prepare()
+        self.prepare()
         batches = self.analyzer.batches(documents)
         return ordered_map(self.transform_batch, batches, self.settings.n_jobs)
 
@@ -129,15 +150,25 @@ class Vectorizer:
             return self.given
         kept, pruned = self._selection
         statistics = self._total if kept is None or self._total is None else self._total.take(kept)
-        idf = None
-        if statistics is not None:
-            weights, dtype = self.settings.weights, self.settings.kernel_dtype
-            idf = weights.inverse_frequencies(statistics.documents, statistics.df, dtype)
+        idf = self.idf_of(statistics)
         if self.fixed_columns is not None:
             return Fitted(self.fixed_columns, statistics, idf, pruned)
         if statistics is None or statistics.terms is None:
             raise empty_vocabulary(self.settings, 0, pruned)
         return Fitted(Vocabulary(statistics.terms), statistics, idf, pruned)
+
+    def idf_of(self, statistics: TermStatistics | None) -> Array | None:
+        if statistics is None:
+            return None
+        weights = self.settings.weights
+        return weights.inverse_frequencies(statistics.documents, statistics.df, self._dtype)
+
+    def with_idf(self, idf: Any) -> Vectorizer:
+        """The same vectoriser with the user's own idf."""
+        weights = np.require(idf, self._dtype, "CW")
+        if weights.shape != (self.width,):
+            raise ValueError(f"idf has shape {weights.shape}; there are {self.width:,} columns.")
+        return replace(self, given=self.fitted._replace(idf=weights))
 
     @property
     def width(self) -> int:
@@ -185,7 +216,7 @@ class Vectorizer:
     def _dtype(self) -> np.dtype[Any]:
         return self.settings.kernel_dtype
 
-    def _prepare(self) -> None:
+    def prepare(self) -> None:
         self.check_not_empty()
         self.fitted.columns.prepare()
 

@@ -54,6 +54,10 @@ class WeightOptions:
     def tf_scheme(self) -> str:
         return self.tf or ("binary" if self.binary else "log" if self.sublinear_tf else "count")
 
+    @property
+    def needs_statistics(self) -> bool:
+        return self.use_idf or self.tf == "bm25"
+
     def log(self, values: Any) -> Any:
         return {2: np.log2, 10: np.log10}.get(self.log_base, np.log)(values)  # type: ignore[call-overload]
 

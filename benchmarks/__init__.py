@@ -1,0 +1,1 @@
+"""docterm beside its peers, in one run: `python -m benchmarks DATA [SUITE ...]`."""

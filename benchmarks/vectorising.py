@@ -1,0 +1,69 @@
+"""Warm vectorising of a Python list, against scikit-learn with the same settings."""
+
+import re
+from typing import Any
+
+from sklearn.feature_extraction import text as sklearn_text
+
+import docterm
+from benchmarks.harness import Run, duration, header, ratio, row, texts_of
+
+WORK: dict[str, dict[str, Any]] = {
+    "words": {},
+    "word 1-2-grams": {"ngram_range": (1, 2)},
+}
+WORK_ON_THE_LARGEST: dict[str, dict[str, Any]] = {
+    "stop words, max_features": {"stop_words": "english", "max_features": 20_000},
+    "hashing": {"n_features": 2**20},
+    "char_wb 3-5-grams": {"analyzer": "char_wb", "ngram_range": (3, 5)},
+    "char 3-5-grams": {"analyzer": "char", "ngram_range": (3, 5)},
+    "token_pattern": {"token_pattern": r"\w+|[^\w\s]"},
+    "tokenizer": {"tokenizer": str.split},
+}
+SCRIPTS = {"Cyrillic": "Ѐ-ӿ", "Greek": "Ͱ-Ͽἀ-῿", "Arabic": "؀-ۿ", "Hebrew": "֐-׿"}
+_LEAST_SCRIPT_CHARACTERS = 10_000
+_MODULES = (sklearn_text, docterm, docterm.compat)
+
+
+def main(run: Run) -> None:
+    header("Work", "scikit-learn", "docterm", "Ratio", "compat's ratio")
+    corpora = {path.stem: texts_of(path) for path in run.files()}
+    for rank, (name, texts) in enumerate(corpora.items()):
+        for work, options in (WORK | WORK_ON_THE_LARGEST if rank == 0 else WORK).items():
+            _compare(run, f"{name}, {work}", texts, options)
+        if rank == 0 and run.wants(label := f"{name}, one document, transform"):
+            _one_document(run, label, texts)
+    for script, letters in SCRIPTS.items():
+        mostly_in_script = re.compile(f"[^A-Za-z]*[{letters}][^A-Za-z]*").fullmatch
+        texts = [
+            t
+            for each in corpora.values()
+            for t in each
+            if len(t) < 2000 and not t.isascii() and mostly_in_script(t)
+        ]
+        if (size := sum(map(len, texts))) >= _LEAST_SCRIPT_CHARACTERS:
+            _compare(run, f"{script}, words", texts * (2_000_000 // size + 1), {})
+
+
+def _compare(run: Run, name: str, texts: list[str], options: dict[str, Any]) -> None:
+    if not run.wants(name):
+        return
+    is_hashing = "n_features" in options
+    kind = "HashingVectorizer" if is_hashing else "TfidfVectorizer"
+    vectorizers = [getattr(module, kind)(**options) for module in _MODULES]
+    for vectorizer in vectorizers[1:]:
+        vectorizer.fit_transform(texts[:5000])
+    for method in ("transform",) if is_hashing else ("fit_transform", "transform"):
+        calls = [getattr(vectorizer, method) for vectorizer in vectorizers]
+        _report(f"{name}, {method}", *run.medians(*(lambda f=f: f(texts) for f in calls)))
+
+
+def _one_document(run: Run, name: str, texts: list[str]) -> None:
+    fitted = [module.TfidfVectorizer().fit(texts) for module in _MODULES]
+    sample = texts[:500]
+    loops = (lambda v=v: [v.transform([text]) for text in sample] for v in fitted)
+    _report(name, *(seconds / len(sample) for seconds in run.medians(*loops)))
+
+
+def _report(name: str, peer: float, ours: float, compat: float) -> None:
+    row(name, duration(peer), duration(ours), ratio(peer, ours), ratio(peer, compat))

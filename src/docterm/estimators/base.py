@@ -1,0 +1,140 @@
+"""What docterm's vectorisers and `docterm.compat`'s share: handing the work to the engine."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from operator import attrgetter, is_
+from typing import Any, Self
+
+from sklearn import get_config
+from sklearn.exceptions import NotFittedError
+
+from docterm.cluster import vectorizing
+from docterm.cluster.partitions import is_distributed
+from docterm.counts.matrix import Matrix
+from docterm.inspection.buckets import BucketTerms, bucket_terms
+from docterm.inspection.coverage import Coverage, coverage
+from docterm.inspection.keywords import Keywords, keywords
+from docterm.runtime.arrays import Csr
+from docterm.storage.atomic import PathLike
+from docterm.terms.options import TermOptions
+from docterm.vectorize.saving import save_vectorizer
+from docterm.vectorize.settings import Settings
+from docterm.vectorize.vectorizer import Vectorizer
+
+
+def wants_sparse_arrays() -> bool:
+    return bool(get_config().get("sparse_interface") == "sparray")
+
+
+def to_scipy(matrix: Matrix) -> Csr:
+    return matrix.to_scipy(wants_sparse_arrays())
+
+
+class EngineMethods:
+    """As in scikit-learn, the columns and idf are learned, and the other parameters stay live."""
+
+    _saved_as: str
+    _learned: Vectorizer | None = None
+    _ready: tuple[tuple[Any, ...], Vectorizer] | None = None
+
+    def _settings(self) -> Settings:
+        raise NotImplementedError
+
+    def _overridden_stages(self) -> list[str]:
+        """The methods that a subclass has replaced with its own code."""
+        raise NotImplementedError
+
+    def transform_batches(self, raw_documents: Any) -> Iterator[Csr]:
+        """Yield consecutive blocks of rows, so that memory does not grow with the input."""
+        return map(to_scipy, self._engine().transform_batches(raw_documents))
+
+    def coverage(self, raw_documents: Any) -> Coverage:
+        """Each document's share of known tokens, the empty rows and the commonest unseen terms."""
+        return coverage(self._engine(), raw_documents)
+
+    def keywords(self, raw_documents: Any, k: int = 10) -> list[Keywords]:
+        """Each document's `k` heaviest (term, weight) pairs."""
+        return keywords(self._engine(), raw_documents, k)
+
+    def explain(self, document: Any) -> Any:
+        """An Arrow table of each term's count, tf, df, idf and weight, heaviest first."""
+        from docterm.inspection.arithmetic import explain_weights
+
+        return explain_weights(self._engine(), document)
+
+    def bucket_terms(self, raw_documents: Any) -> BucketTerms:
+        """When hashing: the terms behind each column, and the collision rate."""
+        return bucket_terms(self._learned or Vectorizer.create(self._settings()), raw_documents)
+
+    def save(self, path: PathLike, resumable: bool = False) -> None:
+        """Write a file for `docterm.load`. Only `resumable` keeps the pruned terms in it."""
+        if overridden := self._overridden_stages():
+            raise ValueError(
+                f"Cannot save: {type(self).__name__} overrides {overridden[0]}, and a model file "
+                "holds no code. Use pickle."
+            )
+        parameters = {name: getattr(self, name) for name in self._saved_parameters()}
+        save_vectorizer(self._engine(), path, self._saved_as, parameters, resumable)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())  # type: ignore[call-overload]
+        state.pop("_ready", None)
+        if self._learned and self._overridden_stages():
+            # Their closures cannot be pickled, and the class will make them again.
+            plain = TermOptions(rules=self._learned.settings.terms.rules)
+            settings = replace(self._learned.settings, terms=plain)
+            state["_learned"] = self._learned.with_settings(settings)
+        return state  # type: ignore[no-any-return]
+
+    @classmethod
+    def _saved_parameters(cls) -> list[str]:
+        """Those of the docterm class, even where a subclass has added its own."""
+        own: Any = next(base for base in cls.__mro__ if "_saved_as" in vars(base))
+        return list(own._get_param_names())
+
+    def _transform(self, documents: Any) -> Csr:
+        engine = self._engine()
+        if is_distributed(documents):
+            return vectorizing.transform(engine, documents, wants_sparse_arrays())
+        return to_scipy(engine.transform(documents))
+
+    def _engine(self) -> Vectorizer:
+        """The engine for today's parameters, kept for as long as none of them is replaced."""
+        key, ready = self._engine_key(), self._ready
+        if ready is None or not all(map(is_, key, ready[0])):
+            engine = self._build_engine()
+            ready = self._ready = (self._engine_key(), engine)
+        return ready[1]
+
+    def _engine_key(self) -> tuple[Any, ...]:
+        return _parameter_getter(type(self))(self)  # type: ignore[no-any-return, arg-type]
+
+    def _build_engine(self) -> Vectorizer:
+        settings = self._settings()
+        if self._learned is None:
+            engine = Vectorizer.create(settings)
+            if engine.fixed_columns is None or settings.weights.needs_statistics:
+                raise self._not_fitted()
+            return engine
+        learned = self._learned.settings
+        kept = {"vocabulary": learned.vocabulary, "n_features": learned.n_features}
+        if not learned.gives_counts or not settings.gives_counts:
+            kept["weights"] = learned.weights
+        return self._learned.with_settings(replace(settings, pruning=learned.pruning, **kept))
+
+    def _not_fitted(self) -> Exception:
+        message = f"This {type(self).__name__} is not fitted yet. Call fit with your documents."
+        return NotFittedError(message)  # type: ignore[no-any-return]
+
+    def _learn(self, engine: Vectorizer) -> Self:
+        self._learned = engine
+        self._ready = (self._engine_key(), engine)
+        return self
+
+
+@cache
+def _parameter_getter(cls: Any) -> Any:
+    return attrgetter("_learned", *{*cls._get_param_names(), *cls._saved_parameters()})

@@ -1,0 +1,1 @@
+"""Look inside a vectoriser: what it knows, what it misses, and its arithmetic."""

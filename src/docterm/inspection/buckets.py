@@ -1,0 +1,44 @@
+"""Hashing forgets which terms went where. This works it out again from documents."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from docterm.batches.strings import Strings
+from docterm.counts.columns import Buckets
+from docterm.counts.tally import tally_corpus
+from docterm.terms.spans import Spans
+from docterm.vectorize.vectorizer import Vectorizer
+
+
+@dataclass(frozen=True, repr=False)
+class BucketTerms:
+    terms: dict[int, list[str]]  # for each column in use, in order
+    collision_rate: float  # the share of distinct terms that have their column in common
+
+    def __getitem__(self, column: int) -> list[str]:
+        return self.terms.get(column, [])
+
+    def __repr__(self) -> str:
+        return f"BucketTerms({len(self.terms):,} columns, collision_rate={self.collision_rate:.4f})"
+
+
+def bucket_terms(vectorizer: Vectorizer, documents: Any) -> BucketTerms:
+    if not isinstance(vectorizer.fixed_columns, Buckets):
+        raise ValueError("This vectoriser does not hash. get_feature_names_out names its columns.")
+    analyzer, buckets = vectorizer.analyzer, Buckets(vectorizer.fixed_columns.width)
+    n_jobs = vectorizer.settings.n_jobs
+    corpus = tally_corpus(analyzer.batches(documents), analyzer, None, n_jobs, keeps_ids=False)
+    terms = corpus.statistics.terms or Strings.encode([])
+    by_column: dict[int, list[str]] = {}
+    for column, term in zip(buckets.ids(Spans.of(terms)).tolist(), terms.to_list(), strict=True):
+        by_column.setdefault(column, []).append(term)
+    colliding = sum(len(shared) for shared in by_column.values() if len(shared) > 1)
+    return BucketTerms(dict(sorted(by_column.items())), colliding / max(len(terms), 1))
+
+
+def column_names(vectorizer: Vectorizer, columns: Any, documents: Any) -> list[str]:
+    """A hashed column is named by the terms of `documents` that fall in it."""
+    if isinstance(vectorizer.fitted.columns, Buckets):
+        buckets = bucket_terms(vectorizer, documents)
+        return ["|".join(buckets[column]) for column in columns.tolist()]
+    return vectorizer.fitted.columns.names_of(columns)

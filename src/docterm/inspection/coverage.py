@@ -1,0 +1,66 @@
+"""Unseen words vanish without a trace in the matrix. This counts them."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from docterm.batches.documents import Batch
+from docterm.counts.columns import Buckets
+from docterm.counts.sorting import taken
+from docterm.counts.tally import Tally
+from docterm.runtime.arrays import Array
+from docterm.runtime.threads import ordered_map
+from docterm.terms.spans import Spans, TermRows
+from docterm.terms.table import MISSING
+from docterm.vectorize.vectorizer import Vectorizer
+
+
+@dataclass(frozen=True, repr=False)
+class Coverage:
+    known: Array  # each document's share of known tokens; 0 where it has no tokens
+    empty_rows: Array  # the rows that are all zero, missing texts included
+    unseen: list[tuple[str, int]]  # the commonest unseen terms, with their counts
+
+    def __repr__(self) -> str:
+        share = self.known.mean() if len(self.known) else 0
+        return (
+            f"Coverage({len(self.known):,} documents, {share:.1%} of tokens known on average, "
+            f"{len(self.empty_rows):,} empty rows, commonest unseen: {self.unseen[:10]})"
+        )
+
+
+def coverage(vectorizer: Vectorizer, documents: Any, most_unseen: int = 50) -> Coverage:
+    """Tokens are the shortest terms that the vectoriser makes: words, unless told otherwise."""
+    vectorizer.prepare()
+    options = vectorizer.settings.terms
+    shortest = options.ngram_range[0]
+    analyzer = vectorizer.analyzer.with_options(replace(options, ngram_range=(shortest, shortest)))
+
+    def measure(batch: Batch) -> tuple[Array, Array, TermRows]:
+        tokens = analyzer.terms(batch)
+        unseen = tokens.select(~_is_known(vectorizer, tokens.spans))
+        total = np.diff(tokens.rows)
+        matrix = vectorizer.transform_batch(batch)
+        is_empty = np.diff(np.r_[0, np.cumsum(matrix.data != 0)][matrix.indptr]) == 0
+        return (total - np.diff(unseen.rows)) / np.maximum(total, 1), is_empty, unseen
+
+    shares, empties, tally = [np.empty(0)], [np.empty(0, bool)], Tally(None)
+    batches = vectorizer.analyzer.batches(documents)
+    for share, is_empty, unseen in ordered_map(measure, batches, vectorizer.settings.n_jobs):
+        shares.append(share)
+        empties.append(is_empty)
+        tally.add(unseen)
+    counted = tally.finish()
+    top = np.argsort(-counted.totals, kind="stable")[:most_unseen]
+    names = taken(counted.terms, top).to_list() if counted.terms else []
+    commonest = list(zip(names, counted.totals[top].tolist(), strict=True))
+    return Coverage(np.concatenate(shares), np.flatnonzero(np.concatenate(empties)), commonest)
+
+
+def _is_known(vectorizer: Vectorizer, tokens: Spans) -> Array:
+    columns, statistics, *_ = vectorizer.fitted
+    ids = columns.ids(tokens)
+    if isinstance(columns, Buckets) and statistics is not None:
+        return np.asarray(statistics.df[ids] > 0)
+    return np.asarray(ids != MISSING)

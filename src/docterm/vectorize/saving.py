@@ -1,0 +1,128 @@
+"""A vectoriser as the plain state that a model file holds, and back."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from docterm.batches.strings import Strings
+from docterm.counts.columns import Buckets, Columns, Vocabulary
+from docterm.counts.statistics import RunningTotal, TermStatistics
+from docterm.storage.atomic import PathLike
+from docterm.storage.model_file import State, checked_array, read_model, require, write_model
+from docterm.terms.analyzer import Analyzer
+from docterm.terms.characters import CharacterTables
+from docterm.vectorize.settings import Settings
+from docterm.vectorize.vectorizer import Fitted, Vectorizer
+
+KIND = "vectoriser"
+
+
+def save_vectorizer(
+    vectorizer: Vectorizer,
+    path: PathLike,
+    estimator: str,
+    parameters: Mapping[str, Any],
+    resumable: bool = False,
+) -> None:
+    """`estimator` and `parameters` are the class and arguments that `docterm.load` will use."""
+    state = {
+        "estimator": estimator,
+        "parameters": options_to_state(parameters),
+        "takes_vocabulary": parameters.get("vocabulary") is not None,
+        "engine": vectorizer_to_state(vectorizer, resumable),
+    }
+    write_model(path, KIND, state)
+
+
+def load_vectorizer(path: PathLike) -> Vectorizer:
+    return read_model(path, {KIND: lambda state: vectorizer_from_state(state["engine"])})
+
+
+def options_to_state(options: Mapping[str, Any]) -> State:
+    """The vocabulary is left out: it is stored once, as arrays. So is this machine's `n_jobs`."""
+    state = {name: value for name, value in options.items() if name not in ("vocabulary", "n_jobs")}
+    for name, value in state.items():
+        if name == "dtype":
+            state[name] = np.dtype(value).name
+        elif callable(value):
+            raise ValueError(
+                f"Cannot save: {name} is a callable of yours, and a model file holds no code. "
+                "Use pickle, or apply the function to the texts beforehand."
+            )
+        elif name == "stop_words" and not isinstance(value, str | list | None):
+            state[name] = sorted(value)
+        elif name == "token_pattern" and not isinstance(value, str | None):
+            raise ValueError("Cannot save a compiled token_pattern. Pass it as a string.")
+    return state
+
+
+def options_from_state(state: State) -> dict[str, Any]:
+    options = dict(state)
+    if "dtype" in options:
+        options["dtype"] = np.dtype(options["dtype"]).type
+    if "ngram_range" in options:
+        options["ngram_range"] = tuple(options["ngram_range"])
+    return options
+
+
+def vectorizer_to_state(vectorizer: Vectorizer, resumable: bool = False) -> State:
+    options = options_to_state(vectorizer.settings.to_options())
+    if not resumable:
+        vectorizer.check_not_empty()
+    columns, statistics, idf, pruned = vectorizer.fitted
+    has_own_terms = isinstance(columns, Vocabulary) and (not statistics or not statistics.terms)
+    is_derived = np.array_equal(idf, vectorizer.idf_of(statistics))  # type: ignore[arg-type]
+    keeps_pruned = resumable and any(pruned.values())
+    return {
+        "options": options,
+        "characters": vectorizer.analyzer.tables.to_state(),
+        "stop_words": vectorizer.analyzer.stop_words,
+        "vocabulary": columns.terms.to_state() if has_own_terms else None,  # type: ignore[union-attr]
+        "vocabulary_is_given": vectorizer.settings.vocabulary is not None,
+        "statistics": None if statistics is None else statistics.to_state(),
+        "idf": None if is_derived else idf,
+        "pruned": pruned,
+        "all_statistics": vectorizer.all_terms().total().to_state() if keeps_pruned else None,
+    }
+
+
+def vectorizer_from_state(state: State) -> Vectorizer:
+    settings = Settings.of(**options_from_state(state["options"]))
+    stop_words = state["stop_words"]
+    require(all(isinstance(word, str) for word in stop_words), "stop words")
+    analyzer = Analyzer(settings.terms, CharacterTables.from_state(state["characters"]), stop_words)
+    statistics = _statistics(state["statistics"])
+    columns = _columns(state, settings, statistics)
+    if state["vocabulary_is_given"] and isinstance(columns, Vocabulary):
+        settings = replace(settings, vocabulary=columns.columns)
+    is_fixed = settings.vocabulary is not None or settings.n_features is not None
+    pruned = {name: int(state["pruned"][name]) for name in state["pruned"]}
+    everything = _statistics(state["all_statistics"]) if any(pruned.values()) else statistics
+    if everything is not None:
+        require((everything.terms is None) == is_fixed, "term statistics")
+        require(not is_fixed or len(everything) == columns.width, "term statistics")
+    seen = None if everything is None else RunningTotal([everything])
+    vectorizer = Vectorizer(settings, analyzer, columns if is_fixed else None, seen)
+    idf = vectorizer.idf_of(statistics)
+    if state["idf"] is not None:
+        idf = checked_array(state, "idf", settings.kernel_dtype, columns.width)
+    require((idf is not None) == settings.weights.use_idf, "idf")
+    return replace(vectorizer, given=Fitted(columns, statistics, idf, pruned))
+
+
+def _statistics(state: State | None) -> TermStatistics | None:
+    return None if state is None else TermStatistics.from_state(state)
+
+
+def _columns(state: State, settings: Settings, statistics: TermStatistics | None) -> Columns:
+    columns: Columns
+    if settings.n_features is not None:
+        columns = Buckets(settings.n_features, settings.alternate_sign)
+    elif statistics and statistics.terms:
+        columns = Vocabulary(statistics.terms)
+    else:
+        columns = Vocabulary(Strings.from_state(state["vocabulary"]))
+    require(statistics is None or len(statistics) == columns.width, "number of columns")
+    return columns

@@ -1,0 +1,55 @@
+import math
+
+import pytest
+from samples import PETS
+
+from docterm import HashingVectorizer, TfidfVectorizer, preview
+
+
+def test_coverage():
+    vectorizer = TfidfVectorizer(ngram_range=(1, 2), idf="plain").fit(PETS)
+    found = vectorizer.coverage(["cat fox fox owl", None, "fox", "dog cat", "the"])
+    assert found.known.tolist() == [0.25, 0, 0, 1, 1]
+    assert found.empty_rows.tolist() == [1, 2, 4]
+    assert found.unseen == [("fox", 3), ("owl", 1)]
+    assert TfidfVectorizer(n_features=2**12).fit(PETS).coverage(["cat fox"]).known.tolist() == [0.5]
+
+
+@pytest.mark.parametrize("options", [{}, {"n_features": 2**12}])
+def test_keywords(options):
+    vectorizer = TfidfVectorizer(idf="plain", norm=None, **options).fit(PETS)
+    found = vectorizer.keywords(iter(["the cat cat cat sat mat", ""]), k=2)
+    assert found == [
+        [("cat", pytest.approx(3 * math.log(1.5))), ("mat", pytest.approx(math.log(3)))],
+        [],
+    ]
+
+
+def test_explain_shows_the_arithmetic():
+    vectorizer = TfidfVectorizer(sublinear_tf=True).fit(PETS)
+    the, mat = vectorizer.explain("the the mat fox").to_pylist()
+    tf, idf = 1 + math.log(2), 1 + math.log(2)
+    assert {the["term"], mat["term"]} == {"the", "mat"}
+    the, mat = sorted((the, mat), key=lambda row: -row["count"])
+    assert the == pytest.approx(
+        {"term": "the", "count": 2, "tf": tf, "df": 3, "idf": 1, "weight": 0.5**0.5}
+    )
+    assert mat == pytest.approx(
+        {"term": "mat", "count": 1, "tf": 1, "df": 1, "idf": idf, "weight": 0.5**0.5}
+    )
+
+
+def test_bucket_terms():
+    vectorizer = HashingVectorizer(n_features=8, alternate_sign=True)
+    buckets = vectorizer.bucket_terms(PETS)
+    for column, terms in buckets.terms.items():
+        assert vectorizer.transform(terms).indices.tolist() == [column] * len(terms)
+    alone = sum(len(terms) == 1 for terms in buckets.terms.values())
+    assert buckets.collision_rate == (8 - alone) / 8
+
+
+def test_preview_keeps_users_text_as_text():
+    vectorizer = TfidfVectorizer(analyzer=str.split)
+    shown = preview(vectorizer.fit_transform(["<b> \x1b[2J"]), vectorizer)
+    assert "&lt;b&gt;" in shown._repr_html_()
+    assert "\ufffd[2J" in str(shown)

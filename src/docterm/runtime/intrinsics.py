@@ -1,5 +1,6 @@
 """Single machine instructions that Numba has no name for, as portable LLVM operations."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,7 @@ from numba.extending import intrinsic as _intrinsic
 _BYTE, _INT, _WORD, _WIDE = (ir.IntType(bits) for bits in (8, 32, 64, 128))
 
 
-def _instruction(result: Any, *parameters: Any) -> Any:
+def _instruction(result: Any, *parameters: Any) -> Callable[[Any], Callable[..., Any]]:
     """Make `emit(context, builder, signature, arguments)` callable from kernels.
 
     A parameter of `None` keeps the type that the caller passes.
@@ -34,7 +35,7 @@ def _instruction(result: Any, *parameters: Any) -> Any:
     return define
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any, width: int) -> Any:
+def address_of(context: Any, builder: Any, signature: Any, arguments: Any, width: int) -> Any:
     """Point at `array[index]`. With bounds checks on, `width` items must fit from there."""
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     index = arguments[1]
@@ -44,7 +45,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, width: 
     return builder.gep(array.data, [index])
 
 
-def _repeated(builder: Any, value: Any, vector: Any) -> Any:
+def repeated(builder: Any, value: Any, vector: Any) -> Any:
     first = builder.insert_element(vector(None), value, _INT(0))
     return builder.shuffle_vector(first, first, ir.VectorType(_INT, vector.count)(None))
 
@@ -52,14 +53,14 @@ def _repeated(builder: Any, value: Any, vector: Any) -> Any:
 @_instruction(types.uint64, None, types.int64)
 def load_word(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """`load_word(data, at)`: eight bytes as one little-endian number."""
-    address = _address(context, builder, signature, arguments, 8)
+    address = address_of(context, builder, signature, arguments, 8)
     return builder.load(builder.bitcast(address, _WORD.as_pointer()), align=1)
 
 
 @_instruction(types.void, None, types.int64, types.uint64)
 def store_word(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
     """`store_word(data, at, word)`: the inverse of `load_word`."""
-    address = _address(context, builder, signature, arguments, 8)
+    address = address_of(context, builder, signature, arguments, 8)
     builder.store(arguments[2], builder.bitcast(address, _WORD.as_pointer()), align=1)
 
 
@@ -67,9 +68,9 @@ def store_word(context: Any, builder: Any, signature: Any, arguments: Any) -> No
 def flag_mask(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """`flag_mask(flags, at, flag)`: one bit for each of 64 bytes, set where it has the flag."""
     vector = ir.VectorType(_BYTE, 64)
-    address = _address(context, builder, signature, arguments, 64)
+    address = address_of(context, builder, signature, arguments, 64)
     block = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
-    flags = _repeated(builder, arguments[2], vector)
+    flags = repeated(builder, arguments[2], vector)
     has_flag = builder.icmp_unsigned("!=", builder.and_(block, flags), vector(None))
     return builder.bitcast(has_flag, _WORD)
 
@@ -82,9 +83,9 @@ def matching_or_empty(context: Any, builder: Any, signature: Any, arguments: Any
     lower half of the second is `high`, and it is empty if the second is zero.
     """
     vector = ir.VectorType(_WORD, 4)
-    line = builder.bitcast(_address(context, builder, signature, arguments, 8), vector.as_pointer())
+    line = builder.bitcast(address_of(context, builder, signature, arguments, 8), vector.as_pointer())
     lows, highs = (builder.load(builder.gep(line, [_INT(half)]), align=8) for half in (0, 1))
-    low, high = (_repeated(builder, word, vector) for word in arguments[2:])
+    low, high = (repeated(builder, word, vector) for word in arguments[2:])
     halves = builder.and_(highs, vector([0xFFFFFFFF] * 4))
     equal = partial(builder.icmp_unsigned, "==")
     found = builder.or_(
@@ -97,7 +98,7 @@ def matching_or_empty(context: Any, builder: Any, signature: Any, arguments: Any
 def prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
     """`prefetch(array, at)`: start fetching an item of the flattened array. It never faults."""
     address = builder.bitcast(
-        _address(context, builder, signature, arguments, 0), _BYTE.as_pointer()
+        address_of(context, builder, signature, arguments, 0), _BYTE.as_pointer()
     )
     kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
     function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")

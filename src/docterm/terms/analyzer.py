@@ -54,7 +54,7 @@ class Analyzer:
             options.tokenizer if pattern is None else re.compile(pattern).findall
         )
         stages = options.analyzer, options.preprocessor, options.strip_accents, self.tokenizer
-        self._runs_python = options.input != "content" or any(map(callable, stages))
+        self.runs_python = options.input != "content" or any(map(callable, stages))
         self.stop_words = self._normalised_stop_words() if stop_words is None else stop_words
         self._stems = Stems(options.stem) if options.stem else None
 
@@ -76,7 +76,7 @@ class Analyzer:
 
     def batches(self, documents: Any) -> Iterator[Batch]:
         # Character n-grams give many more terms from a byte of text than words do.
-        batch_bytes = batching.BATCH_BYTES // (1 if self.options.analyzer == "word" else 4) or 1
+        batch_bytes = batching.BATCH_BYTES // (1 if self.options.analyzer == "word" else 16) or 1
         row = 0
         for chunk in chunks(documents):
             yield from batching.cut(self._batch(chunk, row), row, batch_bytes)
@@ -149,7 +149,7 @@ class Analyzer:
         return self.words(Strings.encode(folded)).to_lists()
 
     def _batch(self, chunk: Any, row: int) -> Batch:
-        if not self._runs_python:
+        if not self.runs_python:
             if isinstance(chunk, list):
                 if set(map(type, chunk)) == {str}:
                     return Strings.from_list(chunk)

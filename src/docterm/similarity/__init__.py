@@ -1,0 +1,1 @@
+"""Search, near-duplicates and matching, without ever comparing all pairs in memory."""

@@ -1,0 +1,44 @@
+"""From texts' band keys to the few pairs that are worth comparing."""
+
+import numpy as np
+
+from docterm.batches.strings import offsets_of
+from docterm.counts.matrix import Matrix
+from docterm.runtime.arrays import Array
+from docterm.runtime.threads import ordered_map
+from docterm.similarity.hits import Hits
+from docterm.similarity.postings import with_summaries
+from docterm.similarity.searcher import Searcher
+
+# These two bound the work for each text, however many texts resemble it.
+_LISTED_PER_BUCKET = 16
+_PARTNERS = 16
+
+
+def candidate_pairs(keys: Array, n_jobs: int | None) -> Hits:
+    """For each text, those that share the most bands with it. `keys` has a row for each band."""
+    bands, texts = keys.shape
+    buckets = np.full((texts, bands), -1, np.int64)
+    lengths, listed, count = [], [], 0
+    for band, (members, sizes) in enumerate(ordered_map(_shared_buckets, keys, n_jobs)):
+        buckets[members, band] = np.arange(count, count + len(sizes)).repeat(sizes)
+        places = np.arange(len(members)) - offsets_of(sizes)[:-1].repeat(sizes)
+        listed.append(members[places < _LISTED_PER_BUCKET])
+        lengths.append(np.minimum(sizes, _LISTED_PER_BUCKET))
+        count += len(sizes)
+    rows, is_shared = np.concatenate(listed), buckets >= 0
+    starts = offsets_of(np.concatenate(lengths))
+    postings = with_summaries(starts, rows, np.ones(len(rows)), texts, bands**0.5)
+    columns = buckets[is_shared]
+    queries = Matrix(offsets_of(is_shared.sum(axis=1)), columns, np.ones(len(columns)), count)
+    pairs = Searcher(postings, None).best(queries, _PARTNERS + 1, 0, n_jobs)
+    return pairs.take(pairs.query != pairs.document)
+
+
+def _shared_buckets(keys: Array) -> tuple[Array, Array]:
+    """The texts whose key is not theirs alone, by key and then in order, and how many have each."""
+    keyed = keys.astype(np.int64) << 32 | np.arange(len(keys))
+    keyed.sort()
+    edges = np.flatnonzero(np.diff(keyed >> 32)) + 1
+    sizes = np.diff(edges, prepend=0, append=len(keys))
+    return keyed[(sizes > 1).repeat(sizes)].astype(np.uint32), sizes[sizes > 1]

@@ -1,0 +1,44 @@
+"""The result of a search."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from docterm.runtime.arrays import Array
+from docterm.runtime.memory import require_memory
+
+_HIT_BYTES = 24
+_HITS_BETWEEN_CHECKS = 2**22
+
+
+@dataclass(frozen=True, eq=False)
+class Hits:
+    """Arrays of equal length, ordered by query, then best first, then by document."""
+
+    query: Array
+    document: Array
+    score: Array
+
+    def __len__(self) -> int:
+        return len(self.score)
+
+    def take(self, positions: Array) -> "Hits":
+        return Hits(self.query[positions], self.document[positions], self.score[positions])
+
+
+def gathered(parts: Iterable[Hits]) -> Hits:
+    """The parts end to end. Stops with advice as soon as they could not be joined."""
+    found, count, checked = [], 0, 0
+    for part in parts:
+        found.append(part)
+        count += len(part)
+        if count - checked >= _HITS_BETWEEN_CHECKS:
+            require_memory(count * _HIT_BYTES, "The hits", "Lower k, or raise min_score.")
+            checked = count
+    if not found:
+        return Hits(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+    if len(found) == 1:
+        return found[0]
+    columns = zip(*((part.query, part.document, part.score) for part in found), strict=True)
+    return Hits(*map(np.concatenate, columns))

@@ -1,0 +1,220 @@
+"""The top-k kernel: each query's rows of highest dot product.
+
+A query's terms are added up rarest first, and each row that they touch becomes a candidate. Once
+the terms still to come cannot lift a new row to the k-th score, their long lists are not read:
+they are looked up for the few candidates that can still reach it. Every row's sum is taken in the
+same order either way, so pruning never changes a score or a tie.
+"""
+
+import math
+from typing import NamedTuple
+
+from docterm.runtime.arrays import Array
+from docterm.runtime.heap import drain, offer
+from docterm.runtime.intrinsics import signed, unsigned
+from docterm.runtime.jit import inline, kernel
+from docterm.similarity.postings import NO_BITMAP, Postings, weight_at
+
+_LAST_STAMP = 2**32 - 1
+_ROUNDING = 1e-9  # bounds are widened by this share, far more than a sum's rounding error
+_UNDERFLOW = 1e-150  # a norm below this may have been squared to zero
+# The cost of one look-up, in entries of a list read in order.
+_BITMAP_COST, _SEARCH_COST = 1, 8
+
+
+class Candidates(NamedTuple):
+    """Row `r` is candidate `stamps[r] - base[0]` if that is positive, so nothing needs clearing."""
+
+    stamps: Array
+    base: Array
+    rows: Array
+    scores: Array
+
+
+class Terms(NamedTuple):
+    """A query's terms, rarest first. `reach[t]` is the most that those from `t` on can add."""
+
+    columns: Array
+    weights: Array
+    reach: Array
+
+
+class Heap(NamedTuple):
+    scores: Array
+    ids: Array
+
+
+@kernel
+def rank(
+    indptr: Array,
+    indices: Array,
+    data: Array,
+    postings: Postings,
+    min_score: float,
+    candidates: Candidates,
+    terms: Terms,
+    heap: Heap,
+    counts: Array,
+    best_rows: Array,
+    best_scores: Array,
+) -> tuple[int, int]:
+    """Write hits, best first, while they are sure to fit. Returns the queries and hits done."""
+    k, written = len(heap.ids), 0
+    for query in range(len(indptr) - 1):
+        if written + k > len(best_rows):
+            return query, written
+        length = _plan(indices, data, indptr[query], indptr[query + 1], postings, terms)
+        count, floor = _score(postings, terms, length, min_score, candidates, heap)
+        size = _select(candidates, count, floor, heap)
+        drain(heap.scores, heap.ids, size, best_scores, best_rows, written)
+        if size and best_scores[written + size - 1] <= 0:
+            size = _without_zeros(postings, candidates, count, k, size, best_scores[written:])
+        counts[query] = size
+        written += size
+    return len(indptr) - 1, written
+
+
+@inline
+def _plan(
+    indices: Array, data: Array, start: int, end: int, postings: Postings, terms: Terms
+) -> int:
+    length = 0
+    for at in range(start, end):
+        rows = _list_length(postings, indices[at])
+        if rows:
+            length = offer(terms.weights, terms.columns, length, -float(rows), at)
+    drain(terms.weights, terms.columns, length, terms.weights, terms.columns, len(terms.reach))
+    by_extremes = squares = size = 0.0
+    for term in range(length - 1, -1, -1):
+        at = terms.columns[len(terms.reach) + term]
+        column, weight = indices[at], data[at]
+        terms.columns[term], terms.weights[term] = column, weight
+        lowest, highest = postings.extremes[column, 0], postings.extremes[column, 1]
+        by_extremes += max(weight * lowest, weight * highest)
+        size += abs(weight) * highest - abs(weight) * lowest
+        squares += weight * weight
+        by_norms = (math.sqrt(squares) + _UNDERFLOW) * (postings.longest_row + _UNDERFLOW)
+        terms.reach[term] = min(by_extremes, by_norms)
+    for term in range(length):
+        terms.reach[term] += size * _ROUNDING
+    return length
+
+
+@inline
+def _score(
+    postings: Postings, terms: Terms, length: int, floor: float, candidates: Candidates, heap: Heap
+) -> tuple[int, float]:
+    """Returns the number of candidates, and a score that every hit reaches."""
+    if candidates.base[0] + postings.height > _LAST_STAMP:
+        candidates.stamps[:] = 0
+        candidates.base[0] = 0
+    k, count, work, term = len(heap.ids), 0, 0, 0
+    while term < length:
+        column = terms.columns[term]
+        rows = _list_length(postings, column)
+        work += rows
+        if count >= k and work > count + _SEARCH_COST * k * (length - term):
+            floor = max(
+                floor, _kth_of_leaders(postings, terms, term, length, candidates, count, heap)
+            )
+            work = 0
+        if terms.reach[term] < floor and 8 * rows > count:
+            cost = _SEARCH_COST if postings.bitmap_starts[column] == NO_BITMAP else _BITMAP_COST
+            if cost * _count_reaching(candidates, count, floor - terms.reach[term]) < rows:
+                break
+        count = _add_list(postings, column, terms.weights[term], candidates, count)
+        term += 1
+    candidates.base[0] += count
+    for rest in range(term, length):
+        count = _keep_reaching(candidates, count, floor - terms.reach[rest])
+        column, weight = terms.columns[rest], terms.weights[rest]
+        for at in range(unsigned(1), unsigned(count + 1)):
+            candidates.scores[at] += weight * weight_at(postings, column, candidates.rows[at])
+    return count, floor
+
+
+@inline
+def _list_length(postings: Postings, column: int) -> int:
+    length: int = postings.starts[unsigned(column + 1)] - postings.starts[unsigned(column)]
+    return length
+
+
+@inline
+def _add_list(
+    postings: Postings, column: int, weight: float, candidates: Candidates, count: int
+) -> int:
+    stamps, base, scores = candidates.stamps, candidates.base[0], candidates.scores
+    start, end = postings.starts[column], postings.starts[column + 1]
+    for at in range(unsigned(count + 1), unsigned(min(count + 1 + end - start, len(scores)))):
+        scores[at] = 0
+    for at in range(unsigned(start), unsigned(end)):
+        row = postings.rows[at]
+        place = signed(stamps[row]) - base
+        is_new = signed(place <= 0)
+        count += is_new
+        place ^= (place ^ count) & -is_new
+        stamps[row] = base + place
+        candidates.rows[unsigned(place)] = row
+        scores[unsigned(place)] += weight * postings.weights[at]
+    return count
+
+
+@inline
+def _kth_of_leaders(
+    postings: Postings,
+    terms: Terms,
+    first: int,
+    length: int,
+    candidates: Candidates,
+    count: int,
+    heap: Heap,
+) -> float:
+    """The lowest final score among the k candidates that lead so far."""
+    size = _select(candidates, count, -math.inf, heap)
+    for term in range(first, length):
+        column, weight = terms.columns[term], terms.weights[term]
+        for at in range(size):
+            heap.scores[at] += weight * weight_at(postings, column, heap.ids[at])
+    lowest = math.inf
+    for at in range(size):
+        lowest = min(lowest, heap.scores[at])
+    return lowest
+
+
+@inline
+def _count_reaching(candidates: Candidates, count: int, least: float) -> int:
+    reaching = 0
+    for at in range(unsigned(1), unsigned(count + 1)):
+        reaching += candidates.scores[at] >= least
+    return reaching
+
+
+@inline
+def _keep_reaching(candidates: Candidates, count: int, least: float) -> int:
+    rows, scores, kept = candidates.rows, candidates.scores, 0
+    for at in range(unsigned(1), unsigned(count + 1)):
+        score = scores[at]
+        rows[unsigned(kept + 1)], scores[unsigned(kept + 1)] = rows[at], score
+        kept += score >= least
+    return kept
+
+
+@inline
+def _select(candidates: Candidates, count: int, floor: float, heap: Heap) -> int:
+    size = 0
+    for at in range(unsigned(1), unsigned(count + 1)):
+        if candidates.scores[at] >= floor:
+            size = offer(heap.scores, heap.ids, size, candidates.scores[at], candidates.rows[at])
+            floor = heap.scores[0] if size == len(heap.ids) else floor
+    return size
+
+
+@inline
+def _without_zeros(
+    postings: Postings, candidates: Candidates, count: int, k: int, size: int, scores: Array
+) -> int:
+    """Rows that no term touched score zero, and take their places ahead of negative hits."""
+    positives = 0
+    while scores[positives] > 0:
+        positives += 1
+    return max(positives, min(size, k - (postings.height - count)))

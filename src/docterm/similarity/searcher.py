@@ -1,0 +1,112 @@
+"""Run the top-k kernel over many queries, on threads, in memory that follows the hits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from docterm.counts.matrix import Matrix
+from docterm.runtime.arrays import Array
+from docterm.runtime.memory import require_memory
+from docterm.runtime.threads import ordered_map
+from docterm.similarity.hits import Hits, gathered
+from docterm.similarity.postings import Postings, postings_of, weights_in_row
+from docterm.similarity.ranking import Candidates, Heap, Terms, rank
+
+_FREE_WIDTH = 2**20
+_BUFFERED_HITS = 2**16
+_WORK_PER_TASK = 2**22  # list entries that a task would read without pruning
+_WORTH_THREADS = 2**19
+
+
+@dataclass(eq=False)
+class Searcher:
+    """The rows of a matrix, ready to be searched from any number of threads."""
+
+    postings: Postings
+    used_columns: Array | None  # of a very wide matrix, the only ones that have a list
+    _idle: list[Candidates] = field(default_factory=list, repr=False)
+
+    @staticmethod
+    def of(matrix: Matrix, n_jobs: int | None) -> "Searcher":
+        if matrix.width <= _FREE_WIDTH + len(matrix.data):
+            return Searcher(postings_of(matrix, n_jobs), None)
+        used, indices = np.unique(matrix.indices, return_inverse=True)
+        narrow = matrix._replace(indices=indices.astype(matrix.indices.dtype), width=len(used) + 1)
+        return Searcher(postings_of(narrow, n_jobs), np.append(used.astype(np.int64), matrix.width))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Searcher, (self.postings, self.used_columns)
+
+    def best(self, queries: Matrix, k: int, min_score: float, n_jobs: int | None) -> Hits:
+        """Each query's `k` highest dot products, less those that are zero or below `min_score`."""
+        k = min(int(k), max(self.postings.height, 1))
+        indptr = queries.indptr.astype(np.int64, copy=False)
+        lists, data = self._lists(queries.indices), queries.data.astype(np.float64, copy=False)
+
+        def search(part: tuple[int, int]) -> list[Hits]:
+            return self._search(indptr, lists, data, *part, k, float(min_score))
+
+        if queries.height <= 1:
+            return gathered(search((0, queries.height)))
+        parts = ordered_map(search, pairwise(self._task_edges(indptr, lists)), n_jobs)
+        return gathered(hits for part in parts for hits in part)
+
+    def contributions(self, query: Matrix, row: int) -> Array:
+        """What each of one query's entries adds to its dot product with a row."""
+        weights = weights_in_row(self.postings, row, self._lists(query.indices))
+        return np.asarray(query.data * weights)
+
+    def _lists(self, columns: Array) -> Array:
+        if self.used_columns is None:
+            return columns.astype(np.int64)
+        lists = np.searchsorted(self.used_columns, columns)
+        return np.where(self.used_columns[lists] == columns, lists, len(self.used_columns) - 1)
+
+    def _task_edges(self, indptr: Array, lists: Array) -> Sequence[int]:
+        starts = self.postings.starts
+        work = np.concatenate([[0], np.cumsum(starts[lists + 1] - starts[lists])])[indptr]
+        tasks = work[-1] // _WORK_PER_TASK + min(work[-1] // _WORTH_THREADS, 4) or 1
+        edges = np.searchsorted(work, np.arange(tasks) * (work[-1] // tasks))
+        return sorted({*edges.tolist(), len(indptr) - 1})
+
+    def _search(
+        self,
+        indptr: Array,
+        lists: Array,
+        data: Array,
+        first: int,
+        stop: int,
+        k: int,
+        min_score: float,
+    ) -> list[Hits]:
+        candidates = self._take_candidates()
+        longest = int((indptr[first + 1 : stop + 1] - indptr[first:stop]).max(initial=0))
+        terms = Terms(np.empty(2 * longest, np.int64), np.empty(2 * longest), np.empty(longest))
+        heap = Heap(np.empty(k), np.empty(k, np.int64))
+        room = min((stop - first) * k, k + _BUFFERED_HITS)
+        counts, rows, scores = np.empty(stop - first, np.int64), np.empty(room, int), np.empty(room)
+        found = []
+        while first < stop:
+            queries = indptr[first : stop + 1], lists, data
+            done, size = rank(
+                *queries, self.postings, min_score, candidates, terms, heap, counts, rows, scores
+            )
+            owners = np.arange(first, first + done).repeat(counts[:done])
+            hits = Hits(owners, rows[:size].copy(), scores[:size].copy())
+            found.append(hits if scores[:size].all() else hits.take(hits.score != 0))
+            first += done
+        self._idle.append(candidates)
+        return found
+
+    def _take_candidates(self) -> Candidates:
+        """Scratch space is as long as the matrix, so it is kept from one search to the next."""
+        try:
+            return self._idle.pop()
+        except IndexError:
+            size = self.postings.height + 1
+            require_memory(16 * size, "A thread's scores", "Lower n_jobs.")
+            stamps, rows = np.zeros(size, np.uint32), np.empty(size, np.uint32)
+            return Candidates(stamps, np.zeros(1, np.int64), rows, np.empty(size))

@@ -1,0 +1,83 @@
+"""A text as a set of shingles, its words and pairs of adjacent words, and MinHash keys of that set.
+
+Two sets agree on one minimum with a probability equal to their Jaccard similarity. A band is a
+few minima hashed together, so near-copies almost surely share a band and other texts seldom do.
+"""
+
+import numpy as np
+
+from docterm.counts.matrix import Matrix, assemble
+from docterm.counts.rows import sort_rows
+from docterm.runtime.arrays import Array
+from docterm.runtime.intrinsics import mix, signed, unsigned
+from docterm.runtime.jit import inline, kernel
+
+_SHINGLE_VALUES = 2**31 - 1
+_MINIMA = 128
+_WIDEST_BAND = 8
+_MISSED_SHARE = 1e-6
+_MULTIPLIER = 0x1E3779B97F4A7C15
+
+
+def band_width(min_score: float) -> int:
+    """The most minima in a band that still let a pair at `min_score` share one."""
+    jaccard = min_score**2  # the least that this cosine allows: one set inside the other
+    widths = range(_WIDEST_BAND, 1, -1)
+    return next((n for n in widths if (1 - jaccard**n) ** (_MINIMA // n) < _MISSED_SHARE), 1)
+
+
+def band_keys(words: Array, rows: Array, width: int) -> Array:
+    """A key for each band of each text. `words` holds a hash of each word."""
+    keys = np.empty((_MINIMA // width, len(rows) - 1), np.uint32)
+    factors, minima = np.empty((2, _MINIMA), np.uint32)
+    _band_keys(words, rows, width, factors, minima, keys)
+    return keys
+
+
+def shingle_sets(words: Array, rows: Array, chosen: Array) -> Matrix:
+    """The chosen texts' shingles, as the sorted columns of a row each."""
+    own_rows = np.empty(len(chosen) + 1, np.int64)
+    shingles = np.empty(2 * int((rows[chosen + 1] - rows[chosen]).sum()), np.uint32)
+    _shingles(words, rows, chosen, shingles, own_rows)
+    block = sort_rows(shingles, own_rows, _SHINGLE_VALUES)
+    return assemble([block], _SHINGLE_VALUES, np.dtype(np.float64), None, 1)
+
+
+@inline
+def _shingles_at(words: Array, at: int, first: int) -> tuple[int, int]:
+    """A word, and the pair that it ends. A text's first word stands in for its missing pair."""
+    word = signed(words[unsigned(at)])
+    pair = mix(signed(words[unsigned(max(at - 1, first))]) << 32 | word, _MULTIPLIER)
+    return word, (signed(pair) & 0xFFFFFFFF if at > first else word)
+
+
+@kernel
+def _shingles(words: Array, rows: Array, chosen: Array, shingles: Array, own_rows: Array) -> None:
+    count = own_rows[0] = 0
+    for place, row in enumerate(chosen):
+        for at in range(rows[row], rows[row + 1]):
+            word, pair = _shingles_at(words, at, rows[row])
+            shingles[count], shingles[count + 1] = word % _SHINGLE_VALUES, pair % _SHINGLE_VALUES
+            count += 2
+        own_rows[place + 1] = count
+
+
+@kernel
+def _band_keys(
+    words: Array, rows: Array, width: int, factors: Array, minima: Array, keys: Array
+) -> None:
+    for which in range(_MINIMA):
+        factors[which] = mix(mix(which + 1, _MULTIPLIER), _MULTIPLIER) | unsigned(1)
+    for row in range(len(rows) - 1):
+        minima[:] = 0xFFFFFFFF
+        for at in range(rows[row], rows[row + 1]):
+            word, pair = _shingles_at(words, at, rows[row])
+            for which in range(len(minima)):
+                factor = signed(factors[which])
+                lower = min(np.uint32(word * factor), np.uint32(pair * factor))
+                minima[which] = min(minima[which], lower)
+        for band in range(len(keys)):
+            key = unsigned(band)
+            for which in range(band * width, (band + 1) * width):
+                key = mix(key ^ minima[which], _MULTIPLIER)
+            keys[band, row] = key

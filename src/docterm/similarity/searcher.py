@@ -7,13 +7,22 @@ from typing import Any
 
 import numpy as np
 
+from docterm.batches.strings import offsets_of
 from docterm.counts.matrix import Matrix
 from docterm.runtime.arrays import Array
 from docterm.runtime.memory import require_memory
 from docterm.runtime.threads import ordered_map
 from docterm.similarity.hits import Hits, gathered
-from docterm.similarity.postings import Postings, postings_of, weights_in_row
+from docterm.similarity.narrowing import kept_from_state, narrow_columns, narrowed
+from docterm.similarity.postings import (
+    MOST_ROWS,
+    Postings,
+    postings_of,
+    weights_in_row,
+    with_summaries,
+)
 from docterm.similarity.ranking import Candidates, Heap, Terms, rank
+from docterm.storage.model_file import State, checked_array, require
 
 _FREE_WIDTH = 2**20
 _BUFFERED_HITS = 2**16
@@ -26,25 +35,49 @@ class Searcher:
     """The rows of a matrix, ready to be searched from any number of threads."""
 
     postings: Postings
-    used_columns: Array | None  # of a very wide matrix, the only ones that have a list
+    kept_columns: Array | None  # of a very wide matrix, the only ones that have a list
     _idle: list[Candidates] = field(default_factory=list, repr=False)
 
     @staticmethod
     def of(matrix: Matrix, n_jobs: int | None) -> "Searcher":
         if matrix.width <= _FREE_WIDTH + len(matrix.data):
             return Searcher(postings_of(matrix, n_jobs), None)
-        used, indices = np.unique(matrix.indices, return_inverse=True)
-        narrow = matrix._replace(indices=indices.astype(matrix.indices.dtype), width=len(used) + 1)
-        return Searcher(postings_of(narrow, n_jobs), np.append(used.astype(np.int64), matrix.width))
+        narrow, kept = narrowed(matrix)
+        return Searcher(postings_of(narrow, n_jobs), kept)
+
+    @staticmethod
+    def from_state(state: State, height: int, width: int) -> "Searcher":
+        kept = kept_from_state(state, width)
+        lists = width if kept is None else len(kept)
+        starts = offsets_of(checked_array(state, "lengths", np.uint32, lists))
+        rows = checked_array(state, "rows", np.uint32, int(starts[-1]))
+        dtype = np.float32 if state["weights"].dtype == np.float32 else np.float64
+        weights = checked_array(state, "weights", dtype, len(rows))
+        require(int(rows.max(initial=0)) < height <= MOST_ROWS, "document numbers")
+        falls = np.flatnonzero(rows[1:] <= rows[:-1]) + 1
+        require(np.isin(falls, starts).all(), "order of documents")
+        longest_row = float(state["longest_row"])
+        require(longest_row >= 0, "row length")
+        return Searcher(with_summaries(starts, rows, weights, height, longest_row), kept)
+
+    def to_state(self) -> State:
+        return {
+            "kept_columns": self.kept_columns,
+            "lengths": np.diff(self.postings.starts).astype(np.uint32),
+            "rows": self.postings.rows,
+            "weights": self.postings.weights,
+            "longest_row": self.postings.longest_row,
+        }
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Searcher, (self.postings, self.used_columns)
+        return Searcher, (self.postings, self.kept_columns)
 
     def best(self, queries: Matrix, k: int, min_score: float, n_jobs: int | None) -> Hits:
         """Each query's `k` highest dot products, less those that are zero or below `min_score`."""
         k = min(int(k), max(self.postings.height, 1))
         indptr = queries.indptr.astype(np.int64, copy=False)
-        lists, data = self._lists(queries.indices), queries.data.astype(np.float64, copy=False)
+        lists = narrow_columns(self.kept_columns, queries.indices)
+        data = queries.data.astype(np.float64, copy=False)
 
         def search(part: tuple[int, int]) -> list[Hits]:
             return self._search(indptr, lists, data, *part, k, float(min_score))
@@ -56,14 +89,10 @@ class Searcher:
 
     def contributions(self, query: Matrix, row: int) -> Array:
         """What each of one query's entries adds to its dot product with a row."""
-        weights = weights_in_row(self.postings, row, self._lists(query.indices))
+        weights = weights_in_row(
+            self.postings, row, narrow_columns(self.kept_columns, query.indices)
+        )
         return np.asarray(query.data * weights)
-
-    def _lists(self, columns: Array) -> Array:
-        if self.used_columns is None:
-            return columns.astype(np.int64)
-        lists = np.searchsorted(self.used_columns, columns)
-        return np.where(self.used_columns[lists] == columns, lists, len(self.used_columns) - 1)
 
     def _task_edges(self, indptr: Array, lists: Array) -> Sequence[int]:
         starts = self.postings.starts

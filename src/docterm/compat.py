@@ -132,14 +132,14 @@ class CountVectorizer(_Convertible, LearningMethods, text.CountVectorizer):  # t
         except NonTextTokenError:
             return theirs(documents)
 
-    def _new_engine(self) -> Vectorizer:
+    def _unfitted_settings(self) -> Settings:
         self._validate_params()
         self._validate_ngram_range()
         self._warn_for_unused_params()
         self._validate_vocabulary()
         if self.fixed_vocabulary_:
             sklearn_settings.warn_of_capitals(self)
-        return super()._new_engine()
+        return super()._unfitted_settings()
 
     def _learn(self, engine: Vectorizer) -> Self:
         self.fixed_vocabulary_ = engine.settings.vocabulary is not None
@@ -184,9 +184,9 @@ class TfidfVectorizer(CountVectorizer, text.TfidfVectorizer):  # type: ignore[mi
             raise ValueError("A term unseen in fit has an infinite idf. Set smooth_idf=True.")
         return matrix
 
-    def _new_engine(self) -> Vectorizer:
+    def _unfitted_settings(self) -> Settings:
         self._check_params()
-        return super()._new_engine()
+        return super()._unfitted_settings()
 
     def _learn(self, engine: Vectorizer) -> Self:
         self._tfidf = TfidfTransformer(**{name: getattr(self, name) for name in self._WEIGHTING})

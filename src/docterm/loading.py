@@ -38,7 +38,8 @@ def _transformer(state: State) -> Any:
 def _classifier(state: State) -> Any:
     from docterm.estimators.classifier import TextClassifier
 
-    return TextClassifier._from_state(state)
+    vectorizers = [_estimator(each, _VECTORIZERS) for each in state["parameters"]["vectorizers"]]
+    return TextClassifier._from_state(state, vectorizers)
 
 
 def _index(state: State) -> Any:

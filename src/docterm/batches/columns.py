@@ -50,8 +50,24 @@ def as_column(documents: Any) -> Any:
 
 
 def as_list(documents: Any) -> list[Any]:
-    """The documents as Python objects, for callers that must index them or read them twice."""
+    """The documents as Python objects."""
+    if type(documents) is list:
+        return documents
     return [document for chunk in chunks(documents) for document in python_objects(chunk)]
+
+
+def as_indexable(documents: Any) -> Any:
+    """A list, a NumPy vector or an Arrow column: something that `take_rows` can index."""
+    column = as_column(documents)
+    return column if hasattr(column, "take") or type(column) is list else as_list(column)
+
+
+def take_rows(column: Any, rows: Any) -> Any:
+    if isinstance(column, list):
+        return [column[row] for row in rows.tolist()]
+    if str(getattr(column, "type", "")) == "string_view":  # Arrow cannot take from views
+        column = column.cast("large_string")
+    return column.take(rows)
 
 
 def python_objects(chunk: Any) -> list[Any]:

@@ -19,8 +19,9 @@ from docterm.inspection.coverage import Coverage, coverage
 from docterm.inspection.keywords import Keywords, keywords
 from docterm.runtime.arrays import Csr
 from docterm.storage.atomic import PathLike
+from docterm.storage.model_file import State
 from docterm.terms.options import TermOptions
-from docterm.vectorize.saving import save_vectorizer
+from docterm.vectorize.saving import describe, save_vectorizer
 from docterm.vectorize.settings import Settings
 from docterm.vectorize.vectorizer import Vectorizer
 
@@ -71,13 +72,8 @@ class EngineMethods:
 
     def save(self, path: PathLike, resumable: bool = False) -> None:
         """Write a file for `docterm.load`. Only `resumable` keeps the pruned terms in it."""
-        if overridden := self._overridden_stages():
-            raise ValueError(
-                f"Cannot save: {type(self).__name__} overrides {overridden[0]}, and a model file "
-                "holds no code. Use pickle."
-            )
-        parameters = {name: getattr(self, name) for name in self._saved_parameters()}
-        save_vectorizer(self._engine(), path, self._saved_as, parameters, resumable)
+        description = self._description()
+        save_vectorizer(self._engine(), path, description, resumable)
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())  # type: ignore[call-overload]
@@ -88,6 +84,17 @@ class EngineMethods:
             settings = replace(self._learned.settings, terms=plain)
             state["_learned"] = self._learned.with_settings(settings)
         return state  # type: ignore[no-any-return]
+
+    def _description(self) -> State:
+        if overridden := self._overridden_stages():
+            raise ValueError(
+                f"Cannot save: {type(self).__name__} overrides {overridden[0]}, and a model file "
+                "holds no code. Use pickle."
+            )
+        return describe(self._saved_as, {n: getattr(self, n) for n in self._saved_parameters()})
+
+    def _unfitted_settings(self) -> Settings:
+        return self._settings()
 
     @classmethod
     def _saved_parameters(cls) -> list[str]:

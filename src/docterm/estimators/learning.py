@@ -73,7 +73,7 @@ class LearningMethods(EngineMethods):
         return state
 
     def _new_engine(self) -> Vectorizer:
-        return Vectorizer.create(self._settings())
+        return Vectorizer.create(self._unfitted_settings())
 
     def _fit(self, documents: Any) -> Self:
         engine = self._new_engine()

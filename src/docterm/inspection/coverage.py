@@ -1,11 +1,12 @@
 """Unseen words vanish without a trace in the matrix. This counts them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from docterm.batches.documents import Batch
+from docterm.batches.strings import offsets_of
 from docterm.counts.columns import Buckets
 from docterm.counts.sorting import taken
 from docterm.counts.tally import Tally
@@ -33,17 +34,14 @@ class Coverage:
 def coverage(vectorizer: Vectorizer, documents: Any, most_unseen: int = 50) -> Coverage:
     """Tokens are the shortest terms that the vectoriser makes: words, unless told otherwise."""
     vectorizer.prepare()
-    options = vectorizer.settings.terms
-    shortest = options.ngram_range[0]
-    analyzer = vectorizer.analyzer.with_options(replace(options, ngram_range=(shortest, shortest)))
+    analyzer = vectorizer.analyzer.shortest_terms
 
     def measure(batch: Batch) -> tuple[Array, Array, TermRows]:
         tokens = analyzer.terms(batch)
-        unseen = tokens.select(~_is_known(vectorizer, tokens.spans))
-        total = np.diff(tokens.rows)
+        is_known = _is_known(vectorizer, tokens.spans)
         matrix = vectorizer.transform_batch(batch)
-        is_empty = np.diff(np.r_[0, np.cumsum(matrix.data != 0)][matrix.indptr]) == 0
-        return (total - np.diff(unseen.rows)) / np.maximum(total, 1), is_empty, unseen
+        is_empty = known_share(matrix.data != 0, matrix.indptr) == 0
+        return known_share(is_known, tokens.rows), is_empty, tokens.select(~is_known)
 
     shares, empties, tally = [np.empty(0)], [np.empty(0, bool)], Tally(None)
     batches = vectorizer.analyzer.batches(documents)
@@ -56,6 +54,12 @@ def coverage(vectorizer: Vectorizer, documents: Any, most_unseen: int = 50) -> C
     names = taken(counted.terms, top).to_list() if counted.terms else []
     commonest = list(zip(names, counted.totals[top].tolist(), strict=True))
     return Coverage(np.concatenate(shares), np.flatnonzero(np.concatenate(empties)), commonest)
+
+
+def known_share(is_known: Array, rows: Array) -> Array:
+    """Each row's share of true flags; 0 for a row with none at all."""
+    known = offsets_of(is_known)[rows]
+    return np.asarray((known[1:] - known[:-1]) / np.maximum(rows[1:] - rows[:-1], 1))
 
 
 def _is_known(vectorizer: Vectorizer, tokens: Spans) -> Array:

@@ -83,7 +83,9 @@ def matching_or_empty(context: Any, builder: Any, signature: Any, arguments: Any
     lower half of the second is `high`, and it is empty if the second is zero.
     """
     vector = ir.VectorType(_WORD, 4)
-    line = builder.bitcast(address_of(context, builder, signature, arguments, 8), vector.as_pointer())
+    line = builder.bitcast(
+        address_of(context, builder, signature, arguments, 8), vector.as_pointer()
+    )
     lows, highs = (builder.load(builder.gep(line, [_INT(half)]), align=8) for half in (0, 1))
     low, high = (repeated(builder, word, vector) for word in arguments[2:])
     halves = builder.and_(highs, vector([0xFFFFFFFF] * 4))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from operator import attrgetter
 from typing import Any
@@ -70,16 +71,22 @@ class Analyzer:
         tables = self.tables if same_tables else None
         return Analyzer(options, tables, self.stop_words if same_words else None)
 
+    @cached_property
+    def shortest_terms(self) -> Analyzer:
+        """The same analyzer with only its shortest n-grams: as a rule, single words."""
+        shortest = self.options.ngram_range[0]
+        return self.with_options(replace(self.options, ngram_range=(shortest, shortest)))
+
     def __call__(self, document: Any) -> list[str]:
         """One document's terms."""
-        return self.terms(self._batch([document], 0)).to_lists()[0]
+        return self.terms(self.batch([document], 0)).to_lists()[0]
 
     def batches(self, documents: Any) -> Iterator[Batch]:
         # Character n-grams give many more terms from a byte of text than words do.
         batch_bytes = batching.BATCH_BYTES // (1 if self.options.analyzer == "word" else 16) or 1
         row = 0
         for chunk in chunks(documents):
-            yield from batching.cut(self._batch(chunk, row), row, batch_bytes)
+            yield from batching.cut(self.batch(chunk, row), row, batch_bytes)
             row += len(chunk)
 
     def terms(self, batch: Batch) -> TermRows:
@@ -148,7 +155,7 @@ class Analyzer:
             return [list(self.tokenizer(text)) for text in folded]
         return self.words(Strings.encode(folded)).to_lists()
 
-    def _batch(self, chunk: Any, row: int) -> Batch:
+    def batch(self, chunk: Any, row: int) -> Batch:
         if not self.runs_python:
             if isinstance(chunk, list):
                 if set(map(type, chunk)) == {str}:

@@ -19,21 +19,19 @@ from docterm.vectorize.vectorizer import Fitted, Vectorizer
 KIND = "vectoriser"
 
 
-def save_vectorizer(
-    vectorizer: Vectorizer,
-    path: PathLike,
-    estimator: str,
-    parameters: Mapping[str, Any],
-    resumable: bool = False,
-) -> None:
-    """`estimator` and `parameters` are the class and arguments that `docterm.load` will use."""
-    state = {
+def describe(estimator: str, parameters: Mapping[str, Any]) -> State:
+    """The class and the arguments that `docterm.load` will use."""
+    return {
         "estimator": estimator,
         "parameters": options_to_state(parameters),
         "takes_vocabulary": parameters.get("vocabulary") is not None,
-        "engine": vectorizer_to_state(vectorizer, resumable),
     }
-    write_model(path, KIND, state)
+
+
+def save_vectorizer(
+    vectorizer: Vectorizer, path: PathLike, description: State, resumable: bool = False
+) -> None:
+    write_model(path, KIND, description | {"engine": vectorizer_to_state(vectorizer, resumable)})
 
 
 def load_vectorizer(path: PathLike) -> Vectorizer:

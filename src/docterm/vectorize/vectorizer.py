@@ -208,7 +208,11 @@ class Vectorizer:
     @cached_property
     def _weigher(self) -> Weigher | None:
         settings = self.settings
-        if settings.gives_counts and settings.weights.tf_scheme == "count":
+        if (
+            settings.gives_counts
+            and settings.weights.tf_scheme == "count"
+            and self.fitted.idf is None
+        ):
             return None
         return Weigher(settings.weights, self.fitted.idf, self.average_length, self._dtype)
 

@@ -19,6 +19,11 @@ def unsmoothed(n: int, df: Array, log: Log) -> Any:
     return plain(n, df, log) + 1
 
 
+def root(n: int, df: Array, log: Log) -> Any:
+    """Milder than `smooth`, for a classifier that learns which terms matter."""
+    return np.sqrt(smooth(n, df, log))
+
+
 def plain(n: int, df: Array, log: Log) -> Any:
     return log(n / _seen(df))
 
@@ -51,5 +56,5 @@ def _seen(df: Array) -> Any:
 
 FORMULAS = {
     formula.__name__: formula
-    for formula in (smooth, unsmoothed, plain, offset, log1p, spark, probabilistic, bm25)
+    for formula in (smooth, unsmoothed, root, plain, offset, log1p, spark, probabilistic, bm25)
 }

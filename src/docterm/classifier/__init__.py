@@ -1,0 +1,1 @@
+"""Weights become a calibrated linear classifier."""

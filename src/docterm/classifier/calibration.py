@@ -1,7 +1,7 @@
 """From scores to probabilities, fitted on scores for texts that the model had not seen.
 
-The scores are multiplied by a sharpness that depends on the text's share of known words. It never
-changes which class is first, and it falls towards zero for gibberish and for other languages.
+Scores go through a rising curve, and are multiplied by a sharpness that depends on the text's share
+of known words. Neither changes which class is first. Sharpness falls towards zero for gibberish and for other languages.
 """
 
 from __future__ import annotations
@@ -13,20 +13,24 @@ import numpy as np
 from docterm.runtime.arrays import Array
 
 COVERAGE_KNOTS = np.array([0, 0.5, 0.8, 1])
-# Until held-out texts show otherwise, sharpness falls with coverage like this. The strengths are
-# those of a Gaussian prior; 1 is worth about twenty texts.
-_PRIOR_SHAPE = np.array([0, 0.2, 0.75, 1])
-_PRIOR_STRENGTH = np.array([4, 1, 0.5, 0])
-_PRIOR_SHARPNESS, _PRIOR_SHARPNESS_STRENGTH = 4.0, 0.05
-_LEAST_SHARPNESS = 0.01
-_MOST_SCORES = 2**19
+SCORE_KNOTS = np.array([-1, -0.5, 0.5])
+_STRETCH_ENDS = np.array([[-np.inf, *SCORE_KNOTS], [*SCORE_KNOTS, np.inf]])[:, :, None, None]
+
+# The fitted parameters, in one vector, and their Gaussian prior. A strength of 1 is worth about
+# twenty texts. Until held-out texts show otherwise, sharpness falls with coverage as in the shape.
+_SHARPNESS, _FULL, _SLOPES, _ODDS = slice(0, 4), 3, slice(4, 8), 8
+_PRIOR_SHAPE = np.array([0, 0.2, 0.75])
+_PRIOR_MEAN = np.array([*3 * _PRIOR_SHAPE, 3, 1, 1, 1, 1, -4])
+_PRIOR_STRENGTH = np.array([12, 1, 0.5, 0.1, 5, 5, 5, 5, 0.05])
+_LEAST = 0.01
+_MOST_SCORES = 2**18
 
 
 @dataclass(frozen=True)
 class Calibration:
-    sharpness: Array  # at each knot
-    # Multi-label only: the log-odds of a label that has the score of a typical negative, -1.
-    base_odds: float | None = None
+    sharpness: Array  # at each coverage knot
+    slopes: Array  # of the rising curve that scores go through first, in each of its stretches
+    base_odds: float | None = None  # multi-label only: the log-odds of a score of -1
 
     @staticmethod
     def fit(
@@ -36,34 +40,33 @@ class Calibration:
         from scipy.optimize import minimize
 
         step = scores.size // _MOST_SCORES + 1
-        scores, truth, weights = scores[::step], truth[::step], weights[::step, None]
+        truth, weights = truth[::step].T.copy(), weights[::step]  # long rows are quicker to sum
         basis = np.stack([np.interp(coverage[::step], COVERAGE_KNOTS, unit) for unit in np.eye(4)])
-        slopes = scores + 1 if is_multi else scores - scores.max(1, keepdims=True)
+        stretches = _stretches(scores[::step].T.astype(np.float32, order="C"))
 
         def loss(parameters: Array) -> tuple[float, Array]:
-            sharpness, odds = parameters[:-1], parameters[-1]
-            logits = (sharpness[:, None] * basis).sum(0)[:, None] * slopes + odds * is_multi
-            normaliser = _log_normaliser(logits, is_multi)
-            errors = weights * (np.exp(logits - normaliser) - truth)
-            value = (weights * normaliser).sum() - (weights * logits)[truth].sum()
-            penalty, pull = _prior(sharpness)
-            gradient = (basis * (errors * slopes).sum(1)).sum(1) + pull
-            odds_gradient = errors.sum() * is_multi + 0.05 * (odds + _PRIOR_SHARPNESS)
-            value += penalty + 0.025 * (odds + _PRIOR_SHARPNESS) ** 2
-            return value, np.append(gradient, odds_gradient)
+            sharpness = np.einsum("k,kt->t", parameters[_SHARPNESS], basis).astype(np.float32)
+            curved = np.einsum("s,sct->ct", parameters[_SLOPES].astype(np.float32), stretches)
+            logits = sharpness * curved + np.float32(parameters[_ODDS] * is_multi)
+            normaliser = _log_normaliser(logits, is_multi, axis=0)
+            errors = (np.exp(logits - normaliser) - truth) * weights.astype(np.float32)
+            value = (weights * (normaliser.sum(0) - (logits * truth).sum(0))).sum()
+            by_sharpness = np.einsum("kt,t->k", basis, (errors * curved).sum(0))
+            by_slope = np.einsum("sct,ct->s", stretches, errors * sharpness)
+            penalty, pull = _prior(parameters)
+            return value + penalty, np.r_[by_sharpness, by_slope, errors.sum() * is_multi] + pull
 
-        start = np.append(_PRIOR_SHAPE * _PRIOR_SHARPNESS, -_PRIOR_SHARPNESS)
-        bounds = [(_LEAST_SHARPNESS, None)] * len(COVERAGE_KNOTS) + [(None, None)]
-        best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-5).x
-        return Calibration(best[:-1], float(best[-1]) if is_multi else None)
+        bounds = [(_LEAST, None)] * _ODDS + [(None, None)]
+        best = minimize(loss, _PRIOR_MEAN, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-4).x
+        return Calibration(
+            best[_SHARPNESS], best[_SLOPES], float(best[_ODDS]) if is_multi else None
+        )
 
     def probabilities(self, scores: Array, coverage: Array) -> Array:
         sharpness = np.interp(coverage, COVERAGE_KNOTS, self.sharpness)[:, None]
-        if self.base_odds is None:
-            logits = sharpness * (scores - scores.max(1, keepdims=True))
-        else:
-            logits = sharpness * (scores + 1) + self.base_odds
-        return np.asarray(np.exp(logits - _log_normaliser(logits, self.base_odds is not None)))
+        curved = np.einsum("s,stc->tc", self.slopes, _stretches(scores))
+        logits = sharpness * curved + (self.base_odds or 0)
+        return np.asarray(np.exp(logits - _log_normaliser(logits, self.base_odds is not None, 1)))
 
 
 def best_threshold(scores: Array, truth: Array, always_one: bool) -> float:
@@ -84,16 +87,24 @@ def best_threshold(scores: Array, truth: Array, always_one: bool) -> float:
     return float(np.median(thresholds[f1 >= f1.max() - 1e-3]))
 
 
-def _log_normaliser(logits: Array, is_multi: bool) -> Array:
+def _stretches(scores: Array) -> Array:
+    """How far each score goes into each stretch between the knots, counting from -1."""
+    lows, highs = _STRETCH_ENDS.astype(scores.dtype)
+    return np.asarray(np.minimum(np.maximum(scores, lows), highs) - np.maximum(lows, -1))
+
+
+def _log_normaliser(logits: Array, is_multi: bool, axis: int) -> Array:
     if is_multi:
         return np.asarray(np.maximum(logits, 0) + np.log1p(np.exp(-abs(logits))))
-    return np.asarray(np.log(np.exp(logits).sum(1, keepdims=True)))
+    top = logits.max(axis, keepdims=True)
+    return np.asarray(top + np.log(np.exp(logits - top).sum(axis, keepdims=True)))
 
 
-def _prior(sharpness: Array) -> tuple[float, Array]:
-    """The penalty and its gradient."""
-    departure, excess = sharpness - _PRIOR_SHAPE * sharpness[-1], sharpness[-1] - _PRIOR_SHARPNESS
+def _prior(parameters: Array) -> tuple[float, Array]:
+    """The penalty and its gradient. Sharpness is drawn to a share of that at full coverage."""
+    departure = parameters - _PRIOR_MEAN
+    departure[:_FULL] -= _PRIOR_SHAPE * departure[_FULL]
     gradient = _PRIOR_STRENGTH * departure
-    penalty = (gradient * departure).sum() / 2 + _PRIOR_SHARPNESS_STRENGTH * excess**2 / 2
-    gradient[-1] = _PRIOR_SHARPNESS_STRENGTH * excess - (gradient * _PRIOR_SHAPE).sum()
+    penalty = (gradient * departure).sum() / 2
+    gradient[_FULL] -= (gradient[:_FULL] * _PRIOR_SHAPE).sum()
     return float(penalty), gradient

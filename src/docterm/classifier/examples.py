@@ -16,7 +16,6 @@ from docterm.classifier.solver import Descent
 from docterm.counts.matrix import Matrix
 from docterm.runtime.arrays import Array
 
-TOLERANCE = 0.02  # the duality gap, as a share of the objective, below which accuracy stays put
 FOLDS = 5
 EVERY_ROW = FOLDS  # the fold that holds no row out
 
@@ -26,6 +25,11 @@ class Task(NamedTuple):
 
     fold: int
     classes: range
+
+    @property
+    def tolerance(self) -> float:
+        """The duality gap to stop at. Accuracy stays put below 2%, and calibration below 10%."""
+        return 0.02 if self.fold == EVERY_ROW else 0.1
 
 
 class HeldOut(NamedTuple):
@@ -81,7 +85,7 @@ class Examples:
 
     def solve(self, task: Task, scales: Array, seed: int) -> Array:
         descent = self.descent(task, scales)
-        if not descent.run(self.matrix, TOLERANCE, seed):
+        if not descent.run(self.matrix, task.tolerance, seed):
             warnings.warn("The solver did not converge. Lower C, or use norm='l2'.", stacklevel=2)
         return descent.weights
 

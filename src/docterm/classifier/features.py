@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,17 +13,20 @@ import numpy as np
 from docterm.batches.columns import chunks
 from docterm.batches.documents import Batch
 from docterm.batches.strings import Strings, offsets_of
-from docterm.counts.matrix import Matrix
+from docterm.counts.matrix import Matrix, index_type
 from docterm.inspection.coverage import known_share
 from docterm.runtime.arrays import Array
 from docterm.runtime.intrinsics import prefetch, signed, unsigned
-from docterm.runtime.jit import summing_kernel
+from docterm.runtime.jit import kernel, summing_kernel
 from docterm.runtime.memory import require_memory
+from docterm.runtime.threads import ordered_map
 from docterm.terms.table import MISSING
 from docterm.vectorize.settings import Settings
 from docterm.vectorize.vectorizer import Vectorizer
 
 _MOST_WEIGHTS = 2**27  # terms × classes: half a gigabyte
+_ENTRIES_PER_COPY = 2**20
+_ENOUGH_TO_PRUNE_WORDS = 15_000  # from here on, words of one document add time and no accuracy
 _ENOUGH_TO_PRUNE = 50  # with fewer documents, even a common n-gram may be in only one
 
 
@@ -37,9 +41,10 @@ class Features:
     def plan(own: Sequence[Settings], documents: int, outputs: int, n_jobs: int | None) -> Features:
         """Unfitted blocks: the user's `own`, or else words and pairs beside character n-grams."""
         min_df = 2 if documents >= _ENOUGH_TO_PRUNE else 1
+        word_min_df = 2 if documents >= _ENOUGH_TO_PRUNE_WORDS else 1
         usual = {"tf": "log", "idf": "root", "max_features": _MOST_WEIGHTS // 2 // outputs}
         settings = list(own) or [
-            Settings.of(**usual, ngram_range=(1, 2)),
+            Settings.of(**usual, ngram_range=(1, 2), punctuation=True, min_df=word_min_df),
             Settings.of(**usual, ngram_range=(1, 4), analyzer="char_wb", min_df=min_df),
         ]
         shares = [1 / len(settings)] * len(settings)
@@ -62,10 +67,10 @@ class Features:
 
     def fit_transform(self, texts: Any) -> tuple[Features, Matrix]:
         blocks, matrices = zip(*(block.fit_transform(texts) for block in self.blocks), strict=True)
-        return Features(blocks, self.shares), _side_by_side(matrices)
+        return Features(blocks, self.shares), _side_by_side(matrices, blocks[0].settings.n_jobs)
 
     def transform(self, texts: Any) -> Matrix:
-        return _side_by_side([block.transform(texts) for block in self.blocks])
+        return _side_by_side([block.transform(texts) for block in self.blocks], 1)
 
     def restricted_to(self, df: Array) -> Features:
         """As if fitted on only the rows that `df` counts: other terms are unknown, so they take
@@ -135,12 +140,41 @@ def add_product(matrix: Matrix, weights: Array, scores: Array) -> None:
     _add_product(matrix.indptr, matrix.indices, matrix.data, weights, scores)
 
 
-def _side_by_side(matrices: Sequence[Matrix]) -> Matrix:
-    from scipy import sparse
+def _side_by_side(matrices: Sequence[Matrix], n_jobs: int | None) -> Matrix:
+    """SciPy's `hstack` would copy twice, on one thread."""
+    edges = offsets_of([matrix.width for matrix in matrices]).tolist()
+    entries = sum(len(matrix.data) for matrix in matrices)
+    require_memory(8 * entries, "The features")
+    index = index_type(max(entries, edges[-1]))
+    indptr = np.sum([matrix.indptr for matrix in matrices], 0, index)
+    joined = Matrix(indptr, np.empty(entries, index), np.empty(entries, np.float32), edges[-1])
+    cuts = np.linspace(0, joined.height, entries // _ENTRIES_PER_COPY + 2).astype(int).tolist()
 
-    require_memory(sum(2 * matrix.data.nbytes for matrix in matrices), "The features")
-    joined = sparse.hstack([matrix.to_scipy() for matrix in matrices], "csr")
-    return Matrix(joined.indptr, joined.indices, joined.data, joined.shape[1])
+    def copy(rows: tuple[int, int]) -> None:
+        places = indptr[rows[0] : rows[1]].copy()
+        for matrix, edge in zip(matrices, edges, strict=False):
+            _append_rows(matrix.indptr[rows[0] :], *matrix[1:3], edge, places, *joined[1:3])
+
+    list(ordered_map(copy, pairwise(cuts), n_jobs))
+    return joined
+
+
+@kernel
+def _append_rows(
+    indptr: Array,
+    indices: Array,
+    data: Array,
+    edge: int,
+    places: Array,
+    all_indices: Array,
+    all_data: Array,
+) -> None:
+    for row in range(len(places)):
+        start, to = signed(indptr[row]), signed(places[row])
+        for step in range(indptr[row + 1] - start):
+            all_indices[unsigned(to + step)] = indices[unsigned(start + step)] + edge
+            all_data[unsigned(to + step)] = data[unsigned(start + step)]
+        places[row] += indptr[row + 1] - start
 
 
 @summing_kernel

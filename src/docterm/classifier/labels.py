@@ -81,6 +81,17 @@ class Labels:
         places = np.arange(rows[-1]) + np.repeat(self.rows[documents] - rows[:-1], lengths)
         return Labels(self.classes, self.codes[places], rows, self.is_multi)
 
+    def among(self, classes: Array, is_multi: bool) -> Labels:
+        """The same labels, numbered within a larger sorted set of classes."""
+        codes = np.searchsorted(classes, self.classes)[self.codes]
+        return Labels(classes, codes, self.rows, is_multi)
+
+    def to_arrow(self, mask: Array | None = None) -> Any:
+        import pyarrow as pa
+
+        kind = pa.array(self.classes).type
+        return pa.array(self.values(), pa.list_(kind) if self.is_multi else kind, mask=mask)
+
     def agrees_with(self, other: Labels) -> Array:
         """For each document, whether both give it the same label, or the same set of them."""
         if self.is_multi or other.is_multi:

@@ -30,11 +30,9 @@ class Decisions(NamedTuple):
 
         check_number("min_confidence", min_confidence, 0, 1)
         withheld = self.is_empty | (self.confidence < min_confidence)
-        kind = pa.array(self.labels.classes).type
-        kind = pa.list_(kind) if self.labels.is_multi else kind
         return pa.table(
             {
-                "prediction": pa.array(self.labels.values(), kind, mask=withheld),
+                "prediction": self.labels.to_arrow(withheld),
                 "confidence": np.where(self.is_empty, 0, self.confidence),
                 "coverage": self.coverage,
             }

@@ -55,15 +55,16 @@ class Ratios:
 
     def blended_into(self, weights: Array, sample: Matrix) -> Array:
         """Add the ratios, scaled by how much each model's scores vary over a `sample` of rows."""
-        classes = len(self.values)
-        both = np.zeros((len(weights), 2 * classes), np.float32)
-        both[:, :classes], both[:-1, classes:] = weights[:, :classes], (self.values * self.shares).T
-        scores = np.zeros((sample.height, 2 * classes))
-        add_product(sample, both, scores)
-        spread = scores.std(0)
-        amount = _BLEND * spread[:classes] / np.maximum(spread[classes:], 1e-3)
-        both[-1, classes:] = -scores[:, classes:].mean(0)
-        return np.asarray(both[:, :classes] + both[:, classes:] * amount.astype(np.float32))
+        weights = np.ascontiguousarray(weights)
+        ratios = np.empty_like(weights)
+        ratios[:-1] = (self.values * self.shares).T
+        svm_scores, bayes_scores = np.zeros((2, sample.height, len(self.values)))
+        add_product(sample, weights, svm_scores)
+        add_product(sample, ratios, bayes_scores)
+        ratios[-1] = -bayes_scores.mean(0)
+        ratios *= (_BLEND * svm_scores.std(0) / np.maximum(bayes_scores.std(0), 1e-3)).astype("f4")
+        ratios += weights
+        return ratios
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from docterm.classifier.calibration import COVERAGE_KNOTS, Calibration
+from docterm.classifier.calibration import COVERAGE_KNOTS, SCORE_KNOTS, Calibration
 from docterm.classifier.features import Features
 from docterm.classifier.labels import sorted_classes
 from docterm.classifier.model import TextModel
@@ -27,6 +27,7 @@ def save_model(model: TextModel, path: PathLike, parameters: dict[str, Any]) -> 
         "weights": model.weights,
         "classes": model.classes.tolist(),
         "sharpness": model.calibration.sharpness,
+        "slopes": model.calibration.slopes,
         "base_odds": model.calibration.base_odds,
         "threshold": model.threshold,
         "always_one": model.always_one,
@@ -52,5 +53,6 @@ def model_from_state(state: State) -> TextModel:
     outputs = len(output_classes(len(classes), is_multi))
     weights = checked_array(state, "weights", np.float32, features.edges[-1] + 1, outputs)
     sharpness = checked_array(state, "sharpness", np.float64, len(COVERAGE_KNOTS))
-    calibration = Calibration(sharpness, odds)
+    slopes = checked_array(state, "slopes", np.float64, len(SCORE_KNOTS) + 1)
+    calibration = Calibration(sharpness, slopes, odds)
     return TextModel(features, weights, classes, calibration, threshold, bool(state["always_one"]))

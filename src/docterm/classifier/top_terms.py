@@ -9,7 +9,7 @@ from docterm.classifier.model import TextModel, per_class
 from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_count
 from docterm.runtime.text import printable
-from docterm.terms.characters import KIND, UNSPACED, CharacterTables
+from docterm.terms.characters import KIND, SEPARATOR, SPACE, UNSPACED, CharacterTables
 
 _MOST_SCORED_WORDS = 20_000
 _ENOUGH_DOCUMENTS = 50  # from here on, a term of one document is an accident
@@ -33,6 +33,7 @@ class TopTerms(dict[Any, list[tuple[str, float]]]):
 
 
 def top_terms(model: TextModel, k: int) -> TopTerms:
+    """A term's weight here is its coefficient times log(1 + df), so rare phrases do not lead."""
     check_count("k", k)
     words = model.features.blocks[0]
     statistics, columns = words.fitted.statistics, np.arange(words.width)
@@ -46,9 +47,11 @@ def top_terms(model: TextModel, k: int) -> TopTerms:
                 np.argsort(-statistics.df[columns], kind="stable")[:_MOST_SCORED_WORDS]
             ]
         weights = per_class(model.outputs(words.vocabulary.names_of(columns)) - model.weights[-1])
+    if statistics:
+        weights = weights * np.log1p(statistics.df[columns])[:, None]
     top = TopTerms()
     for label, own in zip(model.classes.tolist(), weights.T, strict=True):
-        best = _heaviest(own, 6 * k)  # some will turn out to be fragments
+        best = _heaviest(own, 10 * k + 20)  # some will turn out to be fragments
         pairs = zip(words.vocabulary.names_of(columns[best]), own[best].tolist(), strict=True)
         top[label] = [pair for pair in pairs if _is_readable(pair[0], words.analyzer.tables)][:k]
     return top
@@ -61,5 +64,7 @@ def _heaviest(weights: Array, count: int) -> Array:
 
 
 def _is_readable(term: str, tables: CharacterTables) -> bool:
-    """In scripts without spaces, a pair of overlapping terms repeats what other terms say."""
-    return " " not in term or not any(tables.entries[ord(each)] & KIND == UNSPACED for each in term)
+    """Not punctuation, nor two overlapping terms of a script without spaces."""
+    kinds = [tables.entries[ord(word[0])] & KIND for word in term.split(" ") if word]
+    is_overlap = len(kinds) > 1 and UNSPACED in kinds
+    return not is_overlap and SEPARATOR not in kinds and SPACE not in kinds

@@ -115,7 +115,10 @@ def learn(
         ratios = Ratios.of(rows.class_counts(task), df[task.fold], shares)
         solved = rows.solve(task, ratios.scales(lanes_for(len(task.classes))), recipe.seed)
         first = task.classes.start - outputs.start
-        weights[task.fold][:, first : first + LANES] = ratios.blended_into(solved, sample)
+        solved = solved[:, : len(task.classes)]
+        if not is_multi:  # naive Bayes takes classes to exclude each other
+            solved = ratios.blended_into(solved, sample)
+        weights[task.fold][:, first : first + LANES] = solved
 
     tasks = [
         Task(f, outputs[at : at + LANES]) for at in range(0, len(outputs), LANES) for f in fits

@@ -20,6 +20,7 @@ from docterm.terms.fold import fold
 from docterm.terms.letters import Letters, split_letters
 from docterm.terms.ngrams import ngrams
 from docterm.terms.options import TermOptions
+from docterm.terms.punctuation import with_punctuation
 from docterm.terms.sklearn_rules import sklearn_tables
 from docterm.terms.spans import Spans, TermRows
 from docterm.terms.stems import Stems
@@ -75,7 +76,8 @@ class Analyzer:
     def shortest_terms(self) -> Analyzer:
         """The same analyzer with only its shortest n-grams: as a rule, single words."""
         shortest = self.options.ngram_range[0]
-        return self.with_options(replace(self.options, ngram_range=(shortest, shortest)))
+        options = replace(self.options, ngram_range=(shortest, shortest), punctuation=False)
+        return self.with_options(options)
 
     def __call__(self, document: Any) -> list[str]:
         """One document's terms."""
@@ -109,6 +111,8 @@ class Analyzer:
 
     def split(self, folded: Spans) -> TermRows:
         words = split_words(folded, self.tables, not self._is_sklearn)
+        if self.options.punctuation:
+            return with_punctuation(words, folded, self.tables)
         return words.select(has_two_characters(words.spans)) if self._is_sklearn else words
 
     def is_content(self, words: Spans) -> Any:

@@ -30,6 +30,7 @@ class TermOptions:
     token_pattern: str | None = None
     stop_words: Any = None
     stem: str | None = None
+    punctuation: bool = False  # for the classifier: punctuation and the text's ends are tokens
     ngram_range: tuple[int, int] = (1, 1)
 
     def __post_init__(self) -> None:

@@ -1,0 +1,1 @@
+"""An evaluation as one HTML page: these modules choose the figures, and templates word them."""

@@ -1,0 +1,69 @@
+"""Each class's figures and top terms, in the order in which the report lists them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from docterm.evaluation.result import Evaluation
+
+TermsByClass: TypeAlias = Mapping[Any, Sequence[tuple[str, float]]]
+
+_MOST_TERMS = 15
+
+
+class ClassFigures(NamedTuple):
+    label: Any
+    support: int
+    hits: int
+    misses: int
+    false_alarms: int
+    precision: float | None  # None for a class that was never predicted
+    recall: float | None  # None for a class with no scored row
+    f1: float | None
+
+
+class TermBar(NamedTuple):
+    term: str
+    weight: float
+    length: float  # as a share of the class's longest bar
+
+
+def class_figures(evaluation: Evaluation) -> list[ClassFigures]:
+    """Those with the most mistakes first, so that a long list can be cut at any point."""
+    table = evaluation.per_class.to_pylist()
+    predicted = np.bincount(evaluation.predicted.codes, minlength=len(table)).tolist()
+    figures = map(_figures, table, predicted)
+    return sorted(figures, key=lambda each: (-each.misses - each.false_alarms, -each.support))
+
+
+def term_charts(
+    top_terms: TermsByClass, classes: list[ClassFigures]
+) -> list[tuple[Any, list[TermBar]]]:
+    """In the order of `classes`, then those that the model knows and the scored rows lack."""
+    labels = dict.fromkeys([*(each.label for each in classes), *top_terms])
+    return [(label, _bars(top_terms[label])) for label in labels if label in top_terms]
+
+
+def _figures(row: dict[str, Any], predicted: int) -> ClassFigures:
+    support = row["support"]
+    hits = round(row["recall"] * support)
+    return ClassFigures(
+        label=row["label"],
+        support=support,
+        hits=hits,
+        misses=support - hits,
+        false_alarms=predicted - hits,
+        precision=row["precision"] if predicted else None,
+        recall=row["recall"] if support else None,
+        f1=row["f1"] if support or predicted else None,
+    )
+
+
+def _bars(terms: Sequence[tuple[str, float]]) -> list[TermBar]:
+    terms = terms[:_MOST_TERMS]
+    largest = max((abs(weight) for _, weight in terms), default=0) or 1
+    return [TermBar(term, weight, abs(weight) / largest) for term, weight in terms]

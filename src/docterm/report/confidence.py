@@ -1,0 +1,65 @@
+"""Accuracy against the share of rows kept, as the least confident ones are left out."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from docterm.runtime.arrays import Array
+
+_THRESHOLDS = (0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+_LEAST_STEP = 0.03  # a threshold is listed if it drops this share of the rows more than the last
+_FEWEST_ROWS = 10  # the accuracy of fewer is noise
+_CURVE_POINTS = 100
+_AXIS_STEPS = (1, 2, 5, 10, 20)  # in percentage points
+_MOST_AXIS_STEPS = 5
+
+
+class Cut(NamedTuple):
+    """The rows with at least this confidence."""
+
+    confidence: float
+    rows: int
+    kept: float
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class TradeOff:
+    curve: list[Cut]
+    thresholds: list[Cut]  # round ones, from 0
+    ticks: list[float]  # on the accuracy axis, from the top
+
+    def depth(self, accuracy: float) -> float:
+        """How far down the chart an accuracy lies, from 0 to 1."""
+        return (1 - accuracy) / (1 - self.ticks[-1])
+
+
+def trade_off(confidence: Array, is_right: Array) -> TradeOff | None:
+    """None if the model gives no confidence."""
+    if np.isnan(confidence).all():
+        return None
+    confidence = np.nan_to_num(confidence)
+    order = np.argsort(-confidence)
+    falling, right_so_far = confidence[order], np.cumsum(is_right[order])
+
+    def cut(least: float) -> Cut:
+        rows = int(np.count_nonzero(falling >= least))
+        accuracy = float(right_so_far[rows - 1] / rows) if rows else math.nan
+        return Cut(least, rows, rows / len(falling), accuracy)
+
+    thresholds = [cut(0)]
+    for each in map(cut, _THRESHOLDS):
+        if each.rows >= _FEWEST_ROWS and each.kept <= thresholds[-1].kept - _LEAST_STEP:
+            thresholds.append(each)
+    first = min(max(_FEWEST_ROWS, len(falling) // _CURVE_POINTS), len(falling)) - 1
+    places = np.linspace(first, len(falling) - 1, _CURVE_POINTS).round().astype(int)
+    curve = sorted({*map(cut, set(falling[places].tolist())), *thresholds})
+    return TradeOff(curve, thresholds, _ticks(min(each.accuracy for each in curve)))
+
+
+def _ticks(lowest: float) -> list[float]:
+    span = max(100 * (1 - lowest), 1)
+    step = next(step for step in _AXIS_STEPS if span <= step * _MOST_AXIS_STEPS)
+    return [(100 - step * at) / 100 for at in range(math.ceil(span / step) + 1)]

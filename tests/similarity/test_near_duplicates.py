@@ -93,3 +93,14 @@ def test_copies_always_share_a_group(texts):
 def test_a_bad_score_is_refused(min_score):
     with pytest.raises(ValueError, match="min_score"):
         duplicates(["a"], min_score)
+
+
+def test_pairs_are_found_in_a_crowd_of_similar_texts():
+    crowd = [f"your order {n} has been shipped and will arrive very soon now" for n in range(5000)]
+    groups = duplicates(crowd + [f"{text} thanks" for text in crowd[-500:]])
+    assert groups.tolist() == [*range(5000), *range(4500, 5000)]
+
+
+def test_a_template_with_two_slots_is_one_group():
+    texts = [f"{TEMPLATE.format(n)} shop{n // 100} {CHINESE}" for n in range(5000)]
+    assert not duplicates(texts).any()

@@ -3,12 +3,12 @@
 import numpy as np
 
 from docterm.runtime.arrays import Array
-from docterm.runtime.intrinsics import load_word, mix, signed, store_word, unsigned
+from docterm.runtime.intrinsics import load_word, mix, signed, unsigned
 from docterm.runtime.jit import inline, kernel
 from docterm.terms.spans import PADDING, Spans, TermRows, copy_bytes
 
 _APOSTROPHE, _SPACE, _ZERO, _NINE = b"' 09"
-_MULTIPLIER = 0x1E3779B97F4A7C15
+MULTIPLIER = 0x1E3779B97F4A7C15
 
 
 def fingerprints(words: TermRows, folded: Spans | None) -> Array:
@@ -20,6 +20,19 @@ def fingerprints(words: TermRows, folded: Spans | None) -> Array:
     if folded is not None and len(wordless):
         _hash_symbols(*folded, wordless, scratch, hashes)
     return hashes
+
+
+def word_hashes(words: Spans) -> Array:
+    """With the engine's 32 bits, some of 100,000 order numbers would be taken for each other."""
+    hashes = np.empty(len(words.starts), np.uint64)
+    _hash_spans(*words, hashes)
+    return hashes
+
+
+@kernel
+def _hash_spans(buffer: Array, starts: Array, ends: Array, hashes: Array) -> None:
+    for span in range(len(starts)):
+        hashes[span] = _hash(buffer, signed(starts[span]), signed(ends[span]) - starts[span])
 
 
 @kernel
@@ -41,7 +54,7 @@ def _hash_words(
                 scratch[size - 2] = buffer[end - 1]
                 size -= 1
             last_end = end
-        hashes[row] = _hash(scratch, size)
+        hashes[row] = _hash(scratch, 0, size)
 
 
 @kernel
@@ -53,7 +66,7 @@ def _hash_symbols(
         for at in range(starts[row], ends[row]):
             scratch[size] = buffer[at]
             size += buffer[at] > _SPACE
-        hashes[row] = _hash(scratch, size)
+        hashes[row] = _hash(scratch, 0, size)
 
 
 @inline
@@ -62,9 +75,11 @@ def _is_digit(byte: int) -> bool:
 
 
 @inline
-def _hash(text: Array, size: int) -> int:
-    store_word(text, size, 0)
-    state: int = mix(size, _MULTIPLIER)
-    for at in range(0, size, 8):
-        state = mix(state ^ load_word(text, at), _MULTIPLIER)
-    return state
+def _hash(text: Array, start: int, size: int) -> int:
+    state: int = mix(size + 1, MULTIPLIER)
+    while size >= 8:
+        state = mix(state ^ load_word(text, start), MULTIPLIER)
+        start, size = start + 8, size - 8
+    tail = load_word(text, start) & unsigned((1 << 8 * size) - 1)
+    hashed: int = mix(state ^ tail, MULTIPLIER)
+    return hashed

@@ -99,7 +99,7 @@ class Index:
 
     def snippet(self, query: str, text: str, width: int = WIDTH) -> Snippet:
         """The part of `text` that best matches the query, and where the matching words are."""
-        return snippet(self._fitted.query_vectorizer, query, text, width)
+        return snippet(self._fitted.vectorizer, query, text, width)
 
     @property
     def size(self) -> int:
@@ -151,13 +151,14 @@ class Index:
         size: int,
         texts: Strings | None,
     ) -> Index:
-        # Queries are texts even if the documents were files. BM25's idf is on the documents' side.
-        settings = vectorizer.settings
-        weights = _COUNTS if self.scoring == "bm25" else settings.weights
-        settings = replace(
-            settings, terms=replace(settings.terms, input="content"), weights=weights
-        )
-        self._state = _Fitted(vectorizer, vectorizer.with_settings(settings), scorer, size)
+        # Queries are texts even if the documents were files.
+        terms = replace(vectorizer.settings.terms, input="content")
+        vectorizer = vectorizer.with_settings(replace(vectorizer.settings, terms=terms))
+        for_queries = vectorizer
+        if self.scoring == "bm25":  # its idf is on the documents' side
+            counting = vectorizer.with_settings(replace(vectorizer.settings, weights=_COUNTS))
+            for_queries = replace(counting, given=counting.fitted._replace(idf=None))
+        self._state = _Fitted(vectorizer, for_queries, scorer, size)
         self._texts = texts
         return self
 

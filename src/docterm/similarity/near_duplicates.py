@@ -13,15 +13,13 @@ from docterm.runtime.intrinsics import signed, unsigned
 from docterm.runtime.jit import inline, kernel
 from docterm.runtime.threads import ordered_map
 from docterm.similarity.candidate_pairs import candidate_pairs
-from docterm.similarity.fingerprints import fingerprints
+from docterm.similarity.fingerprints import fingerprints, word_hashes
 from docterm.similarity.shingles import band_keys, band_width, shingle_sets
 from docterm.terms.analyzer import Analyzer
 from docterm.terms.fold import fold
-from docterm.terms.hashing import hash_terms
 from docterm.terms.options import TermOptions
 from docterm.terms.spans import TermRows
 
-_WORD_VALUES = 2**31
 _ROUNDING = 1e-12
 
 
@@ -44,7 +42,7 @@ def duplicates(documents: Any, min_score: float = 0.9, n_jobs: int | None = None
 
     def sketch(batch: Batch) -> tuple[Array, Array, Array, Array]:
         hashes, (spans, rows) = _read(analyzer, batch)
-        words = hash_terms(spans, _WORD_VALUES, with_sign=True)
+        words = word_hashes(spans)
         return hashes, words, np.diff(rows), band_keys(words, rows, width)
 
     parts = list(ordered_map(sketch, analyzer.batches(documents), n_jobs))

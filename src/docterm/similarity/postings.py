@@ -16,7 +16,7 @@ from docterm.runtime.threads import ordered_map, thread_count
 
 MOST_ROWS = 2**31 - 1
 NO_BITMAP = -1
-_BITMAP_SHARE = 64  # a column in one row of this many gets a bitmap, about as large as its list
+_BITMAP_SHARE = 256  # a column in one row of this many is worth a bitmap
 _ENTRIES_PER_THREAD = 200_000
 
 
@@ -60,9 +60,9 @@ def postings_of(matrix: Matrix, n_jobs: int | None) -> Postings:
 def with_summaries(
     starts: Array, rows: Array, weights: Array, height: int, longest_row: float, threads: int = 1
 ) -> Postings:
-    """Add what lets a search skip work."""
+    """Add what lets a search skip work. The bitmaps take at most a word for each entry."""
     width, words = len(starts) - 1, height // 32 + 1
-    has_bitmap = np.diff(starts) * _BITMAP_SHARE > height
+    has_bitmap = _longest(np.diff(starts), height // _BITMAP_SHARE, len(rows) // words)
     bitmap_starts = np.where(has_bitmap, (has_bitmap.cumsum(dtype=np.int64) - 1) * words, NO_BITMAP)
     bitmaps = np.zeros(np.count_nonzero(has_bitmap) * words, np.int64)
     extremes = np.empty((width, 2), weights.dtype)
@@ -72,6 +72,12 @@ def with_summaries(
     edges = np.searchsorted(starts, np.arange(threads) * len(rows) // threads).tolist()
     list(ordered_map(lambda part: _summarise(postings, *part), pairwise([*edges, width]), threads))
     return postings
+
+
+def _longest(lengths: Array, above: int, most: int) -> Array:
+    """Which lengths exceed `above`, or a higher limit if more than `most` would."""
+    long = lengths[lengths > above]
+    return lengths > (above if len(long) <= most else np.partition(long, -most - 1)[-most - 1])
 
 
 def weights_in_row(postings: Postings, row: int, columns: Array) -> Array:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from docterm.runtime.arrays import Array
 from docterm.runtime.heap import drain, offer
-from docterm.runtime.intrinsics import signed, unsigned
+from docterm.runtime.intrinsics import prefetch, signed, unsigned
 from docterm.runtime.jit import inline, kernel
 from docterm.similarity.postings import NO_BITMAP, Postings, weight_at
 
@@ -108,16 +108,17 @@ def _score(
     if candidates.base[0] + postings.height > _LAST_STAMP:
         candidates.stamps[:] = 0
         candidates.base[0] = 0
-    k, count, work, term = len(heap.ids), 0, 0, 0
+    k, count, work, term, lead = len(heap.ids), 0, 0, 0, -math.inf
     while term < length:
         column = terms.columns[term]
         rows = _list_length(postings, column)
         work += rows
         if count >= k and work > count + _SEARCH_COST * k * (length - term):
-            floor = max(
-                floor, _kth_of_leaders(postings, terms, term, length, candidates, count, heap)
-            )
             work = 0
+            # Final scores of the k candidates that lead so far raise the floor the most.
+            if _select(candidates, count, max(lead, floor - terms.reach[term]), heap) == k:
+                lead = heap.scores[0]
+                floor = max(floor, _lowest_final_score(postings, terms, term, length, heap))
         if terms.reach[term] < floor and 8 * rows > count:
             cost = _SEARCH_COST if postings.bitmap_starts[column] == NO_BITMAP else _BITMAP_COST
             if cost * _count_reaching(candidates, count, floor - terms.reach[term]) < rows:
@@ -148,6 +149,7 @@ def _add_list(
     for at in range(unsigned(count + 1), unsigned(min(count + 1 + end - start, len(scores)))):
         scores[at] = 0
     for at in range(unsigned(start), unsigned(end)):
+        prefetch(stamps, postings.rows[unsigned(min(signed(at) + 16, end - 1))])
         row = postings.rows[at]
         place = signed(stamps[row]) - base
         is_new = signed(place <= 0)
@@ -160,17 +162,11 @@ def _add_list(
 
 
 @inline
-def _kth_of_leaders(
-    postings: Postings,
-    terms: Terms,
-    first: int,
-    length: int,
-    candidates: Candidates,
-    count: int,
-    heap: Heap,
+def _lowest_final_score(
+    postings: Postings, terms: Terms, first: int, length: int, heap: Heap
 ) -> float:
-    """The lowest final score among the k candidates that lead so far."""
-    size = _select(candidates, count, -math.inf, heap)
+    """Add the remaining terms to a full heap's scores, which leaves it out of order."""
+    size = len(heap.ids)
     for term in range(first, length):
         column, weight = terms.columns[term], terms.weights[term]
         for at in range(size):

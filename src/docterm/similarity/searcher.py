@@ -27,7 +27,8 @@ from docterm.storage.model_file import State, checked_array, require
 _FREE_WIDTH = 2**20
 _BUFFERED_HITS = 2**16
 _WORK_PER_TASK = 2**22  # list entries that a task would read without pruning
-_WORTH_THREADS = 2**19
+_WORTH_THREADS = 2**18
+_FEWEST_TASKS = 4
 
 
 @dataclass(eq=False)
@@ -97,7 +98,7 @@ class Searcher:
     def _task_edges(self, indptr: Array, lists: Array) -> Sequence[int]:
         starts = self.postings.starts
         work = np.concatenate([[0], np.cumsum(starts[lists + 1] - starts[lists])])[indptr]
-        tasks = work[-1] // _WORK_PER_TASK + min(work[-1] // _WORTH_THREADS, 4) or 1
+        tasks = max(work[-1] // _WORK_PER_TASK, _FEWEST_TASKS) if work[-1] > _WORTH_THREADS else 1
         edges = np.searchsorted(work, np.arange(tasks) * (work[-1] // tasks))
         return sorted({*edges.tolist(), len(indptr) - 1})
 

@@ -11,12 +11,12 @@ from docterm.counts.rows import sort_rows
 from docterm.runtime.arrays import Array
 from docterm.runtime.intrinsics import mix, signed, unsigned
 from docterm.runtime.jit import inline, kernel
+from docterm.similarity.fingerprints import MULTIPLIER
 
 _SHINGLE_VALUES = 2**31 - 1
 _MINIMA = 128
 _WIDEST_BAND = 8
 _MISSED_SHARE = 1e-6
-_MULTIPLIER = 0x1E3779B97F4A7C15
 
 
 def band_width(min_score: float) -> int:
@@ -46,9 +46,9 @@ def shingle_sets(words: Array, rows: Array, chosen: Array) -> Matrix:
 @inline
 def _shingles_at(words: Array, at: int, first: int) -> tuple[int, int]:
     """A word, and the pair that it ends. A text's first word stands in for its missing pair."""
-    word = signed(words[unsigned(at)])
-    pair = mix(signed(words[unsigned(max(at - 1, first))]) << 32 | word, _MULTIPLIER)
-    return word, (signed(pair) & 0xFFFFFFFF if at > first else word)
+    word, before = words[unsigned(at)], words[unsigned(max(at - 1, first))]
+    pair = mix(mix(before, MULTIPLIER) ^ word, MULTIPLIER) if at > first else word
+    return signed(word >> unsigned(1)), signed(pair >> unsigned(1))
 
 
 @kernel
@@ -67,7 +67,7 @@ def _band_keys(
     words: Array, rows: Array, width: int, factors: Array, minima: Array, keys: Array
 ) -> None:
     for which in range(_MINIMA):
-        factors[which] = mix(mix(which + 1, _MULTIPLIER), _MULTIPLIER) | unsigned(1)
+        factors[which] = mix(mix(which + 1, MULTIPLIER), MULTIPLIER) | unsigned(1)
     for row in range(len(rows) - 1):
         minima[:] = 0xFFFFFFFF
         for at in range(rows[row], rows[row + 1]):
@@ -79,5 +79,5 @@ def _band_keys(
         for band in range(len(keys)):
             key = unsigned(band)
             for which in range(band * width, (band + 1) * width):
-                key = mix(key ^ minima[which], _MULTIPLIER)
+                key = mix(key ^ minima[which], MULTIPLIER)
             keys[band, row] = key

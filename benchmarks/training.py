@@ -17,6 +17,7 @@ from sklearn.svm import LinearSVC
 
 from benchmarks.harness import Run, duration, header, ratio, row
 from docterm import TextClassifier
+from docterm.evaluation.metrics import calibration_error
 from docterm.files.dataset import open_dataset
 
 _MOST_CLASSES = 200  # above this, recipe B takes many minutes for single-label data
@@ -24,7 +25,7 @@ Split = tuple[list[str], list[Any]]
 
 
 def main(run: Run) -> None:
-    sets = {path.stem: _splits(path) for path in run.files() if run.wants(path.stem)}
+    sets = {path.stem: splits(path) for path in run.files() if run.wants(path.stem)}
     single = {name: s for name, s in sets.items() if s and not isinstance(s[0][1][0], list)}
     header(
         "Set", "Accuracy", "B's", "ECE", "Fit", "× B", "× fastText", "Predict, × B", "One text, × B"
@@ -40,9 +41,9 @@ def main(run: Run) -> None:
         row("mean", f"{np.mean(ours):.2f}", f"{np.mean(theirs):.2f}", "", "", *means)
     print()
     header("Multi-label set", "Micro-F1", "Precision at 1", "Fit", "× B")
-    for name, splits in sets.items():
-        if splits and name not in single:
-            _multi_label(run, name, *splits)
+    for name, parts in sets.items():
+        if parts and name not in single:
+            _multi_label(run, name, *parts)
 
 
 def recipe_b(classifier: Any) -> Any:
@@ -53,12 +54,7 @@ def recipe_b(classifier: Any) -> Any:
     return make_pipeline(blocks, classifier)
 
 
-def calibration_error(confidence: Any, is_right: Any, bins: int = 10) -> float:
-    in_bin = np.minimum((confidence * bins).astype(int), bins - 1)
-    return abs(np.bincount(in_bin, is_right - confidence)).sum() / len(confidence)
-
-
-def _splits(path: Path) -> tuple[Split, Split] | None:
+def splits(path: Path) -> tuple[Split, Split] | None:
     """By the file's own `split` column, or else with every fifth row held out."""
     data = open_dataset(path).load()
     if data.label is None:

@@ -31,3 +31,16 @@ def assert_same_matrix(ours, theirs, tolerance=0.0):
     np.testing.assert_array_equal(ours.indptr, theirs.indptr)
     np.testing.assert_array_equal(ours.indices, theirs.indices)
     np.testing.assert_allclose(ours.data, theirs.data, rtol=0, atol=tolerance)
+
+
+def topical_corpus(documents, classes=3, seed=0, noise=0.8):
+    """Texts of common words, with a few from their class's own; sorted by label."""
+    random = np.random.default_rng(seed)
+    labels = np.sort(np.arange(documents) % classes)
+
+    def word(label):
+        topic = "x" if random.random() < noise else f"t{label}"
+        return f"{topic}w{random.zipf(1.3) % 300}"
+
+    texts = [" ".join(word(label) for _ in range(12)) for label in labels]
+    return texts, [f"class {label}" for label in labels]

@@ -48,7 +48,7 @@ class _Convertible:
         return _converted(self, dict(zip(_THEIRS + _OURS, _THEIRS * 2, strict=True)))
 
 
-class TfidfTransformer(_Convertible, text.TfidfTransformer, auto_wrap_output_keys=None):  # type: ignore[misc, call-arg]
+class TfidfTransformer(_Convertible, text.TfidfTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """scikit-learn's own arithmetic, which is already vectorised."""
 
     def save(self, path: PathLike) -> None:
@@ -58,7 +58,7 @@ class TfidfTransformer(_Convertible, text.TfidfTransformer, auto_wrap_output_key
 
 class HashingVectorizer(
     _Convertible, EngineMethods, text.HashingVectorizer, auto_wrap_output_keys=None
-):  # type: ignore[misc, call-arg]
+):  # type: ignore[call-arg]
     _saved_as = "compat.HashingVectorizer"
     _overridden_stages = sklearn_settings.overridden_stages
 
@@ -78,7 +78,7 @@ class HashingVectorizer(
         )
 
 
-class CountVectorizer(_Convertible, LearningMethods, text.CountVectorizer):  # type: ignore[misc]
+class CountVectorizer(_Convertible, LearningMethods, text.CountVectorizer):
     _saved_as = "compat.CountVectorizer"
     _overridden_stages = sklearn_settings.overridden_stages
     _assigned: Mapping[Any, int] | None = None  # a `vocabulary_` that was set, not learned
@@ -171,7 +171,7 @@ class CountVectorizer(_Convertible, LearningMethods, text.CountVectorizer):  # t
         return {"use_idf": False, "norm": None, "dtype": self.dtype}
 
 
-class TfidfVectorizer(CountVectorizer, text.TfidfVectorizer):  # type: ignore[misc]
+class TfidfVectorizer(CountVectorizer, text.TfidfVectorizer):
     """As in scikit-learn, the fitted weighting lives in `_tfidf`, where other tools read it."""
 
     _saved_as = "compat.TfidfVectorizer"

@@ -25,6 +25,8 @@ def as_column(documents: Any) -> Any:
             "Iterable over raw text documents expected, string object received. "
             "Pass a list such as [text], or docterm.read(path)['text'] for a file."
         )
+    if hasattr(documents, "__dask_graph__"):
+        raise TypeError("This call takes no Dask collection. Use map_partitions, or compute it.")
     documents = _only_column(documents)
     if isinstance(documents, np.ndarray):
         if documents.ndim == 0 or documents.shape[1:] not in ((), (1,)):

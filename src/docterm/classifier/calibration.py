@@ -1,7 +1,8 @@
 """From scores to probabilities, fitted on scores for texts that the model had not seen.
 
 Scores go through a rising curve, and are multiplied by a sharpness that depends on the text's share
-of known words. Neither changes which class is first. Sharpness falls towards zero for gibberish and for other languages.
+of known words. Neither changes which class is first. Sharpness falls towards zero for gibberish and
+for other languages.
 """
 
 from __future__ import annotations

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-import warnings
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from docterm.batches.columns import take_rows
+from docterm.batches.documents import Batch
 from docterm.classifier.features import Features, add_product
 from docterm.classifier.labels import Labels
+from docterm.classifier.model import per_class
 from docterm.classifier.naive_bayes import count_documents
-from docterm.classifier.solver import Descent
+from docterm.classifier.solver import Descent, warn_not_converged
 from docterm.counts.matrix import Matrix
 from docterm.runtime.arrays import Array
+from docterm.runtime.threads import ordered_map
 
 FOLDS = 5
 EVERY_ROW = FOLDS  # the fold that holds no row out
@@ -33,8 +36,9 @@ class Task(NamedTuple):
 
 
 class HeldOut(NamedTuple):
-    texts: Any
-    labels: Labels
+    scores: Array
+    truth: Array
+    coverage: Array
     weights: Array
 
 
@@ -46,6 +50,7 @@ class Examples:
     sample_weights: Array
     costs: Array
     folds: Array
+    _samples: dict[int, Matrix] = field(default_factory=dict)
 
     @staticmethod
     def of(
@@ -86,18 +91,36 @@ class Examples:
     def solve(self, task: Task, scales: Array, seed: int) -> Array:
         descent = self.descent(task, scales)
         if not descent.run(self.matrix, task.tolerance, seed):
-            warnings.warn("The solver did not converge. Lower C, or use norm='l2'.", stacklevel=2)
+            warn_not_converged()
         return descent.weights
 
-    def sample(self, most: int) -> Matrix:
-        rows = self.matrix.to_scipy()[_evenly(np.flatnonzero(self.costs), most)]
-        return Matrix(rows.indptr, rows.indices, rows.data, self.matrix.width)
+    def sample_scores(self, weights: Array, most: int) -> Array:
+        """Some rows' scores, without the intercepts."""
+        if most not in self._samples:
+            rows = self.matrix.to_scipy()[_evenly(np.flatnonzero(self.costs), most)]
+            self._samples[most] = Matrix(rows.indptr, rows.indices, rows.data, self.matrix.width)
+        scores = np.zeros((self._samples[most].height, weights.shape[1]))
+        add_product(self._samples[most], weights, scores)
+        return scores
 
-    def held_out(self, fold: int, most: int) -> HeldOut:
+    def held_out(self, fold: int, features: Features, weights: Array, most: int) -> list[HeldOut]:
+        """Score rows of the fold from their text, as new texts will be."""
+
+        def score(batches: Sequence[Batch]) -> tuple[Array, Array]:
+            return per_class(features.scores(batches, weights)), features.coverage(batches)
+
         rows = _evenly(np.flatnonzero((self.folds == fold) & (self.costs > 0)), most)
-        return HeldOut(
-            take_rows(self.texts, rows), self.labels.take(rows), self.sample_weights[rows]
-        )
+        batches = features.batches(take_rows(self.texts, rows))
+        parts, classes = [], range(len(self.labels.classes))
+        for scores, coverage in ordered_map(score, batches, features.blocks[0].settings.n_jobs):
+            own, rows = np.split(rows, [len(scores)])
+            truth = self.labels.take(own).indicators(classes)
+            parts.append(HeldOut(scores, truth, coverage, self.sample_weights[own]))
+        return parts
+
+    def __sizeof__(self) -> int:
+        """Tells a scheduler to bring work to these rows, rather than move them."""
+        return int(self.matrix.data.nbytes + self.matrix.indices.nbytes)
 
     def _takes_part(self, fold: int) -> Array:
         return np.asarray((self.folds != fold) & (self.costs > 0))

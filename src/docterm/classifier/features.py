@@ -72,6 +72,9 @@ class Features:
     def transform(self, texts: Any) -> Matrix:
         return _side_by_side([block.transform(texts) for block in self.blocks], 1)
 
+    def without_pruned_terms(self) -> Features:
+        return Features([block.without_pruned_terms() for block in self.blocks], self.shares)
+
     def restricted_to(self, df: Array) -> Features:
         """As if fitted on only the rows that `df` counts: other terms are unknown, so they take
         no part in a row's length or in its coverage."""

@@ -65,6 +65,13 @@ class TextModel:
             parts[0] if len(parts) == 1 else np.concatenate([self.weights[:0], *parts], dtype=float)
         )
 
+    def decision_scores(self, texts: Any) -> Array:
+        scores = self.outputs(texts)
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def answers(self, texts: Any) -> Any:
+        return self.predict(texts).values()
+
     def predict(self, texts: Any) -> Labels:
         def choose(batches: Sequence[Batch]) -> tuple[Array, Array]:
             return self._chosen(per_class(self.features.scores(batches, self.weights)))
@@ -112,6 +119,11 @@ class TextModel:
             nothing = np.empty(0, np.int64)
             parts = [tuple(np.concatenate([nothing, *(p[i] for p in parts)]) for i in (0, 1))]
         return Labels(self.classes, parts[0][0], offsets_of(parts[0][1]), self.is_multi)
+
+
+def output_classes(classes: int, is_multi: bool) -> range:
+    """Two classes need only one function, for the second."""
+    return range(1 if classes == 2 and not is_multi else 0, classes)
 
 
 def per_class(outputs: Array) -> Array:

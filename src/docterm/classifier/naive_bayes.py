@@ -5,11 +5,11 @@ A term with a large ratio is regularised less, and a little of the ratios is add
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from docterm.classifier.features import add_product
 from docterm.counts.matrix import Matrix
 from docterm.runtime.arrays import Array
 from docterm.runtime.intrinsics import unsigned
@@ -53,14 +53,12 @@ class Ratios:
         scales[:-1, : len(squares)] = squares.T
         return scales
 
-    def blended_into(self, weights: Array, sample: Matrix) -> Array:
-        """Add the ratios, scaled by how much each model's scores vary over a `sample` of rows."""
+    def blended_into(self, weights: Array, sample_scores: Callable[[Array], Array]) -> Array:
+        """Add the ratios, scaled by how much each model's scores vary over a sample of rows."""
         weights = np.ascontiguousarray(weights)
-        ratios = np.empty_like(weights)
+        ratios = np.zeros_like(weights)
         ratios[:-1] = (self.values * self.shares).T
-        svm_scores, bayes_scores = np.zeros((2, sample.height, len(self.values)))
-        add_product(sample, weights, svm_scores)
-        add_product(sample, ratios, bayes_scores)
+        svm_scores, bayes_scores = sample_scores(weights), sample_scores(ratios)
         ratios[-1] = -bayes_scores.mean(0)
         ratios *= (_BLEND * svm_scores.std(0) / np.maximum(bayes_scores.std(0), 1e-3)).astype("f4")
         ratios += weights

@@ -8,8 +8,7 @@ import numpy as np
 from docterm.classifier.calibration import COVERAGE_KNOTS, SCORE_KNOTS, Calibration
 from docterm.classifier.features import Features
 from docterm.classifier.labels import sorted_classes
-from docterm.classifier.model import TextModel
-from docterm.classifier.training import output_classes
+from docterm.classifier.model import TextModel, output_classes
 from docterm.counts.columns import Vocabulary
 from docterm.storage.atomic import PathLike
 from docterm.storage.model_file import State, checked_array, read_model, require, write_model

@@ -4,6 +4,7 @@ For each class it minimises  ½ Σⱼ wⱼ² / sⱼ + Σᵢ cᵢ max(0, 1 - yᵢ
 that is liblinear's problem, whose last feature is a constant 1 for the intercept.
 """
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +23,10 @@ _SAFE_MARGIN = 1.1  # a row this far on the right side of every class is left ou
 
 def lanes_for(classes: int) -> int:
     return 1 if classes == 1 else 4 if classes <= 4 else LANES
+
+
+def warn_not_converged() -> None:
+    warnings.warn("The solver did not converge. Lower C, or use norm='l2'.", stacklevel=2)
 
 
 @dataclass
@@ -45,6 +50,13 @@ class Descent:
     @property
     def weights(self) -> Array:
         return self.terms[:, 0]
+
+    def gap_and_objective(self, scores: Array) -> Array:
+        """These rows' parts of the duality gap and the dual objective, given their scores."""
+        margins, costs, duals = self.signs * scores, self.costs[:, None], self.duals
+        losses = costs * np.square(np.maximum(1 - margins, 0)) * abs(self.signs)
+        gains = duals - np.square(duals) / np.maximum(4 * costs, 1e-30)
+        return np.stack([losses - gains + duals * margins, gains - duals * margins / 2]).sum(1)
 
     def run(self, features: Matrix, tolerance: float, seed: int, epochs: int = MOST_EPOCHS) -> bool:
         """Stop once each class's duality gap is below `tolerance` times its objective."""

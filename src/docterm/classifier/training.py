@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -14,10 +15,9 @@ from docterm.classifier.calibration import Calibration, best_threshold
 from docterm.classifier.examples import EVERY_ROW, FOLDS, Examples, HeldOut, Task
 from docterm.classifier.features import Features
 from docterm.classifier.labels import Labels, check_learnable
-from docterm.classifier.model import TextModel, per_class
+from docterm.classifier.model import TextModel, output_classes
 from docterm.classifier.naive_bayes import Ratios
 from docterm.classifier.solver import LANES, lanes_for
-from docterm.counts.matrix import Matrix
 from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_count, check_number
 from docterm.runtime.memory import require_memory
@@ -54,14 +54,28 @@ class Recipe:
         return self.C * np.array([weights.get(label, 1) for label in classes.tolist()], float)
 
 
+@dataclass(frozen=True)
+class Targets:
+    classes: Array
+    is_multi: bool
+    always_one: bool  # whether every row has a label
+    documents: int
+
+    @property
+    def outputs(self) -> range:
+        return output_classes(len(self.classes), self.is_multi)
+
+
 class TrainingSet(Protocol):
     """Rows in this process, or rows on a cluster."""
 
     def df(self, fold: int) -> Array: ...
     def class_counts(self, task: Task) -> Array: ...
-    def sample(self, most: int) -> Matrix: ...
-    def held_out(self, fold: int, most: int) -> HeldOut: ...
     def solve(self, task: Task, scales: Array, seed: int) -> Array: ...
+    def sample_scores(self, weights: Array, most: int) -> Array: ...
+    def held_out(
+        self, fold: int, features: Features, weights: Array, most: int
+    ) -> list[HeldOut]: ...
 
 
 def train(texts: Any, labels: Any, recipe: Recipe, sample_weight: Any = None) -> TextModel:
@@ -72,82 +86,65 @@ def train(texts: Any, labels: Any, recipe: Recipe, sample_weight: Any = None) ->
     if not weights.all():  # such rows must leave no trace, even in the vocabulary
         kept = np.flatnonzero(weights)
         texts, known, weights = take_rows(texts, kept), known.take(kept), weights[kept]
-    outputs = output_classes(len(known.classes), known.is_multi)
-    plan = Features.plan(recipe.vectorizers, len(texts), len(outputs), recipe.n_jobs)
-    features, matrix = plan.fit_transform(texts)
+    targets = Targets(known.classes, known.is_multi, bool(np.diff(known.rows).all()), len(texts))
     costs = recipe.class_costs(
         known.classes, np.bincount(known.codes, minlength=len(known.classes))
     )
+    plan = Features.plan(recipe.vectorizers, len(texts), len(targets.outputs), recipe.n_jobs)
+    features, matrix = plan.fit_transform(texts)
     examples = Examples.of(texts, features, matrix, known, weights, costs, recipe.seed)
-    return learn(examples, features, len(texts), recipe, bool(np.diff(known.rows).all()))
-
-
-def output_classes(classes: int, is_multi: bool) -> range:
-    """Two classes need only one function, for the second."""
-    return range(1 if classes == 2 and not is_multi else 0, classes)
+    return learn(examples, features.without_pruned_terms(), targets, recipe)
 
 
 def checked_weights(sample_weight: Any, documents: int) -> Array:
     weights = np.ones(documents) if sample_weight is None else np.asarray(sample_weight, float)
     if weights.shape != (documents,):
         raise ValueError(f"sample_weight has shape {weights.shape}. Give one for each text.")
-    if not np.isfinite(weights).all() or (weights < 0).any() or not weights.any():
-        raise ValueError("sample_weight must be finite and not negative, and not all zero.")
+    if not np.isfinite(weights).all() or (weights < 0).any():
+        raise ValueError("sample_weight must be finite and not negative.")
     return weights
 
 
-def learn(
-    rows: TrainingSet, features: Features, documents: int, recipe: Recipe, always_one: bool
-) -> TextModel:
-    folds = range(min(math.ceil(_FEWEST_HELD_OUT * FOLDS / documents), FOLDS))
-    held_out = [rows.held_out(fold, _MOST_HELD_OUT) for fold in folds]
-    classes, is_multi = held_out[0].labels.classes, held_out[0].labels.is_multi
-    outputs, shares = output_classes(len(classes), is_multi), features.column_shares()
-    size = 4 * (len(shares) + 1) * len(outputs) * (len(folds) + 1)
-    require_memory(size, "The weights", "Pass a vectorizer with max_features.")
-    fits = [EVERY_ROW, *folds]
+def learn(rows: TrainingSet, features: Features, targets: Targets, recipe: Recipe) -> TextModel:
+    folds = range(min(math.ceil(_FEWEST_HELD_OUT * FOLDS / targets.documents), FOLDS))
+    fits, outputs, shares = [EVERY_ROW, *folds], targets.outputs, features.column_shares()
+    shape = len(shares) + 1, len(outputs)
+    require_memory(4 * math.prod(shape) * len(fits), "The weights", "Set max_features.")
     df = dict(zip(fits, ordered_map(rows.df, fits, recipe.n_jobs), strict=True))
-    weights = {fold: np.empty((len(shares) + 1, len(outputs)), np.float32) for fold in fits}
-    sample = rows.sample(_SAMPLE_ROWS)
+    weights = {fold: np.empty(shape, np.float32) for fold in fits}
 
-    # The blocks of classes do not depend on the number of threads, so neither does the model.
     def solve(task: Task) -> None:
         ratios = Ratios.of(rows.class_counts(task), df[task.fold], shares)
-        solved = rows.solve(task, ratios.scales(lanes_for(len(task.classes))), recipe.seed)
+        scales = ratios.scales(lanes_for(len(task.classes)))
+        solved = rows.solve(task, scales, recipe.seed)[:, : len(task.classes)]
+        if not targets.is_multi:  # naive Bayes takes classes to exclude each other
+            solved = ratios.blended_into(solved, partial(rows.sample_scores, most=_SAMPLE_ROWS))
         first = task.classes.start - outputs.start
-        solved = solved[:, : len(task.classes)]
-        if not is_multi:  # naive Bayes takes classes to exclude each other
-            solved = ratios.blended_into(solved, sample)
         weights[task.fold][:, first : first + LANES] = solved
 
-    tasks = [
-        Task(f, outputs[at : at + LANES]) for at in range(0, len(outputs), LANES) for f in fits
+    # The blocks of classes do not depend on the number of threads, so neither does the model.
+    blocks = [outputs[at : at + LANES] for at in range(0, len(outputs), LANES)]
+    list(
+        ordered_map(solve, [Task(fold, block) for block in blocks for fold in fits], recipe.n_jobs)
+    )
+    held_out = [
+        part
+        for fold in folds
+        for part in rows.held_out(
+            fold, features.restricted_to(df[fold]), weights.pop(fold), _MOST_HELD_OUT
+        )
     ]
-    list(ordered_map(solve, tasks, recipe.n_jobs))
-
-    scored = [
-        _scored(features.restricted_to(df[fold]), weights.pop(fold), held.texts, recipe.n_jobs)
-        for fold, held in zip(folds, held_out, strict=True)
-    ]
-    scores, coverage = (np.concatenate(parts) for parts in zip(*scored, strict=True))
-    truth = np.concatenate([held.labels.indicators(range(len(classes))) for held in held_out])
-    importance = np.concatenate([held.weights for held in held_out])
-    importance *= len(importance) / (importance.sum() or 1)
-    calibration = Calibration.fit(scores, truth, coverage, importance, is_multi)
-    threshold = best_threshold(scores, truth, always_one) if is_multi else None
-    fitted = weights[EVERY_ROW], classes, calibration, threshold, always_one
+    calibration, threshold = _calibrated(held_out, targets)
+    fitted = weights[EVERY_ROW], targets.classes, calibration, threshold, targets.always_one
     return TextModel(features, *fitted, recipe.n_jobs)
 
 
-def _scored(
-    features: Features, weights: Array, texts: Any, n_jobs: int | None
-) -> tuple[Array, Array]:
-    parts = list(
-        ordered_map(
-            lambda batches: (features.scores(batches, weights), features.coverage(batches)),
-            features.batches(texts),
-            n_jobs,
-        )
-    )
-    scores = np.concatenate([weights[:0], *(part[0] for part in parts)], dtype=float)
-    return per_class(scores), np.concatenate([np.empty(0), *(part[1] for part in parts)])
+def _calibrated(parts: list[HeldOut], targets: Targets) -> tuple[Calibration, float | None]:
+    no_scores = np.empty((0, len(targets.classes)))
+    nothing = HeldOut(no_scores, no_scores.astype(bool), np.empty(0), np.empty(0))
+    scores, truth, coverage, weights = map(np.concatenate, zip(nothing, *parts, strict=True))
+    weights *= len(weights) / (weights.sum() or 1)
+    calibration = Calibration.fit(scores, truth, coverage, weights, targets.is_multi)
+    return calibration, best_threshold(
+        scores, truth, targets.always_one
+    ) if targets.is_multi else None

@@ -1,0 +1,52 @@
+"""Each partition is counted or transformed by the one-machine engine."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from docterm.cluster.partitions import later, map_rows, partitions, shared, tree_sum
+from docterm.cluster.streaming import remote_map
+from docterm.counts.statistics import RunningTotal, TermStatistics
+from docterm.runtime.arrays import Csr
+from docterm.vectorize.vectorizer import Vectorizer
+
+
+def count(vectorizer: Vectorizer, documents: Any) -> TermStatistics:
+    """Nothing is pruned on the way, so the sum is exactly that of one machine."""
+    total: TermStatistics = counting(vectorizer, partitions(documents)).compute()
+    return total
+
+
+def counting(vectorizer: Vectorizer, parts: list[Any]) -> Any:
+    sent = shared(_for_counting(vectorizer))
+    return tree_sum([later(Vectorizer.count, sent, part) for part in parts])
+
+
+def count_batches(vectorizer: Vectorizer, batches: Iterable[Any]) -> TermStatistics:
+    """Count documents that this process reads, on the current cluster."""
+    total = RunningTotal([vectorizer.count([])])
+    for statistics in remote_map(Vectorizer.count, _for_counting(vectorizer), batches):
+        total = total.plus(statistics)
+    return total.total()
+
+
+def transform(vectorizer: Vectorizer, documents: Any, as_array: bool) -> Any:
+    """A lazy Dask array with one CSR block for each partition."""
+    block = partial(_block, as_array=as_array)
+    return map_rows(block, for_workers(vectorizer), documents, block(vectorizer, []))
+
+
+def for_workers(vectorizer: Vectorizer) -> Vectorizer:
+    """Only what `transform` needs."""
+    return replace(_for_counting(vectorizer), seen=None, given=vectorizer.fitted)
+
+
+def _for_counting(vectorizer: Vectorizer) -> Vectorizer:
+    """A worker already runs one task on each of its threads, so a task starts none by default."""
+    settings = replace(vectorizer.settings, n_jobs=vectorizer.settings.n_jobs or 1)
+    return replace(vectorizer, settings=settings, seen=RunningTotal(), given=None)
+
+
+def _block(vectorizer: Vectorizer, documents: Any, as_array: bool) -> Csr:
+    return vectorizer.transform(documents).to_scipy(as_array)

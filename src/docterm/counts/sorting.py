@@ -1,5 +1,7 @@
 """Sort terms by their bytes, which in UTF-8 is the order of Python's `sorted`, and merge them."""
 
+from typing import Any
+
 import numpy as np
 
 from docterm.batches.strings import Strings
@@ -163,7 +165,7 @@ def _merge(
         from_left, from_right = i < len(left_places), j < len(right_places)
         depth = 0
         while from_left and from_right:
-            one = _key(left, left_offsets[i] + depth, left_offsets[i + 1])
+            one: Any = _key(left, left_offsets[i] + depth, left_offsets[i + 1])
             other = _key(right, right_offsets[j] + depth, right_offsets[j + 1])
             from_left, from_right = one <= other, other <= one
             if not _continues(one):

@@ -48,7 +48,8 @@ class Tally:
             counts = np.zeros((3 * self.size, 2), np.int64)
             counts[: len(self._counts)] = self._counts
             self._counts = counts
-        _count(ids, terms.rows, self.documents, self._counts)
+        unsigned_ids = ids >> 1 if self._columns and self._columns.with_sign else ids
+        _count(unsigned_ids, terms.rows, self.documents, self._counts)
         self.documents += len(terms.rows) - 1
         return ids
 

@@ -29,10 +29,10 @@ def checked_matrix(given: Any, name: str, copy: bool = False) -> Matrix:
         rows.eliminate_zeros()
     index = index_type(max(rows.nnz, *rows.shape))
     indptr, indices = (
-        np.require(array.copy() if copy else array, index, "CW")
+        np.require(array.copy() if copy else array, index, ("C", "W"))
         for array in (rows.indptr, rows.indices)
     )
-    return Matrix(indptr, indices, np.require(rows.data, dtype, "CW"), rows.shape[1])
+    return Matrix(indptr, indices, np.require(rows.data, dtype, ("C", "W")), rows.shape[1])
 
 
 def _check_structure(matrix: Any, name: str) -> None:

@@ -26,7 +26,7 @@ from docterm.storage.model_file import State
 
 
 @dataclass(eq=False, repr=False)
-class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class TextClassifier(ClassifierMixin, BaseEstimator):
     """A linear SVM on word and character n-grams, guided by naive Bayes. It needs no tuning.
 
     `vectorizer` replaces the features: one vectoriser, or a list to use side by side. A larger `C`
@@ -50,18 +50,15 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Any:
         """A class for every text, or a list of classes. `classify` can abstain."""
-        if is_distributed(X):
-            return classifying.predict(self._model(), X)
-        return self._model().predict(X).values()
+        return classifying.apply(TextModel.answers, self._model(), X)
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: Any) -> Any:
         """Calibrated probabilities, in the order of `classes_`."""
-        return self._model().probabilities(X)
+        return classifying.apply(TextModel.probabilities, self._model(), X)
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: Any) -> Any:
         """Each class's linear score. With two classes, only that of the second."""
-        scores = self._model().outputs(X)
-        return scores[:, 0] if scores.shape[1] == 1 else scores
+        return classifying.apply(TextModel.decision_scores, self._model(), X)
 
     def classify(self, texts: Any, min_confidence: float = 0) -> Any:
         """An Arrow table of prediction, confidence and coverage (the share of known words).

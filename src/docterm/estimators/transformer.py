@@ -28,7 +28,7 @@ KIND = "transformer"
 @dataclass(kw_only=True, eq=False, repr=False)
 class TfidfTransformer(
     OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
-):  # type: ignore[misc, call-arg]
+):  # type: ignore[call-arg]
     """A matrix of counts to TF-IDF weights, with `TfidfVectorizer`'s weighting parameters."""
 
     norm: str | None = "l2"
@@ -96,7 +96,7 @@ class TfidfTransformer(
     def _learn(self, statistics: TermStatistics) -> Self:
         idf = self._options().inverse_frequencies(statistics.documents, statistics.df, np.float64)
         self._statistics = statistics
-        vars(self).pop("idf_", None)
+        self.__dict__.pop("idf_", None)
         if idf is not None:
             self.idf_ = idf
         return self

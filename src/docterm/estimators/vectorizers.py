@@ -23,7 +23,7 @@ _NOT_METADATA = {"raw_documents": metadata_routing.UNUSED}
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class _TextEstimator(EngineMethods, BaseEstimator):  # type: ignore[misc]
+class _TextEstimator(EngineMethods, BaseEstimator):
     input: str = "content"
     encoding: str = "utf-8"
     decode_error: str = "strict"

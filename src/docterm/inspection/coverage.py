@@ -66,5 +66,5 @@ def _is_known(vectorizer: Vectorizer, tokens: Spans) -> Array:
     columns, statistics, *_ = vectorizer.fitted
     ids = columns.ids(tokens)
     if isinstance(columns, Buckets) and statistics is not None:
-        return np.asarray(statistics.df[ids] > 0)
+        return np.asarray(statistics.df[ids >> int(columns.with_sign)] > 0)
     return np.asarray(ids != MISSING)

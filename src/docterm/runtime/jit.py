@@ -43,7 +43,7 @@ def inline(function: Function) -> Function:
 def on_compile(callback: Callable[[], None]) -> Iterator[None]:
     """Call `callback` whenever a kernel is about to be compiled rather than loaded."""
 
-    class Listener(event.Listener):  # type: ignore[misc]
+    class Listener(event.Listener):
         def on_start(self, _: Any) -> None:
             callback()
 
@@ -54,7 +54,7 @@ def on_compile(callback: Callable[[], None]) -> Iterator[None]:
         yield
 
 
-class _SharedCache(caching.FunctionCache):  # type: ignore[misc]
+class _SharedCache(caching.FunctionCache):
     def save_overload(self, signature: Any, compiled: Any) -> None:
         from filelock import FileLock
 

@@ -13,14 +13,14 @@ from numba.extending import intrinsic, models, register_model
 from docterm.runtime.intrinsics import address_of, repeated
 
 
-class _Lanes(types.Type):  # type: ignore[misc]
+class _Lanes(types.Type):
     def __init__(self, count: int) -> None:
         super().__init__(f"Lanes({count})")
         self.count = count
 
 
 @register_model(_Lanes)
-class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: _Lanes) -> None:
         super().__init__(manager, lanes, ir.VectorType(ir.FloatType(), lanes.count))
 

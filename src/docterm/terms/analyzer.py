@@ -164,9 +164,10 @@ class Analyzer:
             if isinstance(chunk, list):
                 if set(map(type, chunk)) == {str}:
                     return Strings.from_list(chunk)
-            elif not (self._is_sklearn and chunk.null_count):
-                if (batch := batching.from_arrow(chunk)) is not None:
-                    return batch
+            elif not (self._is_sklearn and chunk.null_count) and (
+                read := batching.from_arrow(chunk)
+            ):
+                return read
         documents = self._on_present(self.options.decode, python_objects(chunk))
         if self._is_sklearn:
             self._refuse_missing(documents, row)

@@ -1,4 +1,4 @@
-"""Canonical composition (NFC), so that equal spellings of a letter and its marks are equal bytes."""
+"""Canonical composition (NFC), so that equal spellings of an accented letter are equal bytes."""
 
 import numpy as np
 

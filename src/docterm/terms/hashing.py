@@ -32,7 +32,8 @@ def _hash_terms(
 
 @inline
 def _murmur(buffer: Array, start: int, length: int) -> int:
-    state, left = 0, length
+    state: int = 0
+    left = length
     while left >= 12:
         state = _absorb(state, signed(load_word(buffer, start)))
         start += 4

@@ -11,7 +11,7 @@ from docterm.terms.utf8 import decode
 
 
 def with_punctuation(words: TermRows, texts: Spans, tables: CharacterTables) -> TermRows:
-    """Add each visible character between the words, and the line ends around each text."""
+    """Add each visible character between the words, and the line ends around a non-empty text."""
     most = len(words.spans.starts) + len(texts.buffer) + len(words.rows)
     starts, ends = np.empty(most, np.uint32), np.empty(most, np.uint32)
     rows = np.empty_like(words.rows)
@@ -35,6 +35,9 @@ def _fill_gaps(
     count = rows[0] = 0
     for row in range(len(text_starts)):
         at, text_end = signed(text_starts[row]), signed(text_ends[row])
+        rows[row + 1] = count
+        if at == text_end:
+            continue
         starts[count], ends[count] = at - 1, at
         count += 1
         for word in range(word_rows[row], word_rows[row + 1] + 1):

@@ -1,4 +1,4 @@
-"""scikit-learn's rules as character tables: `str.lower`, NFKD and `\\w`, as this Python has them."""
+"""scikit-learn's rules as character tables: this Python's `str.lower`, NFKD and `\\w`."""
 
 import re
 import unicodedata

@@ -1,8 +1,9 @@
 """A hash table from terms to ids, with no Python object for either.
 
-A slot holds a 96-bit key and the id, and one cache line of four slots is searched at once. A term of up to twelve bytes is its own key. A longer one
-is known by an 88-bit digest under secret random seeds, so that no look-up compares strings: in a
-vocabulary of 100 million terms, the chance of any collision is about 1 in 10^11.
+A slot holds a 96-bit key and the id, and a cache line of four slots is searched at once. A term of
+up to twelve bytes is its own key. A longer one is known by an 88-bit digest under secret random
+seeds, so that no look-up compares strings: in a vocabulary of 100 million terms, the chance of any
+collision is about 1 in 10^11.
 """
 
 from __future__ import annotations

@@ -42,4 +42,4 @@ def composed(text: str) -> str:
 
 @cache
 def _all_characters() -> str:
-    return _POINTS.tobytes().decode("utf-32-le", "surrogatepass")
+    return str(_POINTS.tobytes(), "utf-32-le", "surrogatepass")

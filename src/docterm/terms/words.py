@@ -131,7 +131,7 @@ def _follows_joiner(text: Array, at: int, before: int) -> bool:
 
 @inline
 def _is_key(byte: int) -> bool:
-    return 0x30 <= byte <= 0x39 or byte == _HASH or byte == _STAR
+    return (0x30 <= byte <= 0x39) | (byte == _HASH) | (byte == _STAR)
 
 
 @kernel

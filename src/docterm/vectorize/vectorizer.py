@@ -114,6 +114,7 @@ class Vectorizer:
         vectorizer = self.plus(corpus.statistics)
         vectorizer.check_not_empty()
         width, kept = vectorizer.width, vectorizer._selection[0]
+        with_sign = vectorizer.fitted.columns.with_sign
         if kept is not None:
             column_of = np.full(len(corpus.statistics), MISSING)
             column_of[kept] = np.arange(width, dtype=np.uint32)
@@ -121,7 +122,7 @@ class Vectorizer:
                 tally.places = column_of[tally.places]
 
         def sort(batch: TalliedBatch) -> SortedRows:
-            return sort_rows(batch.ids, batch.rows, width, columns=batch.tally.places)
+            return sort_rows(batch.ids, batch.rows, width, with_sign, batch.tally.places)
 
         blocks = list(ordered_map(sort, corpus.batches, self.settings.n_jobs))
         del corpus
@@ -165,7 +166,7 @@ class Vectorizer:
 
     def with_idf(self, idf: Any) -> Vectorizer:
         """The same vectoriser with the user's own idf."""
-        weights = np.require(idf, self._dtype, "CW")
+        weights = np.require(idf, self._dtype, ("C", "W"))
         if weights.shape != (self.width,):
             raise ValueError(f"idf has shape {weights.shape}; there are {self.width:,} columns.")
         return replace(self, given=self.fitted._replace(idf=weights))

@@ -22,7 +22,7 @@ class Weigher:
         scheme = TF_SCHEMES.index(options.tf_scheme)
         counts = np.arange(_TABLED_COUNTS if scheme == _LOG else 0, dtype=dtype)
         self._settings = (
-            np.empty(0, dtype) if idf is None else np.require(idf, dtype, "CW"),
+            np.empty(0, dtype) if idf is None else np.require(idf, dtype, ("C", "W")),
             scheme,
             options.log(np.maximum(counts, 1)) + 1,
             float(options.log(math.e)),

@@ -1,0 +1,136 @@
+"""On a real scheduler with two worker processes, on loopback."""
+
+import os
+import socket
+import sys
+from functools import partial
+
+import dask
+import dask.bag
+import dask.dataframe
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from samples import assert_same_matrix, topical_corpus, zipf_corpus
+
+from docterm import CountVectorizer, HashingVectorizer, TextClassifier, TfidfVectorizer, compat
+from docterm.classifier.training import Recipe
+from docterm.cluster import connection
+from docterm.cluster.classifying import train_scattered
+from docterm.cluster.streaming import remote_map
+from docterm.cluster.vectorizing import count_batches
+from docterm.vectorize.settings import Settings
+from docterm.vectorize.vectorizer import Vectorizer
+
+DOCUMENTS = zipf_corpus(300)
+PRUNED = {"min_df": 3, "max_df": 0.6, "max_features": 150, "ngram_range": (1, 2)}
+
+
+@pytest.fixture(scope="module")
+def client():
+    with connection.connect("local") as client:
+        client.cluster.scale(2)
+        client.wait_for_workers(2)
+        yield client
+
+
+def bag(*parts):
+    return dask.bag.from_delayed([dask.delayed(list(part), traverse=False) for part in parts])
+
+
+def test_a_local_cluster_listens_only_on_loopback(client):
+    processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    listening = [c.laddr.ip for p in processes for c in p.net_connections() if c.status == "LISTEN"]
+    assert set(listening) == {"127.0.0.1"}
+
+
+@pytest.mark.parametrize(
+    "vectorizer",
+    [
+        TfidfVectorizer(**PRUNED, stem="english"),
+        CountVectorizer(),
+        TfidfVectorizer(n_features=64),
+        HashingVectorizer(),
+        compat.TfidfVectorizer(**PRUNED),
+    ],
+)
+def test_the_result_is_that_of_one_machine(client, vectorizer):
+    expected = vectorizer.fit_transform(DOCUMENTS)
+    series = dask.dataframe.from_pandas(pd.Series(DOCUMENTS), npartitions=5)
+    for documents in (series, bag([], DOCUMENTS[:7], [], DOCUMENTS[7:]).map(str)):
+        lazy = vectorizer.fit_transform(documents)
+        assert lazy.npartitions == documents.npartitions
+        assert_same_matrix(lazy.compute().tocsr(), expected)
+
+
+def test_batches_from_this_process(client):
+    vectorizer = Vectorizer.create(Settings.of(**PRUNED))
+    batches = [DOCUMENTS[at : at + 20] for at in range(0, 300, 20)]
+    fitted = vectorizer.plus(count_batches(vectorizer, batches))
+    blocks = remote_map(Vectorizer.transform, fitted, batches)
+    expected = vectorizer.fit_transform(DOCUMENTS)[1]
+    np.testing.assert_array_equal(np.concatenate([block.data for block in blocks]), expected.data)
+
+
+@pytest.mark.parametrize("classes", [2, 10])
+def test_training_on_partitions_sorted_by_label(client, classes):
+    texts, labels = topical_corpus(3000, classes, noise=0.9)
+    new, truth = topical_corpus(4000, classes, seed=1, noise=0.9)
+    frame = dask.dataframe.from_pandas(
+        pd.DataFrame({"text": texts, "label": labels}), npartitions=6
+    )
+    frame = frame.map_partitions(
+        lambda part: part[part.index >= 500]
+    )  # the first partition is empty
+    model = TextClassifier().fit(frame["text"], frame["label"])
+    alone = TextClassifier().fit(texts[500:], labels[500:])
+    assert model.score(new, truth) == pytest.approx(alone.score(new, truth), abs=0.005)
+    assert np.corrcoef(model.coef_.ravel(), alone.coef_.ravel())[0, 1] > 0.99
+    lazy = bag(new[:9], [], new[9:])
+    assert model.predict(lazy).compute().tolist() == model.predict(new).tolist()
+    np.testing.assert_array_equal(model.predict_proba(lazy).compute(), model.predict_proba(new))
+
+
+def test_several_labels_from_this_process(client):
+    texts, labels = ["red sky", "red sea", "blue sky"] * 9, [["red", "sky"], ["red"], ["sky"]] * 9
+    texts = [f"{text} {number}" for number, text in enumerate(texts)]
+    model = train_scattered(texts, labels, Recipe())
+    assert [sorted(each) for each in model.answers(texts[:3])] == labels[:3]
+
+
+def test_labels_must_be_partitioned_as_the_texts_are(client):
+    with pytest.raises(ValueError, match="texts' partitions"):
+        TextClassifier().fit(bag(["a"], ["b"]), [0, 1])
+
+
+def test_a_worker_that_dies_loses_nothing_and_repeats_nothing(client, tmp_path):
+    def die_once(marker, text):
+        if text == "fatal" and not marker.exists():
+            marker.touch()
+            os._exit(1)
+        return text
+
+    documents = [*DOCUMENTS[:200], "fatal", *DOCUMENTS[200:]]
+    lazy = dask.bag.from_sequence(documents, npartitions=12).map(
+        partial(die_once, tmp_path / "died")
+    )
+    fitted, alone = TfidfVectorizer(**PRUNED).fit(lazy), TfidfVectorizer(**PRUNED).fit(documents)
+    assert (tmp_path / "died").exists()
+    assert fitted.pruned_ == alone.pruned_
+    assert_same_matrix(fitted.transform(documents), alone.transform(documents))
+
+
+def test_an_unreachable_scheduler(monkeypatch):
+    monkeypatch.setattr(connection, "CONNECT_SECONDS", 0.5)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        with pytest.raises(ValueError, match="Cannot reach"), connection.connect(address):
+            pass
+
+
+def test_a_missing_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(ValueError, match=r"docterm\[dask\]"), connection.connect("local"):
+        pass

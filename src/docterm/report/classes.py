@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-import numpy as np
+from docterm.evaluation.metrics import ClassCounts
 
 if TYPE_CHECKING:
     from docterm.evaluation.result import Evaluation
@@ -34,9 +34,9 @@ class TermBar(NamedTuple):
 
 def class_figures(evaluation: Evaluation) -> list[ClassFigures]:
     """Those with the most mistakes first, so that a long list can be cut at any point."""
-    table = evaluation.per_class.to_pylist()
-    predicted = np.bincount(evaluation.predicted.codes, minlength=len(table)).tolist()
-    figures = map(_figures, table, predicted)
+    counts = ClassCounts(evaluation.truth, evaluation.predicted)
+    columns = evaluation.classes, counts.support, counts.predicted, counts.hits, counts.f1
+    figures = map(_figures, *(column.tolist() for column in columns))
     return sorted(figures, key=lambda each: (-each.misses - each.false_alarms, -each.support))
 
 
@@ -48,18 +48,16 @@ def term_charts(
     return [(label, _bars(top_terms[label])) for label in labels if label in top_terms]
 
 
-def _figures(row: dict[str, Any], predicted: int) -> ClassFigures:
-    support = row["support"]
-    hits = round(row["recall"] * support)
+def _figures(label: Any, support: int, predicted: int, hits: int, f1: float) -> ClassFigures:
     return ClassFigures(
-        label=row["label"],
+        label=label,
         support=support,
         hits=hits,
         misses=support - hits,
         false_alarms=predicted - hits,
-        precision=row["precision"] if predicted else None,
-        recall=row["recall"] if support else None,
-        f1=row["f1"] if support or predicted else None,
+        precision=hits / predicted if predicted else None,
+        recall=hits / support if support else None,
+        f1=f1 if support or predicted else None,
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from docterm.runtime.arrays import Array
 
 _THRESHOLDS = (0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
-_LEAST_STEP = 0.03  # a threshold is listed if it drops this share of the rows more than the last
+_LEAST_STEP = 0.05  # a threshold is listed if it drops this share of the rows more than the last
 _FEWEST_ROWS = 10  # the accuracy of fewer is noise
 _CURVE_POINTS = 100
 _AXIS_STEPS = (1, 2, 5, 10, 20)  # in percentage points

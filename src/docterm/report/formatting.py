@@ -19,6 +19,10 @@ def clipped(value: object, length: int) -> str:
     return text if len(text) <= length else f"{text[:half]}…{text[1 - half :]}"
 
 
+def listed(labels: object) -> list[object]:
+    return labels if isinstance(labels, list) else [labels]
+
+
 def percent(share: float | None, digits: int = 1) -> str:
     """Never rounds to none or all, which a reader would take literally."""
     if share is None or math.isnan(share):
@@ -46,6 +50,6 @@ def extent(share: float) -> str:
     return f"{100 * share:.1f}%"
 
 
-FILTERS: dict[str, Callable[..., str]] = {
-    write.__name__: write for write in (clipped, percent, points, counted, extent)
+FILTERS: dict[str, Callable[..., object]] = {
+    write.__name__: write for write in (clipped, listed, percent, points, counted, extent)
 }

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -23,6 +23,16 @@ from docterm.storage.atomic import PathLike
 
 TextChoice: TypeAlias = ColumnChoice | Sequence[ColumnChoice] | None
 LabelNeed: TypeAlias = Literal["required", "optional", "ignored"]
+
+
+class Habits(NamedTuple):
+    """The columns that an earlier file used. A file that has them too needs no guess."""
+
+    text: Sequence[str] = ()
+    label: str | None = None
+
+
+NO_HABITS = Habits()
 
 
 @dataclass(frozen=True)
@@ -73,6 +83,7 @@ class Dataset:
         text: Sequence[ColumnChoice] | None,
         label: ColumnChoice | None,
         labels: LabelNeed,
+        habits: Habits,
     ) -> None:
         self._stream = data.stream
         self._notes = data.notes
@@ -80,6 +91,10 @@ class Dataset:
         self.column_names: list[str] = data.stream.schema.names
         sample, is_whole = data.top(BATCH_BYTES // 2)
         self._columns = columns = Columns(data.stream.name, sample, is_whole)
+        if text is None and habits.text and all(n in self.column_names for n in habits.text):
+            text = habits.text
+        if label is None and habits.label in self.column_names and habits.label not in (text or ()):
+            label = habits.label
         named = None if label is None else columns.named(label)
         self.text_columns = (
             columns.find_text(named) if text is None else columns.several_named(text)
@@ -180,6 +195,7 @@ def open_dataset(
     label: ColumnChoice | None = None,
     encoding: str | None = None,
     labels: LabelNeed = "optional",
+    habits: Habits = NO_HABITS,
 ) -> Dataset:
     """Open a file, folder, glob or `-`, and choose its text and label columns.
 
@@ -187,7 +203,8 @@ def open_dataset(
     error, with "optional" only an ambiguous one is, and with "ignored" neither is.
     """
     texts = [text] if isinstance(text, str | int) else text
-    return Dataset(_Input(path, encoding, [*(texts or ()), label]), texts, label, labels)
+    data = _Input(path, encoding, [*(texts or habits.text), label])
+    return Dataset(data, texts, label, labels, habits)
 
 
 def read(

@@ -23,7 +23,7 @@ def delimited_lines(table: pa.Table, separator: str) -> bytes:
     # An empty line would be skipped by readers, so a lone empty cell is quoted.
     special = r'[",;\t\r\n]' + ("|^$" if table.num_columns == 1 else "")
     cells = [_delimited_cells(plain(column), special) for column in table.columns]
-    return _lines(pc.binary_join_element_wise(*cells, string(separator)))
+    return as_lines(pc.binary_join_element_wise(*cells, string(separator)))
 
 
 def json_lines(table: pa.Table) -> bytes:
@@ -31,7 +31,7 @@ def json_lines(table: pa.Table) -> bytes:
     for position, (name, column) in enumerate(zip(table.column_names, table.columns, strict=True)):
         key = json.dumps(name, ensure_ascii=False)
         pieces += [string(f"{', ' if position else '{'}{key}: "), _json_values(plain(column))]
-    return _lines(_joined(*pieces, string("}")))
+    return as_lines(_joined(*pieces, string("}")))
 
 
 def _delimited_cells(column: pa.Array, special: str) -> pa.Array:
@@ -89,7 +89,7 @@ def _joined(*pieces: pa.Array | pa.Scalar) -> pa.Array:
     return pc.binary_join_element_wise(*pieces, string(""))
 
 
-def _lines(rows: pa.Array) -> bytes:
+def as_lines(rows: pa.Array) -> bytes:
     lines = _joined(rows, string("\n"))
     size = pc.sum(pc.binary_length(lines)).as_py()
     return bytes(lines.buffers()[2][:size]) if size else b""

@@ -1,4 +1,4 @@
-"""Write tables as CSV, TSV, Parquet or JSON Lines, a batch at a time and atomically."""
+"""Write tables as CSV, TSV, Parquet, JSON or JSON Lines, a batch at a time and atomically."""
 
 import codecs
 import gzip
@@ -18,7 +18,7 @@ from docterm.files.tables import in_memory
 from docterm.storage.atomic import PathLike, atomic_write
 
 Write: TypeAlias = Callable[[pa.Table], None]
-_FORMATS = {"csv": "csv", "tsv": "tsv", "parquet": "parquet", "jsonl": "jsonl", "ndjson": "jsonl"}
+_FORMATS = {name: name for name in ("csv", "tsv", "parquet", "json", "jsonl")} | {"ndjson": "jsonl"}
 _SEPARATORS = {"csv": ",", "tsv": "\t"}
 _TERMINAL_CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -28,7 +28,7 @@ def table_writer(path: PathLike | None, format: str | None = None) -> Iterator[W
     """Yield a function that appends a table. `None` or "-" is standard output."""
     name = "-" if path is None else os.fspath(path)
     is_packed = name.lower().endswith(".gz")
-    format = _choose_format(name, format, is_packed)
+    format = choose_format(name, format)
     with ExitStack() as stack:
         stream: BinaryIO | io.BufferedIOBase
         if name == "-":
@@ -45,7 +45,9 @@ def table_writer(path: PathLike | None, format: str | None = None) -> Iterator[W
             yield stack.enter_context(_parquet_writer(stream))
         else:
             is_for_excel = format in _SEPARATORS and not is_packed and Path(name).suffix != ""
+            stream.write(b"[" * (format == "json"))
             yield _text_writer(stream, format, is_terminal, is_for_excel)
+            stream.write(b"\n]\n" * (format == "json"))
         stream.flush()
 
 
@@ -61,14 +63,17 @@ def refuse_overwriting_input(output: PathLike | None, inputs: Iterable[PathLike]
             )
 
 
-def _choose_format(name: str, format: str | None, is_packed: bool) -> str:
+def choose_format(path: PathLike, format: str | None = None) -> str:
+    """`format`, or else the one that the suffix names. Raises ValueError for an unknown one."""
+    name = os.fspath(path)
+    is_packed = name.lower().endswith(".gz")
     suffix = Path(name.lower().removesuffix(".gz")).suffix[1:]
     is_stream = name == "-" or Path(name).is_char_device() or Path(name).is_fifo()
     chosen = _FORMATS.get((format or suffix or ("csv" if is_stream else "")).lower())
     if chosen is None or (is_packed and chosen == "parquet"):
         raise ValueError(
-            f"Cannot write {format or name}: the format must be .csv, .tsv, .jsonl or .parquet. "
-            "All but Parquet may be followed by .gz."
+            f"Cannot write {format or name}: the format must be .csv, .tsv, .jsonl, .json or "
+            ".parquet. All but Parquet may be followed by .gz."
         )
     return chosen
 
@@ -94,6 +99,10 @@ def _text_writer(
                 # first name, so it is written only where it helps.
                 if is_for_excel and not data.isascii():
                     data = codecs.BOM_UTF8 + data
+            if format == "json":
+                if not data:
+                    continue
+                data = (b"\n" if is_first else b",\n") + data[:-1].replace(b"\n", b",\n")
             is_first = False
             emit(data)
 

@@ -1,0 +1,6 @@
+"""`python -m docterm`."""
+
+from docterm.cli.main import main
+
+if __name__ == "__main__":
+    main()

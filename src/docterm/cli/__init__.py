@@ -1,0 +1,1 @@
+"""The command line: options in, one job called, its result shown."""

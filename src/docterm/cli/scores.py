@@ -1,0 +1,107 @@
+"""An assessment, laid out for a terminal."""
+
+from collections.abc import Iterator
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from docterm.cli.printing import console, plain_table
+from docterm.evaluation.result import Evaluation
+from docterm.jobs.assessment import Assessment
+from docterm.jobs.listener import counted
+from docterm.runtime.text import printable
+
+_MOST_CLASSES = 100
+_LARGEST_SHOWN = 30
+_WIDEST_LABEL = 36
+
+
+def show_assessment(assessment: Assessment) -> None:
+    screen, result = console(), assessment.evaluation
+    low, high = result.accuracy_interval
+    lowest_f1, highest_f1 = result.macro_f1_interval
+    accuracy = (
+        f"95% interval {low:.1%} to {high:.1%}; "
+        f"the majority class gives {result.majority_accuracy:.1%}"
+    )
+    lines = [
+        ("Accuracy", result.accuracy, accuracy),
+        ("Macro-F1", result.macro_f1, f"95% interval {lowest_f1:.1%} to {highest_f1:.1%}"),
+    ]
+    if result.is_multi_label:
+        lines.append(("Micro-F1", result.micro_f1, "accuracy needs all of a row's labels right"))
+    if screen.is_terminal:
+        screen.print()
+    for name, score, detail in lines:
+        line = Text.assemble(f"{name} ", (f"{score:6.1%}", "bold"), f"  ({detail})")
+        screen.print(line, soft_wrap=True)
+    screen.print()
+    for finding in _findings(assessment):
+        screen.print(finding, soft_wrap=not screen.is_terminal)
+    screen.print()
+    _show_classes(screen, assessment)
+
+
+def _findings(assessment: Assessment) -> Iterator[str]:
+    result = assessment.evaluation
+    yield f"Scored on {counted(len(result.rows), 'row')} by {result.method}."
+    yield from _duplicates(result)
+    if result.accuracy_interval.low <= result.majority_accuracy and not result.is_multi_label:
+        yield "This is not clearly better than always giving the majority class."
+    if assessment.comparison:
+        yield f"Against the other model: {assessment.comparison}"
+
+
+def _duplicates(result: Evaluation) -> Iterator[str]:
+    found = result.duplicates
+    if not found.rows:
+        yield "Duplicates: no row repeats another."
+    else:
+        is_split = result.documents > len(result.rows) or result.folds.any()
+        together = "; copies stay on one side of a split" * bool(
+            is_split and found.test_overlap is None
+        )
+        repeat = counted(found.rows, "row repeats", "rows repeat")
+        yield f"Duplicates: {repeat} another text, exactly or nearly{together}."
+    if found.conflicting_groups:
+        texts = counted(found.conflicting_groups, "repeated text has", "repeated texts have")
+        yield f"{texts} conflicting labels."
+    if found.test_overlap:
+        score = found.accuracy_without_overlap
+        repeat = counted(found.test_overlap, "test row repeats", "test rows repeat")
+        without = "" if score is None else f"; on the others, accuracy is {score:.1%}"
+        yield f"{repeat} a training text{without}."
+
+
+def _show_classes(screen: Console, assessment: Assessment) -> None:
+    """One line a class, the largest first."""
+    figures = {row["label"]: row for row in assessment.evaluation.per_class.to_pylist()}
+    for label in assessment.top_terms:
+        figures.setdefault(label, {"label": label, "support": 0})
+    rows = sorted(figures.values(), key=lambda row: -row["support"])
+    shown = rows if len(rows) <= _MOST_CLASSES else rows[:_LARGEST_SHOWN]
+    label_width = max(cell_len(printable(row["label"])) for row in [*shown, {"label": "class"}])
+    label_width = min(label_width, _WIDEST_LABEL, screen.width // 3)
+    table = _class_table(label_width)
+    room = screen.width - label_width - len(f"{shown[0]['support']:4,}  100%") - 4
+    for row in shown:
+        terms = [printable(term) for term, _ in assessment.top_terms.get(row["label"], [])]
+        while len(terms) > 1 and cell_len(", ".join(terms)) > room:
+            terms.pop()
+        f1 = f"{row['f1']:.0%}" if row["support"] else "-"
+        label, listed = Text(printable(row["label"])), Text(", ".join(terms))
+        table.add_row(label, f"{row['support']:,}", f1, listed)
+    screen.print(table)
+    if hidden := len(rows) - len(shown):
+        screen.print(f"... and {hidden:,} smaller classes. --json has them all.", style="dim")
+
+
+def _class_table(label_width: int) -> Table:
+    table = plain_table()
+    table.add_column("class", style="cyan", no_wrap=True, width=label_width)
+    table.add_column("rows", justify="right", no_wrap=True)
+    table.add_column("F1", justify="right", no_wrap=True)
+    table.add_column("top terms")
+    return table

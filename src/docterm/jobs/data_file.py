@@ -1,0 +1,16 @@
+"""A data file, with the user's choices of how to read it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from docterm.storage.atomic import PathLike
+
+
+@dataclass(frozen=True)
+class DataFile:
+    """`path` is a file, a folder, a glob or `-`. Columns are names, or positions from 1."""
+
+    path: PathLike
+    text: Sequence[str | int] | str | None = None
+    label: str | int | None = None
+    encoding: str | None = None

@@ -1,0 +1,62 @@
+"""Read a job's data, and pass the reader's notes and progress on to its listener."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+
+from docterm.files.dataset import NO_HABITS, Batch, Habits, LabelNeed, open_dataset
+from docterm.jobs.data_file import DataFile
+from docterm.jobs.listener import Listener
+
+
+class Reader:
+    def __init__(
+        self,
+        data: DataFile,
+        listener: Listener,
+        labels: LabelNeed = "ignored",
+        habits: Habits = NO_HABITS,
+    ) -> None:
+        path = os.fspath(data.path)
+        self.name = "standard input" if path == "-" else Path(path).absolute().name
+        listener.stage(f"Reading {self.name}")
+        self.dataset = open_dataset(
+            path,
+            text=data.text,
+            label=data.label,
+            encoding=data.encoding,
+            labels=labels,
+            habits=habits,
+        )
+        self.paths = self.dataset.paths
+        self.rows: int | None = None  # known after one pass
+        self.listener = listener
+        self._notes_passed = 0
+        self._pass_notes()
+
+    def batches(self, stage: str) -> Iterator[Batch]:
+        self.listener.stage(stage, self.rows)
+        rows = 0
+        for batch in self.dataset.batches():
+            self._pass_notes()
+            yield batch
+            rows += len(batch.text)
+            self.listener.advance(len(batch.text))
+        self.rows = rows
+        self._pass_notes()
+
+    def texts(self, stage: str) -> Iterator[pa.Array]:
+        return (batch.text for batch in self.batches(stage))
+
+    def load(self) -> Batch:
+        whole = self.dataset.load()
+        self.rows = len(whole.text)
+        self._pass_notes()
+        return whole
+
+    def _pass_notes(self) -> None:
+        for note in self.dataset.notes[self._notes_passed :]:
+            self.listener.note(note)
+        self._notes_passed = len(self.dataset.notes)

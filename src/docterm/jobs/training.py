@@ -1,0 +1,63 @@
+"""Score a classifier on rows that it has not seen, then fit it on all of them."""
+
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+from docterm.classifier.training import Recipe
+from docterm.evaluation.protocol import evaluate, evaluate_fitted
+from docterm.jobs.assessment import Assessment, Assessor
+from docterm.jobs.data_file import DataFile
+from docterm.jobs.labelled import read_labelled, speller
+from docterm.jobs.listener import SILENT, Listener, counted
+from docterm.jobs.model_files import habits_of, save_classifier
+from docterm.jobs.reading import Reader
+from docterm.jobs.scheduling import workers
+from docterm.storage.atomic import PathLike
+
+
+def train_file(
+    data: DataFile,
+    output: PathLike | None = None,
+    *,
+    test: PathLike | None = None,
+    group: str | int | None = None,
+    seed: int = 0,
+    against: PathLike | None = None,
+    predictions: PathLike | None = None,
+    report: PathLike | None = None,
+    scheduler: str | None = None,
+    listener: Listener = SILENT,
+) -> Assessment:
+    """The model, saved to `output` if that is given, has seen every labelled row of `data`."""
+    if test is not None and group is not None:
+        raise ValueError("--group decides a split, and --test is one already. Pass only one.")
+    recipe = Recipe(seed=seed)
+    assessor = Assessor(listener, against, predictions, report)
+    reader = Reader(data, assessor, "required")
+    habits = habits_of(reader.dataset)
+    tests = None if test is None else Reader(replace(data, path=test), assessor, "required", habits)
+    assessor.check_paths([*reader.paths, *(tests.paths if tests else ())], output)
+    rows = read_labelled(reader, group)
+    scored = read_labelled(tests) if tests else rows
+    with workers(scheduler, listener) as pool:
+        train, folds = pool.trainer(), count(1)
+
+        def fit_fold(texts: Any, labels: Any) -> Any:
+            listener.stage(f"Training and scoring fold {next(folds)}")
+            return train(texts, labels, recipe)
+
+        if not tests:
+            listener.stage("Looking for duplicates")
+            evaluation = evaluate(rows.texts, rows.labels, fit_fold, groups=rows.groups, seed=seed)
+        listener.stage(f"Training on all {counted(len(rows.rows), 'row')}")
+        model = train(rows.texts, rows.labels, recipe)
+    if tests:
+        listener.stage(f"Scoring {scored.name}")
+        labels = speller(model.classes.tolist())(scored.labels)
+        evaluation = evaluate_fitted(model, scored.texts, labels, rows.texts, seed)
+    assessment = assessor.assess(model, evaluation, rows, scored)
+    if output is not None:
+        save_classifier(model, output, recipe, habits)
+        listener.note(f"Saved the model, fitted on {counted(len(rows.rows), 'row')}, to {output}.")
+    return assessment

@@ -9,7 +9,6 @@ from docterm.runtime.text import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
-    from rich.table import Table
 
     from docterm.jobs.table_output import TableSummary
 
@@ -32,22 +31,16 @@ def console() -> "Console":
     return screen
 
 
-def plain_table() -> "Table":
-    from rich.table import Table
-
-    return Table(box=None, pad_edge=False, header_style="dim")
-
-
 def show_rows(summary: "TableSummary", destination: Destination) -> None:
     """What is left to print once a job has written its table."""
     if destination.as_json:
         print_json({"output": destination.path, "rows": summary.rows, **summary.counts})
     if destination.path is not None or not len(summary.preview):
         return
+    from rich.table import Table
     from rich.text import Text
 
-    table, screen = plain_table(), console()
-    table.expand = True
+    table, screen = Table(box=None, pad_edge=False, header_style="dim", expand=True), console()
     for field in summary.preview.schema:
         is_wide = field.name in ("text", "keywords", "left", "right")
         is_number = str(field.type).startswith(("int", "double"))

@@ -12,7 +12,7 @@ from docterm.runtime.text import printable
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-_COMPILING = "Compiling for this machine. This happens once; `docterm warmup` does it all ahead."
+_COMPILING = "Compiling kernels for this machine. They are cached, so later runs do not wait."
 
 
 class Notes(Listener):

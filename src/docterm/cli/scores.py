@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
-from docterm.cli.printing import console, plain_table
+from docterm.cli.printing import console
 from docterm.evaluation.result import Evaluation
 from docterm.jobs.assessment import Assessment
 from docterm.jobs.listener import counted
@@ -84,24 +83,20 @@ def _show_classes(screen: Console, assessment: Assessment) -> None:
     shown = rows if len(rows) <= _MOST_CLASSES else rows[:_LARGEST_SHOWN]
     label_width = max(cell_len(printable(row["label"])) for row in [*shown, {"label": "class"}])
     label_width = min(label_width, _WIDEST_LABEL, screen.width // 3)
-    table = _class_table(label_width)
-    room = screen.width - label_width - len(f"{shown[0]['support']:4,}  100%") - 4
+    count_width = len(f"{shown[0]['support']:4,}")
+
+    def start(label: str, count: str, f1: str) -> Text:
+        name = Text.assemble((printable(label), "cyan"))
+        name.truncate(label_width, overflow="ellipsis", pad=True)
+        return name + f"  {count:>{count_width}}  {f1:>4}  "
+
+    screen.print(start("class", "rows", "F1").plain + "top terms", style="dim")
     for row in shown:
-        terms = [printable(term) for term, _ in assessment.top_terms.get(row["label"], [])]
-        while len(terms) > 1 and cell_len(", ".join(terms)) > room:
-            terms.pop()
         f1 = f"{row['f1']:.0%}" if row["support"] else "-"
-        label, listed = Text(printable(row["label"])), Text(", ".join(terms))
-        table.add_row(label, f"{row['support']:,}", f1, listed)
-    screen.print(table)
+        line = start(row["label"], f"{row['support']:,}", f1)
+        terms = [printable(term) for term, _ in assessment.top_terms.get(row["label"], [])]
+        while len(terms) > 1 and line.cell_len + cell_len(", ".join(terms)) > screen.width:
+            terms.pop()
+        screen.print(line + ", ".join(terms))
     if hidden := len(rows) - len(shown):
         screen.print(f"... and {hidden:,} smaller classes. --json has them all.", style="dim")
-
-
-def _class_table(label_width: int) -> Table:
-    table = plain_table()
-    table.add_column("class", style="cyan", no_wrap=True, width=label_width)
-    table.add_column("rows", justify="right", no_wrap=True)
-    table.add_column("F1", justify="right", no_wrap=True)
-    table.add_column("top terms")
-    return table

@@ -15,7 +15,7 @@ from docterm.files.labels import as_labels, holds_lists
 from docterm.files.writers import choose_format, table_writer
 from docterm.jobs.labelled import LabelledRows, speller
 from docterm.jobs.listener import Listener, counted
-from docterm.jobs.outputs import check_outputs, check_model_name, check_suffix
+from docterm.jobs.outputs import check_model_name, check_outputs, check_suffix
 from docterm.storage.atomic import PathLike
 
 _TOP_TERMS = 10

@@ -1,0 +1,69 @@
+"""Mark the rows of a file that are copies or near-copies of each other."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from docterm.files.cells import is_filled
+from docterm.jobs.data_file import DataFile
+from docterm.jobs.listener import SILENT, Listener, counted
+from docterm.jobs.reading import Reader
+from docterm.jobs.table_output import (
+    Part,
+    TableSummary,
+    beside,
+    check_table_output,
+    kept_names,
+    write_parts,
+)
+from docterm.runtime.checks import check_number
+from docterm.similarity.near_duplicates import duplicates
+from docterm.storage.atomic import PathLike
+
+_ADDED = ("group", "copies", "is_repeat")
+
+
+def duplicates_file(
+    data: DataFile,
+    output: PathLike | None,
+    *,
+    min_score: float = 0.9,
+    drop: bool = False,
+    format: str | None = None,
+    listener: Listener = SILENT,
+) -> TableSummary:
+    """Add each row's `group`, the group's size, and whether an earlier row is in it.
+
+    With `drop`, write instead the first row of each group, with no column added.
+    """
+    check_number("--min-score", min_score, 0, 1)
+    reader = Reader(data, listener)
+    check_table_output(output, format, reader.paths)
+    rows = reader.load()
+    listener.stage("Comparing")
+    groups = duplicates(rows.text, min_score)
+    # Rows with no text say nothing of each other, and dropping them would lose their other cells.
+    is_empty = ~is_filled(rows.text).to_numpy(zero_copy_only=False)
+    leaders = np.unique(groups, return_index=True)[1][groups]
+    leaders[is_empty] = np.flatnonzero(is_empty)
+    _, groups, sizes = np.unique(leaders, return_inverse=True, return_counts=True)
+    is_repeat, copies = leaders != np.arange(len(groups)), sizes[groups]
+    if drop:
+        table = rows.table.filter(~is_repeat)
+    else:
+        names = kept_names(rows.table.column_names, _ADDED, listener)
+        added = pa.Table.from_arrays([groups, copies, is_repeat], list(_ADDED))
+        table = beside(rows.table.rename_columns(names), added)
+    shown = np.lexsort((groups, -copies))[: np.count_nonzero(copies > 1)]
+    brief = pa.table({"group": groups[shown], "row": shown, "text": rows.text.take(shown)})
+    repeats, repeated = int(is_repeat.sum()), int((sizes > 1).sum())
+    listener.note(
+        f"Of {counted(len(groups), 'row')}, {counted(repeats, 'repeats', 'repeat')} an earlier "
+        f"one, in {counted(repeated, 'group')}."
+        if repeats
+        else "No row repeats another."
+    )
+    summary = write_parts([Part(table, brief)], output, format, listener)
+    counts = {"documents": len(groups), "repeats": repeats, "groups": repeated}
+    return replace(summary, counts=counts)

@@ -1,0 +1,68 @@
+"""Add each row's heaviest terms to a file's rows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from docterm.batches.strings import offsets_of
+from docterm.files.dataset import Batch
+from docterm.inspection.buckets import column_names
+from docterm.inspection.keywords import heaviest_columns
+from docterm.jobs.data_file import DataFile
+from docterm.jobs.fitting import fitted_on, starting_vectorizer
+from docterm.jobs.listener import SILENT, Listener
+from docterm.jobs.reading import Reader
+from docterm.jobs.scheduling import Threads
+from docterm.jobs.table_output import (
+    Part,
+    TableSummary,
+    beside,
+    check_table_output,
+    kept_names,
+    write_parts,
+)
+from docterm.runtime.checks import check_count
+from docterm.storage.atomic import PathLike
+from docterm.vectorize.vectorizer import Vectorizer
+
+_ADDED = ("keywords", "weights")
+_DECIMALS = 6
+
+
+def keywords_file(
+    data: DataFile,
+    output: PathLike | None,
+    options: Mapping[str, Any] | None = None,
+    *,
+    k: int = 10,
+    vectorizer: PathLike | None = None,
+    format: str | None = None,
+    listener: Listener = SILENT,
+) -> TableSummary:
+    """Weights come from a saved `vectorizer`, or else from a first pass over the file."""
+    check_count("-k", k)
+    engine = starting_vectorizer(vectorizer, options or {})
+    reader = Reader(data, listener)
+    check_table_output(output, format, [*reader.paths, vectorizer])
+    names = kept_names(reader.dataset.column_names, _ADDED, listener)
+    engine = fitted_on(engine, reader, Threads())
+
+    def part(batch: Batch) -> Part:
+        added = _heaviest(engine, batch.text, k)
+        brief = pa.table({"keywords": added["keywords"], "text": batch.text})
+        return Part(beside(batch.table.rename_columns(names), added), brief)
+
+    return write_parts(map(part, reader.batches("Finding keywords")), output, format, listener)
+
+
+def _heaviest(vectorizer: Vectorizer, texts: pa.Array, k: int) -> pa.Table:
+    blocks = list(heaviest_columns(vectorizer, texts, k))
+    offsets = offsets_of(np.concatenate([np.diff(block.indptr) for block in blocks]))
+    columns = np.concatenate([block.indices for block in blocks])
+    distinct, which = np.unique(columns, return_inverse=True)
+    terms = pa.array(column_names(vectorizer, distinct, texts), pa.string()).take(which)
+    weights = np.concatenate([block.data for block in blocks]).round(_DECIMALS)
+    lists = [pa.ListArray.from_arrays(offsets, values) for values in (terms, weights)]
+    return pa.Table.from_arrays(lists, list(_ADDED))

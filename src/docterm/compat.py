@@ -104,7 +104,7 @@ class CountVectorizer(_Convertible, LearningMethods, text.CountVectorizer):
         owner = (
             LearningMethods if self._assigned is None and self._learned else text.CountVectorizer
         )
-        return owner.get_feature_names_out(self, input_features)  # type: ignore[no-any-return]
+        return owner.get_feature_names_out(self, input_features)
 
     inverse_transform = text.CountVectorizer.inverse_transform
 

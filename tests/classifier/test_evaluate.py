@@ -135,3 +135,10 @@ def test_compare_joins_on_row(result):
         result.compare(perfect[1:])
     with pytest.raises(ValueError, match="Map them"):
         result.compare(perfect.assign(prediction="LABEL_0"))
+
+
+def test_texts_that_fill_in_one_template_can_still_be_split():
+    template = " ".join(f"form{number}" for number in range(400))
+    found = evaluate([f"{template} {text}" for text in TEXTS[::3] * 2], LABELS[::3] * 2)
+    folds = found.predictions["fold"].to_pylist()
+    assert (folds[:100], folds.count(0)) == (folds[100:], 40)

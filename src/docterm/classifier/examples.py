@@ -77,7 +77,7 @@ class Examples:
         return Examples(texts, matrix, labels, sample_weights, costs, folds)
 
     def df(self, fold: int) -> Array:
-        return count_documents(self.matrix, self._takes_part(fold)[:, None])[0]
+        return count_documents(self.matrix, self._takes_part(fold)[:, None]).ravel()
 
     def class_counts(self, task: Task) -> Array:
         members = self.labels.indicators(task.classes) & self._takes_part(task.fold)[:, None]

@@ -56,7 +56,9 @@ class Descent:
         margins, costs, duals = self.signs * scores, self.costs[:, None], self.duals
         losses = costs * np.square(np.maximum(1 - margins, 0)) * abs(self.signs)
         gains = duals - np.square(duals) / np.maximum(4 * costs, 1e-30)
-        return np.stack([losses - gains + duals * margins, gains - duals * margins / 2]).sum(1)
+        return np.asarray(
+            np.sum([losses - gains + duals * margins, gains - duals * margins / 2], 1)
+        )
 
     def run(self, features: Matrix, tolerance: float, seed: int, epochs: int = MOST_EPOCHS) -> bool:
         """Stop once each class's duality gap is below `tolerance` times its objective."""

@@ -51,7 +51,7 @@ class Recipe:
             raise ValueError(f"class_weight names {unknown.pop()!r}, which is not a label.")
         for label, weight in weights.items():
             check_number(f"class_weight[{label!r}]", weight, 0)
-        return self.C * np.array([weights.get(label, 1) for label in classes.tolist()], float)
+        return np.array([self.C * weights.get(label, 1) for label in classes.tolist()], float)
 
 
 @dataclass(frozen=True)

@@ -29,8 +29,8 @@ class Comparison:
         better = "this model" if self.difference > 0 else "the other model"
         verdict = f"{better} is better" if self.is_real else "the gap could be chance"
         return (
-            f"{self.accuracy:.1%} against {self.other_accuracy:.1%} on the same {self.rows:,} rows: "
-            f"{100 * self.difference:+.1f} points (95% interval {100 * self.interval.low:+.1f} to "
+            f"{self.accuracy:.1%} against {self.other_accuracy:.1%} on the same {self.rows:,} "
+            f"rows: {100 * self.difference:+.1f} points (95% interval {100 * self.interval.low:+.1f} to "
             f"{100 * self.interval.high:+.1f}), so {verdict}."
         )
 
@@ -52,7 +52,8 @@ def compare(ours: pa.Table, is_right: Array, groups: Array, other: Any) -> Compa
         [one == another for one, another in zip(truth, predicted, strict=True)]
     )
     scores = float(is_right.mean()), float(they_are_right.mean())
-    return Comparison(*scores, *paired_difference(is_right, they_are_right, groups), len(truth))
+    difference, interval, p_value = paired_difference(is_right, they_are_right, groups)
+    return Comparison(*scores, difference, interval, p_value, len(truth))
 
 
 def _as_table(other: Any) -> pa.Table:

@@ -13,10 +13,9 @@ from docterm.classifier.labels import Labels, check_learnable, sorted_classes
 from docterm.classifier.training import Recipe, train
 from docterm.evaluation.result import Duplicates, Evaluation
 from docterm.evaluation.scoring import MOST_MISTAKES, Scored, score_rows
-from docterm.evaluation.splitting import assign_folds, joined_groups
+from docterm.evaluation.splitting import assign_folds, joined_groups, text_groups
 from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_count
-from docterm.similarity.near_duplicates import duplicates
 
 MOST_ROWS_FOR_FOLDS = 20_000  # above this, a fifth of the rows gives a narrow enough interval
 _MOST_UNSEEN = 30
@@ -43,7 +42,7 @@ def evaluate(
         return evaluate_fitted(
             _fit(model, texts, truth, seed), test_texts, test_labels, texts, seed
         )
-    copies = duplicates(texts)
+    copies = text_groups(texts)
     together = copies if groups is None else joined_groups(copies, groups)
     folds = assign_folds(truth, together, seed)
     is_large = len(texts) > MOST_ROWS_FOR_FOLDS and groups is None
@@ -75,7 +74,7 @@ def evaluate_fitted(
             f"{known[:3]}. Check the label column."
         )
     earlier = [] if training_texts is None else as_list(training_texts)
-    every = duplicates(earlier + as_list(texts) if earlier else texts)
+    every = text_groups(earlier + as_list(texts) if earlier else texts)
     copies = np.unique(every[len(earlier) :], return_inverse=True)[1]
     scored = score_rows(model, texts, truth, np.arange(len(texts)))
     folds = np.zeros(len(texts), np.int64)

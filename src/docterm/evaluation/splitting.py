@@ -9,28 +9,46 @@ from docterm.batches.documents import is_missing
 from docterm.classifier.labels import Labels
 from docterm.runtime.arrays import Array
 from docterm.runtime.jit import kernel
+from docterm.similarity.near_duplicates import copies, duplicates
 
 FOLDS = 5
+_FEWEST_FOR_A_TEMPLATE = 20
 
 
-def joined_groups(copies: Array, groups: Any) -> Array:
+def text_groups(texts: Any) -> Array:
+    """Copies and near-copies, numbered from zero.
+
+    Near-copies too many for one fold are a template that the texts fill in, and no split can keep
+    them together. Among those, only exact copies count.
+    """
+    groups = duplicates(texts)
+    sizes = np.bincount(groups)
+    is_template = sizes[groups] > max(len(groups) / FOLDS, _FEWEST_FOR_A_TEMPLATE)
+    if not is_template.any():
+        return groups
+    return np.unique(
+        np.where(is_template, len(sizes) + copies(texts), groups), return_inverse=True
+    )[1]
+
+
+def joined_groups(by_text: Array, groups: Any) -> Array:
     """Rows are in one group if a chain of copies and of the user's groups links them."""
     from scipy import sparse
     from scipy.sparse.csgraph import connected_components
 
     given = as_list(groups)
-    if len(given) != len(copies):
+    if len(given) != len(by_text):
         raise ValueError(
-            f"There are {len(copies):,} texts and {len(given):,} groups. Give one each."
+            f"There are {len(by_text):,} texts and {len(given):,} groups. Give one each."
         )
     firsts: dict[Any, int] = {}
     by_group = [
         row if is_missing(group) or group == "" else firsts.setdefault(group, row)
         for row, group in enumerate(given)
     ]
-    by_copy = np.unique(copies, return_index=True)[1][copies]
-    ends = np.tile(np.arange(len(copies)), 2), np.r_[by_group, by_copy]
-    links = sparse.coo_array((np.ones(2 * len(copies), bool), ends), shape=(len(copies),) * 2)
+    by_copy = np.unique(by_text, return_index=True)[1][by_text]
+    ends = np.tile(np.arange(len(by_text)), 2), np.r_[by_group, by_copy]
+    links = sparse.coo_array((np.ones(2 * len(by_text), bool), ends), shape=(len(by_text),) * 2)
     return np.asarray(connected_components(links, directed=False)[1])
 
 

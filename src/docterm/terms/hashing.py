@@ -32,8 +32,7 @@ def _hash_terms(
 
 @inline
 def _murmur(buffer: Array, start: int, length: int) -> int:
-    state: int = 0
-    left = length
+    state, left = 0, length
     while left >= 12:
         state = _absorb(state, signed(load_word(buffer, start)))
         start += 4
@@ -47,7 +46,8 @@ def _murmur(buffer: Array, start: int, length: int) -> int:
     state = (state ^ _scramble(tail) ^ length) & _MASK
     state = (state ^ state >> 16) * 0x85EBCA6B & _MASK
     state = (state ^ state >> 13) * 0xC2B2AE35 & _MASK
-    return state ^ state >> 16
+    hashed: int = state ^ state >> 16
+    return hashed
 
 
 @inline

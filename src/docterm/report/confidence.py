@@ -51,7 +51,9 @@ def trade_off(confidence: Array, is_right: Array) -> TradeOff | None:
 
     thresholds = [cut(0)]
     for each in map(cut, _THRESHOLDS):
-        if each.rows >= _FEWEST_ROWS and each.kept <= thresholds[-1].kept - _LEAST_STEP:
+        if each.rows < _FEWEST_ROWS or thresholds[-1].accuracy == 1:
+            break
+        if each.kept <= thresholds[-1].kept - _LEAST_STEP:
             thresholds.append(each)
     first = min(max(_FEWEST_ROWS, len(falling) // _CURVE_POINTS), len(falling)) - 1
     places = np.linspace(first, len(falling) - 1, _CURVE_POINTS).round().astype(int)

@@ -10,7 +10,7 @@ from typing import Any
 
 from docterm.runtime.text import printable
 
-_INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports death by these signals
+_INTERRUPTED = 130  # as a shell reports it
 
 
 def main() -> None:
@@ -44,7 +44,7 @@ def run(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
-        return _PIPE_CLOSED
+        pass  # the reader has all that it wants
     except (ValueError, TypeError, OSError, MemoryError) as error:
         print("Error:", "\n".join(map(printable, _message(error).split("\n"))), file=sys.stderr)
     return 1

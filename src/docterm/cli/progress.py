@@ -44,9 +44,9 @@ def listening(output: str | None = None) -> Iterator[Listener]:
     """Rows on standard output may reach the same screen, so there is no bar while they flow."""
     from docterm.runtime.jit import on_compile
 
-    with _listener(sys.stderr.isatty() and output != "-") as listener:
-        with on_compile(cache(lambda: listener.note(_COMPILING))):
-            yield listener
+    has_bars = sys.stderr.isatty() and output != "-"
+    with _listener(has_bars) as listener, on_compile(cache(lambda: listener.note(_COMPILING))):
+        yield listener
 
 
 @contextmanager

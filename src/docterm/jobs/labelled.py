@@ -68,7 +68,8 @@ def with_text_classes(model: TextModel) -> TextModel:
 
 def speller(classes: Iterable[Any]) -> Callable[[Any], Any]:
     """A function that gives a label, or each in a list, the spelling that `classes` has."""
-    exact, alike = set(), {}
+    exact = set()
+    alike: dict[str, str] = {}
     for known in classes:
         text = str(value_as_text(known))
         exact.add(text)

@@ -24,7 +24,7 @@ from docterm.runtime.jit import on_compile
 
 _WORDS = "card Lost isn't 3.50 naïve cafe\u0301 Straße 退款 บัตร 🙂 refund, late! running the"
 _ROWS = 120
-_CLASS_COUNTS = (2, 3, 6, 12, 24)  # the solver has a kernel for each width of a block of classes
+_CLASS_COUNTS = (2, 3, 6)  # the solver has a kernel for each width of a block of classes
 _VECTORIZERS: list[dict[str, Any]] = [
     {},
     {"ngram_range": (1, 2), "min_df": 2, "dtype": "float32", "tf": "log"},

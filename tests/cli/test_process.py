@@ -1,0 +1,99 @@
+"""What only a real process shows: imports, pipes, encodings, signals and clusters."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from scipy import sparse
+
+import docterm
+
+DOCTERM = [sys.executable, "-m", "docterm"]
+LIST_MODULES = """
+import atexit, sys
+atexit.register(lambda: print(*sys.modules, file=sys.stderr))
+from docterm.cli.main import main
+main()
+"""
+
+
+def modules_after(line):
+    command = [sys.executable, "-c", LIST_MODULES, *line.split()]
+    return set(subprocess.run(command, capture_output=True, text=True, check=True).stderr.split())
+
+
+@pytest.fixture
+def long_file():
+    header, rows = Path("tickets.csv").read_text("utf-8").split("\n", 1)
+    Path("long.csv").write_text(f"{header}\n{rows * 2000}", "utf-8")
+
+
+def test_help_imports_nothing_heavy():
+    assert not modules_after("--help") & {"numba", "numpy", "pyarrow"}
+
+
+def test_training_imports_neither_scikit_learn_nor_pandas():
+    line = "train tickets.csv --report report.html --predictions held.parquet -o out.docterm"
+    assert not modules_after(line) & {"sklearn", "pandas"}
+
+
+def test_version(cli):
+    assert cli("--version").out == f"docterm {docterm.__version__}\n"
+
+
+def test_standard_input_and_an_ascii_screen():
+    result = subprocess.run(
+        [*DOCTERM, "explain", "model.docterm", "-"],
+        input="refund 退款 please\n".encode(),
+        capture_output=True,
+        env=os.environ | {"PYTHONIOENCODING": "ascii"},
+        check=True,
+    )
+    assert b"refund ?? please" in result.stdout
+
+
+def test_a_closed_pipe_is_quiet(long_file):
+    command = [*DOCTERM, "predict", "model.docterm", "long.csv"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        complaints = process.stderr.read().lower()
+    assert b"error" not in complaints
+    assert b"pipe" not in complaints
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_leaves_the_old_output_whole(folder, long_file, number):
+    Path("out.csv").write_text("old")
+    with subprocess.Popen(
+        [*DOCTERM, "predict", "model.docterm", "long.csv", "-o", "out.csv"],
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(
+            signal.SIGINT, signal.SIG_DFL
+        ),  # a background job's is off
+    ) as process:
+        while process.poll() is None and not any(p.stat().st_size for p in folder.glob(".*.part")):
+            time.sleep(0.005)
+        process.send_signal(number)
+        assert b"Traceback" not in process.stderr.read()
+    assert process.returncode == 128 + number
+    assert Path("out.csv").read_text() == "old"
+    assert not list(folder.glob(".*"))
+
+
+def test_a_cluster_gives_the_same_results(cli):
+    distributed = pytest.importorskip("distributed")
+    local = {"processes": False, "protocol": "tcp://", "host": "127.0.0.1"}
+    with distributed.LocalCluster(**local, dashboard_address=None) as cluster:
+        there = f"--scheduler {cluster.scheduler_address}"
+        predict = "predict model.docterm tickets.csv"
+        assert cli(f"{predict} {there}").out == cli(predict).out
+        cli("vectorize tickets.csv --min-df 2 -o here.npz")
+        cli(f"vectorize tickets.csv --min-df 2 -o there.npz {there}")
+        assert (sparse.load_npz("here.npz") != sparse.load_npz("there.npz")).nnz == 0
+        assert cli(f"train tickets.csv --test tickets.csv --json {there}").json["accuracy"] > 0.95

@@ -1,0 +1,44 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import docterm
+
+
+@pytest.mark.parametrize("scoring", ["bm25", "cosine", "lsa"])
+def test_a_saved_index_finds_what_the_file_does(cli, scoring):
+    texts = pd.read_csv("tickets.csv").text
+    expected = docterm.Index(scoring).fit(texts).search(["parcel", "invoice"], 3)
+    found = cli(f"search tickets.csv parcel invoice -k 3 --json --scoring {scoring}").json
+    assert [hit["row"] for hit in found] == expected.document.tolist()
+    assert [hit["rank"] for hit in found] == [1, 2, 3] * 2
+    cli(f"search tickets.csv --save-index index.docterm --scoring {scoring}")
+    Path("queries.txt").write_text("parcel\ninvoice\n")
+    assert cli("search index.docterm --queries queries.txt -k 3 --json").json == found
+    assert found[0]["snippet"] in cli("search index.docterm parcel").out
+
+
+def test_no_hits_and_no_texts(cli):
+    result = cli("search tickets.csv zzzq --json")
+    assert result.json == []
+    assert "No hits" in result.err
+    docterm.Index().fit(["one", "two"]).save("bare.docterm")
+    assert "row 1" in cli("search bare.docterm two").out
+
+
+def test_duplicates_are_marked_or_dropped(cli):
+    Path("rows.csv").write_text("id,text\n1,Lost card\n2,\n3,other\n4,lost card\n5,\n")
+    rows = cli("duplicates rows.csv --json").json
+    assert [row["group"] for row in rows] == [0, 1, 2, 0, 3]
+    assert [row["id"] for row in rows if row["is_repeat"]] == ["4"]
+    assert cli("duplicates rows.csv --drop").out == "id,text\n1,Lost card\n2,\n3,other\n5,\n"
+
+
+def test_match_keeps_both_sides_and_unmatched_rows(cli):
+    Path("a.csv").write_text("name,row\nAcme Ltd,x\nZzz,y\nGlobex,z\n")
+    Path("b.csv").write_text("id,firm\n7,Globex Corp\n8,ACME Limited\n9,Acme Ltd.\n")
+    rows = cli("match a.csv b.csv --text name --right-text firm -k 2 --json").json
+    pairs = [(row["left_name"], row["right_id"]) for row in rows]
+    assert pairs == [("Acme Ltd", "9"), ("Acme Ltd", "8"), ("Zzz", None), ("Globex", "7")]
+    assert 1 >= rows[0]["score"] > rows[1]["score"] > 0

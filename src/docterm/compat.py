@@ -21,7 +21,7 @@ from sklearn.feature_extraction.text import (
 
 from docterm.batches.documents import NonTextTokenError
 from docterm.estimators import sklearn_settings
-from docterm.estimators.base import EngineMethods
+from docterm.estimators.base import EngineMethods, transformed
 from docterm.estimators.learning import LearningMethods
 from docterm.estimators.transformer import save_transformer
 from docterm.runtime.arrays import Array, Csr
@@ -63,7 +63,7 @@ class HashingVectorizer(
     _overridden_stages = sklearn_settings.overridden_stages
 
     def transform(self, X: Any) -> Csr:
-        return self._transform(X)
+        return transformed(self._engine(), X)
 
     def _settings(self) -> Settings:
         self._validate_ngram_range()
@@ -81,6 +81,7 @@ class HashingVectorizer(
 class CountVectorizer(_Convertible, LearningMethods, text.CountVectorizer):
     _saved_as = "compat.CountVectorizer"
     _overridden_stages = sklearn_settings.overridden_stages
+    _live_state: tuple[str, ...] = ("_assigned",)
     _assigned: Mapping[Any, int] | None = None  # a `vocabulary_` that was set, not learned
 
     def fit(self, raw_documents: Any, y: Any = None) -> Self:
@@ -92,13 +93,14 @@ class CountVectorizer(_Convertible, LearningMethods, text.CountVectorizer):
 
     def transform(self, raw_documents: Any) -> Csr:
         try:
-            columns = self._engine().fitted.columns
+            engine = self._engine()
         except NonTextTokenError:
             return super().transform(raw_documents)
-        vocabulary = self._assigned or vars(columns).get("columns")
-        if vocabulary and len(vocabulary) != columns.width:  # the user has edited it in place
+        vocabulary = self._assigned or vars(engine.fitted.columns).get("columns")
+        if vocabulary and len(vocabulary) != engine.width:  # the user has edited it in place
             self.vocabulary_ = dict(vocabulary)
-        return self._transform(raw_documents)
+            engine = self._engine()
+        return transformed(engine, raw_documents)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         owner = (
@@ -152,9 +154,6 @@ class CountVectorizer(_Convertible, LearningMethods, text.CountVectorizer):
         self._check_vocabulary()
         return Vectorizer.create(self._settings(self._assigned))
 
-    def _engine_key(self) -> tuple[Any, ...]:
-        return (*super()._engine_key(), self._assigned)
-
     def _settings(self, vocabulary: Any = None) -> Settings:
         if self.vocabulary is not None:
             vocabulary = self._assigned
@@ -175,6 +174,7 @@ class TfidfVectorizer(CountVectorizer, text.TfidfVectorizer):
     """As in scikit-learn, the fitted weighting lives in `_tfidf`, where other tools read it."""
 
     _saved_as = "compat.TfidfVectorizer"
+    _live_state = ("_assigned", "_live_idf")
     _WEIGHTING = ("norm", "use_idf", "smooth_idf", "sublinear_tf")
 
     def transform(self, raw_documents: Any) -> Csr:
@@ -206,9 +206,10 @@ class TfidfVectorizer(CountVectorizer, text.TfidfVectorizer):
         engine = engine.with_settings(replace(engine.settings, weights=weights))
         return engine.with_idf(self._tfidf.idf_) if weighting["use_idf"] else engine
 
-    def _engine_key(self) -> tuple[Any, ...]:
+    @property
+    def _live_idf(self) -> Any:
         transformer = vars(self).get("_tfidf")
-        return (*super()._engine_key(), transformer, getattr(transformer, "idf_", None))
+        return getattr(transformer, "idf_", transformer)
 
     def _weighting(self) -> dict[str, Any]:
         weighting = {name: getattr(self, name) for name in self._WEIGHTING}

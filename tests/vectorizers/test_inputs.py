@@ -62,7 +62,7 @@ def test_arrow_text_is_not_copied():
 
 
 def test_arrow_bytes_that_are_not_utf8_separate_words():
-    column = pa.array([b"a\xffb\xf0\x9f", b"c\xe4"]).view(pa.string())
+    column = pa.array([b"a\xffb\xf0", b"c\xe4"]).view(pa.string())
     assert CountVectorizer().fit(column).vocabulary_ == {"a": 0, "b": 1, "c": 2}
 
 

@@ -10,6 +10,7 @@ import numpy as np
 _CHUNK_BYTES = 2**20
 _MOST_CHUNK_ROWS = 2**15
 _SAMPLED_ROWS = 64
+_FEWEST_CHUNKS = 6  # so that threads share a small corpus too
 
 
 class NotACorpusError(TypeError, ValueError):
@@ -81,12 +82,12 @@ def chunks(documents: Any) -> Iterator[Any]:
     column = as_column(documents)
     if isinstance(column, list | tuple | np.ndarray):
         sample = column[:: len(column) // _SAMPLED_ROWS + 1] if len(column) > 1 else ()
-        step = _chunk_rows(sum(map(_size, sample)), len(sample))
+        step = _chunk_rows(sum(map(_size, sample)) / len(sample), len(column)) if len(sample) else 1
         for start in range(0, len(column), step):
             chunk = column[start : start + step]
             yield chunk.tolist() if isinstance(chunk, np.ndarray) else list(chunk)
     elif "pyarrow" in sys.modules and isinstance(column, sys.modules["pyarrow"].ChunkedArray):
-        step = _chunk_rows(column.get_total_buffer_size(), len(column))
+        step = _chunk_rows(column.nbytes / max(len(column), 1), len(column))
         for start in range(0, len(column), step):
             rows = column.slice(start, step)
             # Large pieces are read where they lie; only scraps are worth copying together.
@@ -136,5 +137,6 @@ def _size(document: Any) -> int:
     return 8 * len(document) if isinstance(document, list | tuple) else 1024
 
 
-def _chunk_rows(sampled_bytes: int, sampled_rows: int) -> int:
-    return min(_CHUNK_BYTES * sampled_rows // (sampled_bytes + 1) + 1, _MOST_CHUNK_ROWS)
+def _chunk_rows(row_bytes: float, rows: int) -> int:
+    size = min(max(row_bytes * rows / _FEWEST_CHUNKS, _CHUNK_BYTES / 8), _CHUNK_BYTES)
+    return min(int(size / (row_bytes + 1)) + 1, _MOST_CHUNK_ROWS)

@@ -71,8 +71,8 @@ def token_lists(documents: Iterable[Any], first_row: int, folded: bool = False) 
 def cut(batch: Batch, first_row: int, batch_bytes: int) -> list[Batch]:
     """Split a batch between documents into even parts of about `batch_bytes`."""
     offsets = batch.offsets
-    size = offsets[-1] - offsets[0]
-    if size <= min(1.5 * batch_bytes, limits.MAX_DOCUMENT_BYTES):
+    size = offsets.item(-1) - offsets.item(0)
+    if size <= 1.5 * batch_bytes and size <= limits.MAX_DOCUMENT_BYTES:
         return [batch]
     lengths = np.diff(offsets)
     if lengths.max() > limits.MAX_DOCUMENT_BYTES:

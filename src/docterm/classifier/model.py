@@ -83,14 +83,17 @@ class TextModel:
         return np.concatenate([np.empty((0, len(self.classes))), *(part[1] for part in parts)])
 
     def decide(self, texts: Any) -> Decisions:
-        """With several labels, the confidence is the mean of their probabilities."""
+        """With several labels, the confidence is the chance that the whole set is right."""
 
         def decide(batches: Sequence[Batch]) -> tuple[Any, ...]:
             scores, probabilities, coverage = self.assess(batches)
             codes, counts = self._chosen(scores)
-            owners = np.repeat(np.arange(len(counts)), counts)
-            total = np.bincount(owners, probabilities[owners, codes], len(counts))
-            confidence = np.where(counts, total / np.maximum(counts, 1), 1 - probabilities.max(1))
+            chosen = np.repeat(np.arange(len(counts)), counts), codes
+            confidence = probabilities[chosen]
+            if self.is_multi:
+                chances = 1 - probabilities
+                chances[chosen] = confidence
+                confidence = chances.prod(1) * np.where(counts, 1, coverage)
             return codes, counts, confidence, coverage, self.features.is_empty(batches, coverage)
 
         parts = list(ordered_map(decide, self.features.batches(texts), self.n_jobs))

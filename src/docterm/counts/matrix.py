@@ -12,7 +12,8 @@ from docterm.runtime.memory import require_memory
 from docterm.runtime.threads import ordered_map
 
 LARGEST_SHORT_INDEX = 2**31 - 1
-_WORTH_THREADS = 200_000
+_SHORT, _LONG = np.dtype(np.int32), np.dtype(np.int64)
+_WORTH_THREADS = 100_000
 
 
 class Matrix(NamedTuple):
@@ -37,8 +38,8 @@ class Matrix(NamedTuple):
         return matrix
 
 
-def index_type(largest: int) -> type[np.signedinteger[Any]]:
-    return np.int32 if largest <= LARGEST_SHORT_INDEX else np.int64
+def index_type(largest: int) -> np.dtype[Any]:
+    return _SHORT if largest <= LARGEST_SHORT_INDEX else _LONG
 
 
 def assemble(
@@ -53,33 +54,33 @@ def assemble(
     for block in blocks:
         entries += block.entries
         height += len(block.rows) - 1
-    index = np.dtype(index_type(max(entries, width, height)))
+    index = index_type(max(entries, width, height))
     require_memory(entries * (index.itemsize + dtype.itemsize), "The matrix")
-    indptr, indices = np.zeros(height + 1, index), np.empty(entries, index)
-    data = np.empty(entries, dtype)
+    indices, data = np.empty(entries, index), np.empty(entries, dtype)
 
-    def write(placed: tuple[SortedRows, int, int]) -> None:
-        block, first_row, first_entry = placed
-        own_indptr = np.empty(len(block.rows), index)
-        own_indptr[0] = first_entry
-        block.write(first_entry, own_indptr[1:], indices, data)
+    def write(placed: tuple[SortedRows, int]) -> Array:
+        block, first_entry = placed
+        indptr = np.empty(len(block.rows), index)
+        block.write(first_entry, indptr, indices, data)
         if finish_rows:
-            finish_rows(own_indptr, indices, data)
-        indptr[first_row : first_row + len(own_indptr)] = own_indptr
-
-    def placed_blocks() -> Iterator[tuple[SortedRows, int, int]]:
-        row = entry = 0
-        blocks.reverse()
-        while blocks:
-            block = blocks.pop()
-            yield block, row, entry
-            row, entry = row + len(block.rows) - 1, entry + block.entries
+            finish_rows(indptr, indices, data)
+        return indptr
 
     if len(blocks) == 1:
-        write((blocks.pop(), 0, 0))
-    else:
-        list(ordered_map(write, placed_blocks(), n_jobs if entries > _WORTH_THREADS else 1))
+        return Matrix(write((blocks.pop(), 0)), indices, data, width)
+    parts = ordered_map(write, _placed(blocks), n_jobs if entries > _WORTH_THREADS else 1)
+    indptr = np.concatenate([np.zeros(1, index), *(part[1:] for part in parts)])
     return Matrix(indptr, indices, data, width)
+
+
+def _placed(blocks: list[SortedRows]) -> Iterator[tuple[SortedRows, int]]:
+    """Let go of each block as the matrix grows, so that both are never whole at once."""
+    entry = 0
+    blocks.reverse()
+    while blocks:
+        block = blocks.pop()
+        yield block, entry
+        entry += block.entries
 
 
 @cache

@@ -26,7 +26,7 @@ class SortedRows(NamedTuple):
     entries: int
 
     def write(self, first_entry: int, indptr: Array, indices: Array, counts: Array) -> None:
-        """Write the rows into a matrix's arrays. `indptr` takes where each row ends."""
+        """Write the rows into a matrix's arrays. `indptr` takes these rows' own."""
         mask = (1 << self.column_bits + self.sign_bits) - 1
         _write(self.keys, self.rows, mask, self.sign_bits, first_entry, indptr, indices, counts)
 
@@ -38,7 +38,7 @@ def sort_rows(
     column_bits, sign_bits = int(width).bit_length(), int(with_sign)
     bits = column_bits + sign_bits
     keys = ids if bits <= 32 - _FEWEST_ROW_BITS else np.empty(len(ids), np.uint64)
-    key_rows = np.empty_like(rows)
+    key_rows = np.empty(len(rows), np.int64)
     count = _make_keys(ids, rows, _UNCHANGED if columns is None else columns, bits, keys, key_rows)
     keys = keys[:count] if 2 * count >= len(keys) else keys[:count].copy()
     rows_in_a_sort = 1 << 8 * keys.itemsize - bits
@@ -90,6 +90,7 @@ def _write(
     indices: Array,
     counts: Array,
 ) -> None:
+    indptr[0] = first_entry
     entry = first_entry - 1
     for row in range(len(rows) - 1):
         previous, count = -1, 0
@@ -101,4 +102,4 @@ def _write(
             count = (count & is_new - 1) + 1 - 2 * (key & sign_bits)
             indices[unsigned(entry)], counts[unsigned(entry)] = column, count
             previous = column
-        indptr[row] = entry + 1
+        indptr[row + 1] = entry + 1

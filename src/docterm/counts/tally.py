@@ -22,7 +22,7 @@ from docterm.terms.table import MISSING, TermTable
 
 # Sorted statistics take half the memory of a tally, and hold each term once for all threads.
 _MOST_TALLIED_TERMS = 2**21
-_WORTH_THREADS = 20_000
+_WORTH_THREADS = 4000
 
 
 class Tally:

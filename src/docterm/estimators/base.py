@@ -34,10 +34,17 @@ def to_scipy(matrix: Matrix) -> Csr:
     return matrix.to_scipy(wants_sparse_arrays())
 
 
+def transformed(engine: Vectorizer, documents: Any) -> Csr:
+    if is_distributed(documents):
+        return vectorizing.transform(engine, documents, wants_sparse_arrays())
+    return to_scipy(engine.transform(documents))
+
+
 class EngineMethods:
     """As in scikit-learn, the columns and idf are learned, and the other parameters stay live."""
 
     _saved_as: str
+    _live_state: tuple[str, ...] = ()  # attributes, besides the parameters, that users may set
     _learned: Vectorizer | None = None
     _ready: tuple[tuple[Any, ...], Vectorizer] | None = None
 
@@ -102,12 +109,6 @@ class EngineMethods:
         own: Any = next(base for base in cls.__mro__ if "_saved_as" in vars(base))
         return list(own._get_param_names())
 
-    def _transform(self, documents: Any) -> Csr:
-        engine = self._engine()
-        if is_distributed(documents):
-            return vectorizing.transform(engine, documents, wants_sparse_arrays())
-        return to_scipy(engine.transform(documents))
-
     def _engine(self) -> Vectorizer:
         """The engine for today's parameters, kept for as long as none of them is replaced."""
         key, ready = self._engine_key(), self._ready
@@ -144,4 +145,6 @@ class EngineMethods:
 
 @cache
 def _parameter_getter(cls: Any) -> Any:
-    return attrgetter("_learned", *{*cls._get_param_names(), *cls._saved_parameters()})
+    return attrgetter(
+        "_learned", *cls._live_state, *{*cls._get_param_names(), *cls._saved_parameters()}
+    )

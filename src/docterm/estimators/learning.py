@@ -12,7 +12,7 @@ from docterm.cluster import vectorizing
 from docterm.cluster.partitions import is_distributed
 from docterm.counts.statistics import TermStatistics
 from docterm.counts.validation import checked_matrix
-from docterm.estimators.base import EngineMethods, to_scipy
+from docterm.estimators.base import EngineMethods, to_scipy, transformed
 from docterm.runtime.arrays import Array, Csr
 from docterm.vectorize.vectorizer import Vectorizer
 
@@ -84,7 +84,7 @@ class LearningMethods(EngineMethods):
 
     def _fit_transform(self, documents: Any) -> Csr:
         if is_distributed(documents):
-            return self._fit(documents)._transform(documents)
+            return transformed(self._fit(documents)._engine(), documents)
         engine, matrix = self._new_engine().fit_transform(documents)
         self._travels_whole = False
         self._learn(engine)

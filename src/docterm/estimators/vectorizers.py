@@ -12,7 +12,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import TransformerTags, metadata_routing
 
-from docterm.estimators.base import EngineMethods
+from docterm.estimators.base import EngineMethods, transformed
 from docterm.estimators.learning import LearningMethods
 from docterm.runtime.arrays import Array, Csr
 from docterm.terms.analyzer import Analyzer
@@ -126,7 +126,7 @@ class HashingVectorizer(_TextEstimator):
     partial_fit = fit
 
     def transform(self, X: Any) -> Csr:
-        return self._transform(X)
+        return transformed(self._engine(), X)
 
     def fit_transform(self, X: Any, y: Any = None) -> Csr:
         return self.fit(X, y).transform(X)
@@ -162,7 +162,7 @@ class CountVectorizer(LearningMethods, _TextEstimator):
 
     def transform(self, raw_documents: Any) -> Csr:
         """A CSR matrix with one row for each document. Unseen terms are left out."""
-        return self._transform(raw_documents)
+        return transformed(self._engine(), raw_documents)
 
     @property
     def vocabulary_(self) -> dict[str, int]:

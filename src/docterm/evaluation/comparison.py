@@ -30,8 +30,8 @@ class Comparison:
         verdict = f"{better} is better" if self.is_real else "the gap could be chance"
         return (
             f"{self.accuracy:.1%} against {self.other_accuracy:.1%} on the same {self.rows:,} "
-            f"rows: {100 * self.difference:+.1f} points (95% interval {100 * self.interval.low:+.1f} to "
-            f"{100 * self.interval.high:+.1f}), so {verdict}."
+            f"rows: {100 * self.difference:+.1f} points (95% interval "
+            f"{100 * self.interval.low:+.1f} to {100 * self.interval.high:+.1f}), so {verdict}."
         )
 
 

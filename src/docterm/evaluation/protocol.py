@@ -11,7 +11,7 @@ import numpy as np
 from docterm.batches.columns import as_indexable, as_list, take_rows
 from docterm.classifier.labels import Labels, check_learnable, sorted_classes
 from docterm.classifier.training import Recipe, train
-from docterm.evaluation.result import Duplicates, Evaluation
+from docterm.evaluation.result import Duplicates, Evaluation, Mistake
 from docterm.evaluation.scoring import MOST_MISTAKES, Scored, score_rows
 from docterm.evaluation.splitting import assign_folds, joined_groups, text_groups
 from docterm.runtime.arrays import Array
@@ -151,7 +151,10 @@ def _gathered(
     predicted = Labels.of([answer for part in parts for answer in part.predicted]).take(order)
     classes = sorted_classes(list({*truth.classes.tolist(), *predicted.classes.tolist()}))
     is_multi = truth.is_multi or predicted.is_multi
-    mistakes = sorted((m for part in parts for m in part.mistakes), key=lambda m: -m.confidence)
+    ranked = sorted((m for part in parts for m in part.mistakes), key=lambda m: -m.confidence)
+    first_copies: dict[Any, Mistake] = {}
+    for mistake in ranked:
+        first_copies.setdefault((groups[mistake.row], str(mistake.label)), mistake)
     return Evaluation(
         method=method,
         documents=len(truth),
@@ -164,6 +167,6 @@ def _gathered(
         known=known[order],
         unseen=sum((part.unseen for part in parts), Counter[str]()).most_common(_MOST_UNSEEN),
         duplicates=found,
-        mistakes=mistakes[:MOST_MISTAKES],
+        mistakes=list(first_copies.values())[:MOST_MISTAKES],
         seed=seed,
     )

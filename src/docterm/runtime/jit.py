@@ -16,7 +16,7 @@ from numba.core import caching, event
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SOURCE_ROOT = Path(__file__).parents[2]
-_IMPORT = re.compile(rb"^from (docterm[\w.]+) import", re.MULTILINE)
+_IMPORT = re.compile(r"^from (docterm[\w.]*) import (\w*)", re.MULTILINE)
 # Without Numba's runtime a kernel cannot allocate, but it counts no references in its loops and
 # compiles faster. Callers pass the output arrays in.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
@@ -87,8 +87,10 @@ def _fingerprint(module: str) -> str:
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
     path = _SOURCE_ROOT.joinpath(*module.split(".")).with_suffix(".py")
     if path.exists():
-        source = path.read_bytes()
-        digest.update(source)
-        for imported in _IMPORT.findall(source):
-            digest.update(_fingerprint(imported.decode()).encode())
+        source = path.read_text("utf-8")
+        digest.update(source.encode())
+        for parent, name in _IMPORT.findall(source):
+            # The name may itself be a module.
+            inner = _fingerprint(f"{parent}.{name}") if name.islower() else ""
+            digest.update(f"{_fingerprint(parent)}{inner}".encode())
     return digest.hexdigest()[:16]

@@ -36,12 +36,15 @@ def ordered_map(
     """
     remaining = iter(items)
     first = list(islice(remaining, 2))
-    threads = thread_count(n_jobs) if len(first) > 1 else 1
-    remaining = chain(iter(first), remaining)
-    del first
-    if threads == 1:
-        yield from map(function, remaining)
-        return
+    if len(first) < 2:
+        return map(function, first)
+    remaining, threads = chain(iter(first), remaining), thread_count(n_jobs)
+    return map(function, remaining) if threads == 1 else _pooled(function, remaining, threads)
+
+
+def _pooled(
+    function: Callable[[Item], Result], items: Iterator[Item], threads: int
+) -> Iterator[Result]:
     # The caller is one of the threads: one more than there are cores would stall the others.
     pool = ThreadPoolExecutor(threads - 1, thread_name_prefix="docterm")
     queued: deque[_Task[Item, Result]] = deque()
@@ -54,7 +57,7 @@ def ordered_map(
         return queued.popleft().future.result()
 
     try:
-        for item in remaining:
+        for item in items:
             queued.append(_Task(pool, function, item))
             if len(queued) > threads * _QUEUED_PER_THREAD:
                 yield oldest_result()

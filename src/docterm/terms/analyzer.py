@@ -27,7 +27,7 @@ from docterm.terms.stems import Stems
 from docterm.terms.stop_words import ENGLISH_STOP_WORDS
 from docterm.terms.table import MISSING, TermTable
 from docterm.terms.word_rules import word_rule_tables
-from docterm.terms.words import has_two_characters, split_words
+from docterm.terms.words import drop_single_characters, split_words
 
 _TABLE_OPTIONS = attrgetter("rules", "lowercase", "strip_accents")
 _STOP_OPTIONS = attrgetter("stop_words", "tokenizer", "token_pattern")
@@ -113,7 +113,7 @@ class Analyzer:
         words = split_words(folded, self.tables, not self._is_sklearn)
         if self.options.punctuation:
             return with_punctuation(words, folded, self.tables)
-        return words.select(has_two_characters(words.spans)) if self._is_sklearn else words
+        return drop_single_characters(words) if self._is_sklearn else words
 
     def is_content(self, words: Spans) -> Any:
         """Which words are not stop words."""

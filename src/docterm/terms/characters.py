@@ -19,13 +19,14 @@ KIND = 0xF
 SEPARATOR, SPACE, LETTER, DIGIT, MARK, UNSPACED, KEYCAP, FINAL_SIGMA = range(8)
 EMOJI, FLAG_HALF, EMOJI_TAG, EMOJI_JOINER = range(8, 12)
 # Then come four flags,
-COMBINES = 1 << 4  # it may merge with, or move before, the characters that it follows
+MERGES = 1 << 4  # it may become one character with those that it follows
 SHEDS_ACCENTS = 1 << 5
 CASED = 1 << 6
 CASE_IGNORABLE = 1 << 7
 # its canonical combining class, and the number of the text that it folds to (0 for itself).
 CLASS_SHIFT = 8
 FOLD_SHIFT = 16
+COMBINES = MERGES | 0xFF << CLASS_SHIFT  # it may merge with them, or move before them
 
 LONGEST_FOLD = 48
 PAIR_SHIFT = 21

@@ -13,7 +13,7 @@ from docterm.terms.characters import (
     SHEDS_ACCENTS,
     CharacterTables,
 )
-from docterm.terms.spans import PADDING, Spans
+from docterm.terms.spans import PADDING, Spans, copy_bytes
 from docterm.terms.utf8 import decode, encode
 
 IOTA_SUBSCRIPT = 0x345
@@ -27,15 +27,15 @@ _HANGUL, _SYLLABLES, _LEAD, _VOWEL, _TRAIL = 0xAC00, 11172, 0x1100, 0x1161, 0x11
 _LEADS, _VOWELS, _TRAILS = 19, 21, 28
 
 
-def compose(texts: Spans, tables: CharacterTables) -> Spans:
-    """Compose folded texts, which lie in order with one line end around each."""
+def compose(texts: Spans, unsettled: Array, tables: CharacterTables) -> Spans:
+    """Compose the `unsettled` among folded texts, which lie in order between line ends."""
     size = int(texts.ends[-1]) + 1
     # Reordering can part a letter from its marks, each of which takes bytes of its own.
     buffer = np.empty(min(2 * size, 2**32) + _LONGEST_CLUSTER * 8 + PADDING, np.uint8)
     cluster = np.empty(_LONGEST_CLUSTER, np.int64)
     result = Spans(buffer, np.empty_like(texts.starts), np.empty_like(texts.ends))
     tabled = tables.entries, tables.compositions, tables.decompositions
-    if not _compose(*texts, *tabled, cluster, *result):
+    if not _compose(*texts, unsettled, *tabled, cluster, *result):
         raise ValueError("A document grows too much when it is composed. Split it.")
     return result
 
@@ -45,6 +45,7 @@ def _compose(
     data: Array,
     starts: Array,
     ends: Array,
+    unsettled: Array,
     entries: Array,
     compositions: Array,
     decompositions: Array,
@@ -59,6 +60,9 @@ def _compose(
     for text in range(len(starts)):
         at, end = signed(starts[text]), signed(ends[text])
         composed_starts[text] = to
+        if not unsettled[text]:
+            copy_bytes(data, at, end - at, composed, to)
+            at, to = end, to + end - at
         while at < end:
             # The block's last character may take a mark, so it waits for the next turn.
             if at + 8 <= end and not load_word(data, at) & _HIGH_BITS:

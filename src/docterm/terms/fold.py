@@ -1,14 +1,24 @@
 """Replace each character by its folded form: case, width, ligatures, invisible characters."""
 
+from typing import Any
+
 import numpy as np
 
 from docterm.batches.strings import Strings
 from docterm.runtime.arrays import Array
-from docterm.runtime.intrinsics import load_word, signed, store_word, unsigned
+from docterm.runtime.intrinsics import (
+    flag_mask,
+    load_word,
+    signed,
+    store_word,
+    trailing_zeros,
+    unsigned,
+)
 from docterm.runtime.jit import inline, kernel
 from docterm.terms.characters import (
     CASE_IGNORABLE,
     CASED,
+    CLASS_SHIFT,
     COMBINES,
     EMOJI,
     EMOJI_JOINER,
@@ -17,6 +27,7 @@ from docterm.terms.characters import (
     FOLD_SHIFT,
     KIND,
     LONGEST_FOLD,
+    MERGES,
     CharacterTables,
 )
 from docterm.terms.compose import compose
@@ -29,6 +40,8 @@ _NEWLINE = 0x0A
 _CAPITAL_A = 0x41
 _SMALL_FINAL_SIGMA = 0x3C2
 _OUT_OF_ROOM = -1
+_BLOCK = 64
+_NEEDS_CARE = 0xFFFF << FOLD_SHIFT | EMOJI  # every kind from EMOJI up has that bit
 
 
 def fold(texts: Strings, tables: CharacterTables) -> Spans:
@@ -39,13 +52,14 @@ def fold(texts: Strings, tables: CharacterTables) -> Spans:
         data.flags.writeable = False  # one array type, so that the kernel compiles once
     count = len(offsets) - 1
     starts, ends = np.empty(count, np.uint32), np.empty(count, np.uint32)
-    room = (int(offsets[-1] - offsets[0]) + count) * 9 // 8 + 2 * PADDING
+    unsettled = np.empty(count, np.uint8)  # Numba is slow to recognise an array of bools
+    room = (offsets.item(-1) - offsets.item(0) + count) * 9 // 8 + 2 * PADDING
     while True:
         folded = np.empty(room, np.uint8)
-        seen = _fold(data, offsets, tables.entries, *tables.folds, folded, starts, ends)
-        if seen != _OUT_OF_ROOM:
+        found = _fold(data, offsets, tables.entries, *tables.folds, folded, starts, ends, unsettled)
+        if found != _OUT_OF_ROOM:
             spans = Spans(folded, starts, ends)
-            return compose(spans, tables) if seen & COMBINES else spans
+            return compose(spans, unsettled, tables) if found else spans
         if room >= 2**32 - 1:
             raise ValueError("A document grows past 4 GB when it is folded. Split it.")
         room = min(3 * room, 2**32 - 1)
@@ -62,32 +76,49 @@ def _fold(
     folded: Array,
     starts: Array,
     ends: Array,
+    unsettled: Array,
 ) -> int:
-    """Returns the union of the entries that it met."""
+    """Flags and counts the texts that fail Unicode's quick check for the composed form."""
     case_bits = _HIGH_BITS if entries[_CAPITAL_A] >> FOLD_SHIFT else unsigned(0)
     # The text may get this far ahead of its source before the buffer is too small.
     slack = len(folded) - offsets[-1] - len(starts) - PADDING - LONGEST_FOLD
-    seen = 0
     folded[0] = _NEWLINE
-    to = 1
-    emoji_end = -1
+    to, found, emoji_end = 1, 0, -1
     for text in range(len(starts)):
         at, end = offsets[text], offsets[text + 1]
         starts[text] = to
+        doubts = last_class = 0
         while at < end:
-            if at + 8 <= end:
-                block = load_word(data, at)
-                if not block & _HIGH_BITS:
-                    store_word(folded, to, block | (_capitals(block) & case_bits) >> unsigned(2))
-                    at += 8
-                    to += 8
+            if at + _BLOCK + 8 <= len(data):
+                # Most characters stay, or are ASCII: copy a block, then see how much of it holds.
+                for step in range(0, _BLOCK + 8, 8):
+                    store_word(folded, to + step, _lowered(load_word(data, at + step), case_bits))
+                kept, has_change = min(end - at, _BLOCK), False
+                others = flag_mask(data, at, 0x80) & ~(-2 << kept - 1)
+                leads, met = others & flag_mask(data, at, 0x40), 0
+                while leads:
+                    place = trailing_zeros(leads)
+                    leads &= leads - 1
+                    point, after = decode(data, at + place, end)
+                    entry = signed(entries[unsigned(point)])
+                    if entry & _NEEDS_CARE or after == at + place + 1:
+                        kept, has_change = place, True
+                        break
+                    if entry & COMBINES or last_class:
+                        doubts, last_class = _quick_check(entry, doubts, last_class)
+                    met = after - at
+                kept = max(kept, met)
+                at += kept
+                to += kept
+                if not has_change:
                     continue
             if to - text - at > slack:
                 return _OUT_OF_ROOM
             point, after = decode(data, at, end)
             entry = signed(entries[unsigned(point)])
-            seen |= entry
             kind, number = entry & KIND, entry >> FOLD_SHIFT
+            doubts, own_class = _quick_check(entry, doubts, last_class)
+            last_class = max(own_class, last_class)  # it may vanish from between two marks
             if kind == FINAL_SIGMA and _ends_word(data, offsets[text], at, after, end, entries):
                 to = encode(_SMALL_FINAL_SIGMA, folded, to)
             elif number:
@@ -102,13 +133,29 @@ def _fold(
         ends[text] = to
         folded[to] = _NEWLINE
         to += 1
-    return seen
+        unsettled[text] = doubts != 0
+        found += doubts != 0
+    return found
 
 
 @inline
-def _capitals(block: np.uint64) -> np.uint64:
-    """The high bit of each of eight ASCII bytes is set where it is A to Z."""
-    return (block + _EACH_BYTE * np.uint64(0x3F)) & ~(block + _EACH_BYTE * np.uint64(0x25))
+def _lowered(block: Any, case_bits: Any) -> Any:
+    """Eight bytes with A to Z in lower case, if `case_bits` are the bytes' high bits."""
+    low_bits = block & ~_HIGH_BITS
+    from_a, past_z = (
+        low_bits + _EACH_BYTE * np.uint64(0x3F),
+        low_bits + _EACH_BYTE * np.uint64(0x25),
+    )
+    return block | (from_a & ~past_z & ~block & case_bits) >> np.uint64(2)
+
+
+@inline
+def _quick_check(entry: int, doubts: int, last_class: int) -> tuple[int, int]:
+    """A character raises a doubt if it may merge, or if it is a mark that is out of order."""
+    own_class = entry >> CLASS_SHIFT & 0xFF
+    return doubts | entry & MERGES | (
+        unsigned(own_class - 1) < unsigned(max(last_class - 1, 0))
+    ), own_class
 
 
 @inline

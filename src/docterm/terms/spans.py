@@ -67,8 +67,8 @@ class TermRows(NamedTuple):
     rows: Array
 
     def select(self, keep: Array) -> TermRows:
-        starts, ends = np.empty_like(self.spans.starts), np.empty_like(self.spans.ends)
-        rows = np.empty_like(self.rows)
+        starts, ends = np.empty(len(keep), np.uint32), np.empty(len(keep), np.uint32)
+        rows, keep = np.empty(len(self.rows), np.int64), keep.view(np.uint8)
         count = _select(self.spans.starts, self.spans.ends, self.rows, keep, starts, ends, rows)
         return TermRows(Spans(self.spans.buffer, starts[:count], ends[:count]), rows)
 

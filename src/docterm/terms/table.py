@@ -76,7 +76,7 @@ class TermTable:
                 self._added.append(spans.take(new).to_strings())
             if done == len(ids):
                 return ids
-            self._grow(len(ids) - done)
+            self._grow(len(ids))
 
     def terms(self, first_id: int = 0) -> Strings:
         """The terms that `add` has met, by id, from the first that one of its calls added."""
@@ -101,9 +101,9 @@ class TermTable:
             for spans in Spans.pieces(part):
                 self._insert(spans, 0, np.empty(len(spans.starts), np.uint32))
 
-    def _grow(self, waiting: int) -> None:
+    def _grow(self, batch_terms: int) -> None:
         expected = self.size * 4 if self.size < 2**19 else self.size * 3 // 2
-        self._slots, self.size = _empty_slots(max(expected, min(waiting // 8, 2**15))), 0
+        self._slots, self.size = _empty_slots(max(expected, min(batch_terms // 2, 2**15))), 0
         self._insert_all(self._added)
 
 

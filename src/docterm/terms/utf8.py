@@ -1,7 +1,7 @@
 """Read and write UTF-8 inside kernels."""
 
 from docterm.runtime.arrays import Array
-from docterm.runtime.intrinsics import signed
+from docterm.runtime.intrinsics import signed, unsigned
 from docterm.runtime.jit import inline
 
 CODE_POINTS = 0x110000
@@ -11,19 +11,34 @@ _REPLACEMENT = 0xFFFD
 @inline
 def decode(data: Array, at: int, end: int) -> tuple[int, int]:
     """The code point at `at`, and where the next starts. Bad bytes never lead past `end`."""
-    lead = signed(data[at])
+    lead = signed(data[unsigned(at)])
     if lead < 0x80:
         return lead, at + 1
     if 0xC2 <= lead < 0xE0 and at + 2 <= end:
-        return (lead & 0x1F) << 6 | data[at + 1] & 0x3F, at + 2
-    if 0xE0 <= lead < 0xF0 and at + 3 <= end:
-        return (lead & 0x0F) << 12 | (data[at + 1] & 0x3F) << 6 | data[at + 2] & 0x3F, at + 3
-    if lead >= 0xF0 and at + 4 <= end:
-        high = (lead & 0x07) << 18 | (data[at + 1] & 0x3F) << 12
-        point = high | (data[at + 2] & 0x3F) << 6 | data[at + 3] & 0x3F
-        if point < CODE_POINTS:
+        second = _payload(data, at + 1)
+        if second < 0x40:
+            return (lead & 0x1F) << 6 | second, at + 2
+    elif 0xE0 <= lead < 0xF0 and at + 3 <= end:
+        second, third = _payload(data, at + 1), _payload(data, at + 2)
+        if second | third < 0x40:
+            return (lead & 0x0F) << 12 | second << 6 | third, at + 3
+    elif lead >= 0xF0 and at + 4 <= end:
+        second, third, fourth = (
+            _payload(data, at + 1),
+            _payload(data, at + 2),
+            _payload(data, at + 3),
+        )
+        point = (lead & 0x0F) << 18 | second << 12 | third << 6 | fourth
+        if second | third | fourth < 0x40 and point < CODE_POINTS:
             return point, at + 4
     return _REPLACEMENT, at + 1
+
+
+@inline
+def _payload(data: Array, at: int) -> int:
+    """A continuation byte's six bits. Any other byte gives 0x40 or more."""
+    payload: int = signed(data[unsigned(at)]) ^ 0x80
+    return payload
 
 
 @inline

@@ -50,7 +50,7 @@ def word_rule_tables(lowercase: bool, strip_accents: str | None) -> CharacterTab
                 folds[ord(character)] = text
     for point, text in folds.items():
         if any(entries[ord(part)] & c.COMBINES for part in text):
-            entries[point] |= c.COMBINES
+            entries[point] |= c.MERGES
     pairs = _canonical_pairs()
     if lowercase:
         # Every case of an iota subscript ends as ι. It is a mark until the marks are in order.
@@ -91,8 +91,9 @@ def _classified() -> Array:
     entries = np.zeros(CODE_POINTS, np.uint32)
     for kind, properties in _KINDS:
         entries[_having(properties)] = kind
-    for point in np.flatnonzero(_having(r"\P{ccc=0}\p{NFC_Quick_Check=Maybe}")).tolist():
-        entries[point] |= c.COMBINES | unicodedata.combining(chr(point)) << c.CLASS_SHIFT
+    entries[_having(r"\p{NFC_Quick_Check=Maybe}\u0300-\u036f")] |= c.MERGES
+    for point in np.flatnonzero(entries & c.KIND == c.MARK).tolist():
+        entries[point] |= unicodedata.combining(chr(point)) << c.CLASS_SHIFT
     return entries
 
 

@@ -25,9 +25,9 @@ _UNROLLED = 16
 
 def split_words(texts: Spans, tables: CharacterTables, joins_punctuation: bool) -> TermRows:
     """The words of texts that `fold` has laid out."""
-    size = int(texts.ends[-1]) + 1 if len(texts.ends) else 1
+    size = texts.ends.item(-1) + 1 if len(texts.ends) else 1
     flags = np.empty(size + PADDING, np.uint8)
-    seen = _flag_bytes(texts.buffer, size, tables.entries, joins_punctuation, flags)
+    seen = _flag_bytes(texts.buffer, size, tables.entries, int(joins_punctuation), flags)
     # Only a word of one byte can touch its neighbours on both sides, and those have two.
     most_words = size * 2 // 3 + 2 * _UNROLLED
     starts, ends = np.empty(most_words, np.uint32), np.empty(most_words, np.uint32)
@@ -41,16 +41,16 @@ def split_words(texts: Spans, tables: CharacterTables, joins_punctuation: bool) 
     return TermRows(Spans(texts.buffer, starts[:count], ends[:count]), rows)
 
 
-def has_two_characters(words: Spans) -> Array:
-    """scikit-learn's default pattern drops words of one character."""
-    keep = np.empty(len(words.starts), np.bool_)
-    _has_two_characters(*words, keep)
-    return keep
+def drop_single_characters(words: TermRows) -> TermRows:
+    """In place. scikit-learn's default pattern needs two characters."""
+    buffer, starts, ends = words.spans
+    count = _drop_single_characters(buffer, starts, ends, words.rows)
+    return TermRows(Spans(buffer, starts[:count], ends[:count]), words.rows)
 
 
 @kernel
 def _flag_bytes(
-    text: Array, size: int, entries: Array, joins_punctuation: bool, flags: Array
+    text: Array, size: int, entries: Array, joins_punctuation: int, flags: Array
 ) -> int:
     """Returns the union of the flags that characters outside ASCII got."""
     flags[0] = 0
@@ -58,11 +58,14 @@ def _flag_bytes(
     for before in range(size - 1):
         byte, previous = text[before + 1], text[before]
         digit = np.uint8(byte - 0x30) < 10
-        word = digit | (np.uint8((byte | 0x20) - 0x61) < 26) | (byte == _UNDERSCORE)
+        # A byte outside ASCII is taken for part of a letter until its character is looked up.
+        word = (
+            digit | (np.uint8((byte | 0x20) - 0x61) < 26) | (byte == _UNDERSCORE) | (byte >= 0x80)
+        )
         after_digit = (np.uint8(previous - 0x30) < 10) | (previous >= 0x80)
         in_number = (np.uint8(byte | 2) == _FULL_STOP) & after_digit  # a comma, too
         in_negation = (byte == _APOSTROPHE) & (np.uint8(previous | 0x20) == _N)
-        undecided = (byte >= 0xC0) | (joins_punctuation & (in_number | in_negation))
+        undecided = (byte >= 0xC0) | ((joins_punctuation != 0) & (in_number | in_negation))
         flags[before + 1] = word * _IN_WORD | digit * _DIGIT | undecided * _UNDECIDED
     for at in range(size, len(flags)):
         flags[at] = 0
@@ -94,11 +97,11 @@ def _joins(text: Array, at: int, size: int, entries: Array, flags: Array) -> boo
 def _flag_character(text: Array, at: int, size: int, entries: Array, flags: Array) -> int:
     point, after = decode(text, at, size)
     kind = entries[unsigned(point)] & c.KIND
+    if kind == c.LETTER:
+        return 0
     before = signed(flags[unsigned(at - 1)])
     flag, cut = _IN_WORD, flags[unsigned(at)] & _CUT
-    if kind == c.LETTER or kind == c.FINAL_SIGMA:
-        pass
-    elif kind == c.UNSPACED:
+    if kind == c.UNSPACED:
         flag, cut = _IN_WORD | _UNSPACED, _CUT
     elif kind == c.DIGIT:
         flag |= _DIGIT
@@ -113,8 +116,8 @@ def _flag_character(text: Array, at: int, size: int, entries: Array, flags: Arra
     elif kind == c.KEYCAP and _is_key(text[at - 1]):
         flag, cut = _IN_WORD | _EMOJI, 0
         flags[at - 1] = flag | _CUT
-    else:
-        return 0
+    elif kind != c.FINAL_SIGMA:
+        flag = 0
     flags[unsigned(at)] = flag | cut
     flags[unsigned(at + 1)] = flag
     flags[unsigned(max(at + 1, after - 2))] = flag
@@ -193,8 +196,13 @@ def _add_unspaced_pairs(
 
 
 @kernel
-def _has_two_characters(buffer: Array, starts: Array, ends: Array, keep: Array) -> None:
-    for word in range(len(starts)):
-        lead = buffer[starts[word]]
-        first_length = 1 + (lead >= 0x80) + (lead >= 0xE0) + (lead >= 0xF0)
-        keep[word] = signed(ends[word]) - starts[word] > first_length
+def _drop_single_characters(buffer: Array, starts: Array, ends: Array, rows: Array) -> int:
+    count = first = 0
+    for row in range(1, len(rows)):
+        for word in range(unsigned(first), unsigned(rows[row])):
+            start, end = starts[word], ends[word]
+            starts[unsigned(count)], ends[unsigned(count)] = start, end
+            lead = buffer[start]
+            count += signed(end) - start > 1 + (lead >= 0x80) + (lead >= 0xE0) + (lead >= 0xF0)
+        first, rows[row] = rows[row], count
+    return count

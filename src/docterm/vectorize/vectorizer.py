@@ -171,7 +171,7 @@ class Vectorizer:
             raise ValueError(f"idf has shape {weights.shape}; there are {self.width:,} columns.")
         return replace(self, given=self.fitted._replace(idf=weights))
 
-    @property
+    @cached_property
     def width(self) -> int:
         return self.fitted.columns.width
 
@@ -222,8 +222,14 @@ class Vectorizer:
         return self.settings.kernel_dtype
 
     def prepare(self) -> None:
+        """Fail, or build what `transform` needs, before any thread starts."""
+        _ = self._columns
+
+    @cached_property
+    def _columns(self) -> Columns:
         self.check_not_empty()
         self.fitted.columns.prepare()
+        return self.fitted.columns
 
     def _tally(self, batches: Iterable[Batch], keeps_ids: bool) -> TalliedCorpus:
         if self.fixed_columns:
@@ -232,7 +238,7 @@ class Vectorizer:
         return tally_corpus(batches, self.analyzer, self.fixed_columns, n_jobs, keeps_ids)
 
     def _sorted_rows(self, batch: Batch) -> SortedRows:
-        columns = self.fitted.columns
+        columns = self._columns
         spans, rows = self.analyzer.terms(batch)
         return sort_rows(columns.ids(spans), rows, columns.width, columns.with_sign)
 

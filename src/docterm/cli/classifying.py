@@ -23,7 +23,7 @@ commands = Typer()
     epilog=examples(
         "train tickets.csv",
         "train tickets.csv --report report.html -o tickets.docterm",
-        "train train.csv --test test.csv --text subject,body --label queue",
+        "train seen.csv --test new.csv --text subject,body --label queue",
     )
 )
 @grouped(data=data_file)

@@ -43,7 +43,7 @@ def show_explanations(explanations: Sequence["Explanation"]) -> None:
             listed = ", ".join(f"{printable(word.text)} {word.weight:+.2f}" for word in words)
             lines += [Text.assemble((name, _shade(sign / 2)), ": ", listed)] * bool(words)
         for line in lines:
-            screen.print(line, soft_wrap=True)
+            screen.print(line)
 
 
 def show_hits(hits: Sequence["Hit"]) -> None:
@@ -58,7 +58,9 @@ def show_hits(hits: Sequence["Hit"]) -> None:
                 for start, end in hit.snippet.matches:
                     text.stylize(_shade(1 / 2), start, end)
                 line = Text.assemble("..." * bool(hit.snippet.start), text)
-                screen.print(Padding.indent(line, 5))
+                screen.print(
+                    Padding.indent(line, 5) if screen.is_terminal else Text(" " * 5) + line
+                )
 
 
 def _shade(strength: float) -> str:

@@ -26,8 +26,8 @@ def console() -> "Console":
     from rich.console import Console
 
     screen = Console(markup=False, emoji=False, highlight=False)
-    if not screen.is_terminal:
-        screen.width = _PIPED_WIDTH
+    if not screen.is_terminal:  # for grep and files, a line stays whole
+        screen.width, screen.soft_wrap = _PIPED_WIDTH, True
     return screen
 
 

@@ -35,10 +35,10 @@ def show_assessment(assessment: Assessment) -> None:
         screen.print()
     for name, score, detail in lines:
         line = Text.assemble(f"{name} ", (f"{score:6.1%}", "bold"), f"  ({detail})")
-        screen.print(line, soft_wrap=True)
+        screen.print(line)
     screen.print()
     for finding in _findings(assessment):
-        screen.print(finding, soft_wrap=not screen.is_terminal)
+        screen.print(finding)
     screen.print()
     _show_classes(screen, assessment)
 
@@ -55,15 +55,15 @@ def _findings(assessment: Assessment) -> Iterator[str]:
 
 def _duplicates(result: Evaluation) -> Iterator[str]:
     found = result.duplicates
+    is_test_set = found.test_overlap is not None
+    row = "test row" if is_test_set else "row"
     if not found.rows:
-        yield "Duplicates: no row repeats another."
+        yield f"Duplicates: no {row} repeats another."
     else:
-        is_split = result.documents > len(result.rows) or result.folds.any()
-        together = "; copies stay on one side of a split" * bool(
-            is_split and found.test_overlap is None
-        )
-        repeat = counted(found.rows, "row repeats", "rows repeat")
-        yield f"Duplicates: {repeat} another text, exactly or nearly{together}."
+        was_split = not is_test_set and (result.documents > len(result.rows) or result.folds.any())
+        together = "; copies stay on one side of a split" if was_split else ""
+        repeat = counted(found.rows, f"{row} repeats", f"{row}s repeat")
+        yield f"Duplicates: {repeat} another, exactly or nearly{together}."
     if found.conflicting_groups:
         texts = counted(found.conflicting_groups, "repeated text has", "repeated texts have")
         yield f"{texts} conflicting labels."
@@ -72,6 +72,8 @@ def _duplicates(result: Evaluation) -> Iterator[str]:
         repeat = counted(found.test_overlap, "test row repeats", "test rows repeat")
         without = "" if score is None else f"; on the others, accuracy is {score:.1%}"
         yield f"{repeat} a training text{without}."
+    elif is_test_set:
+        yield "No test row repeats a training text."
 
 
 def _show_classes(screen: Console, assessment: Assessment) -> None:

@@ -100,9 +100,7 @@ def duplicates(
     show_rows(summary, to)
 
 
-@commands.command(
-    epilog=examples("match orders.csv catalogue.csv --text name --min-score 0.5 -o matches.csv")
-)
+@commands.command(epilog=examples("match orders.csv catalogue.csv --text name -o matches.csv"))
 @grouped(to=destination)
 def match(
     *,

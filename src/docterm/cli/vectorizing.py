@@ -22,9 +22,9 @@ commands = Typer()
 
 @commands.command(
     epilog=examples(
-        "vectorize train.csv -o train.npz --ngram-range 1 2 --save-vectorizer tfidf.docterm",
-        "vectorize test.csv -o test.npz --vectorizer tfidf.docterm",
-        "vectorize 'logs/*.jsonl.gz' -o shards --shard-rows 1000000 --n-features 1048576",
+        "vectorize train.csv -o X.npz --min-df 2 --save-vectorizer v.docterm",
+        "vectorize test.csv -o test.npz --vectorizer v.docterm",
+        "vectorize 'logs/*.jsonl.gz' -o shards --shard-rows 1000000",
     )
 )
 @grouped(data=data_file, options=vectorizer_options)

@@ -1,7 +1,7 @@
 """What `train` and `evaluate` share: the findings, a rival's predictions, and the files written."""
 
+import re
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -20,6 +20,9 @@ from docterm.storage.atomic import PathLike
 
 _TOP_TERMS = 10
 _SHOWN_LABELS = 5
+# The reader's notes start with a file's path, after its role if it has one. A report is sent to
+# others, who have no use for this machine's folders.
+_FOLDERS = re.compile(r"^(\(\w+\) )?(?:[A-Za-z]:)?[^:]*[/\\](?=[^:]+: )")
 
 
 @dataclass(frozen=True)
@@ -116,15 +119,10 @@ class Assessor(Listener):
                 found.evaluation,
                 found.top_terms,
                 title=title,
-                notes=list(map(self._without_folders, self._notes)),
+                notes=[_FOLDERS.sub(r"\1", note) for note in self._notes],
                 comparison=found.comparison,
             )
             self._listener.note(f"Wrote the report to {self._report}.")
-
-    def _without_folders(self, note: str) -> str:
-        """A report is sent to others, who have no use for this machine's paths."""
-        source, separator, rest = note.partition(": ")
-        return Path(source).name + separator + rest if Path(source).anchor else note
 
 
 def _respelled(rival: pa.Table, classes: list[Any]) -> pa.Table:

@@ -25,7 +25,7 @@ def match_files(
     listener: Listener = SILENT,
 ) -> TableSummary:
     """Each left row beside its `k` best right rows, or beside empty cells if it has no match."""
-    readers = Reader(left, listener), Reader(right, listener)
+    readers = Reader(left, listener, role="left"), Reader(right, listener, role="right")
     check_table_output(output, format, [*readers[0].paths, *readers[1].paths])
     lefts, rights = (reader.load() for reader in readers)
     listener.stage("Matching")

@@ -18,7 +18,9 @@ class Reader:
         listener: Listener,
         labels: LabelNeed = "ignored",
         habits: Habits = NO_HABITS,
+        role: str | None = None,
     ) -> None:
+        """`role` heads the notes, to tell apart the files of a job that reads two."""
         path = os.fspath(data.path)
         self.name = "standard input" if path == "-" else Path(path).absolute().name
         listener.stage(f"Reading {self.name}")
@@ -33,6 +35,7 @@ class Reader:
         self.paths = self.dataset.paths
         self.rows: int | None = None  # known after one pass
         self.listener = listener
+        self._heading = f"({role}) " if role else ""
         self._notes_passed = 0
         self._pass_notes()
 
@@ -58,5 +61,5 @@ class Reader:
 
     def _pass_notes(self) -> None:
         for note in self.dataset.notes[self._notes_passed :]:
-            self.listener.note(note)
+            self.listener.note(self._heading + note)
         self._notes_passed = len(self.dataset.notes)

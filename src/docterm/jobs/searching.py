@@ -49,7 +49,7 @@ def search_file(
     check_model_name(save_to)
     inputs: list[PathLike] = [data.path]
     if isinstance(queries, DataFile):
-        reader = Reader(queries, listener)
+        reader = Reader(queries, listener, role="queries")
         inputs += reader.paths
         queries = [query or "" for query in reader.load().text.to_pylist()]
     if is_model_file(data.path):

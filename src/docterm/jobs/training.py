@@ -36,7 +36,9 @@ def train_file(
     assessor = Assessor(listener, against, predictions, report)
     reader = Reader(data, assessor, "required")
     habits = habits_of(reader.dataset)
-    tests = None if test is None else Reader(replace(data, path=test), assessor, "required", habits)
+    tests = None
+    if test is not None:
+        tests = Reader(replace(data, path=test), assessor, "required", habits, role="test")
     assessor.check_paths([*reader.paths, *(tests.paths if tests else ())], output)
     rows = read_labelled(reader, group)
     scored = read_labelled(tests) if tests else rows

@@ -32,6 +32,12 @@ _VECTORIZERS: list[dict[str, Any]] = [
     {"analyzer": "char", "ngram_range": (2, 3)},
     {"analyzer": "char_wb", "ngram_range": (2, 3), "n_features": 64},
     {"use_idf": False, "norm": None, "dtype": "int64", "token_pattern": r"\w+"},
+    {"use_idf": False, "norm": None, "dtype": "int32", "tf": "binary"},
+]
+_INDEXES: list[dict[str, Any]] = [
+    {"scoring": scoring, "dtype": dtype}
+    for scoring in ("bm25", "lsa")
+    for dtype in ("float64", "float32")
 ]
 
 
@@ -59,11 +65,8 @@ def _jobs(folder: Path) -> Iterator[tuple[str, Callable[[], object]]]:
         yield "train", partial(train_file, DataFile(path, "text", label), saved)
         yield "predict", partial(predict_file, saved, data, None)
         yield "explain", partial(explain_texts, saved, [_WORDS])
-    for scoring in ("bm25", "cosine", "lsa"):
-        yield (
-            "search",
-            partial(search_file, data, [_WORDS], None, {"scoring": scoring}, save_to=saved),
-        )
+    for options in _INDEXES:
+        yield "search", partial(search_file, data, [_WORDS], None, options, save_to=saved)
         yield "search", partial(search_file, DataFile(saved), [_WORDS])
     yield "duplicates", partial(duplicates_file, data, None)
     yield "match", partial(match_files, data, data, None)

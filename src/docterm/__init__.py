@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from docterm.compat import from_sklearn
     from docterm.estimators.classifier import TextClassifier
+    from docterm.estimators.compatible import from_sklearn
     from docterm.estimators.transformer import TfidfTransformer
     from docterm.estimators.vectorizers import CountVectorizer, HashingVectorizer, TfidfVectorizer
     from docterm.evaluation.protocol import evaluate
@@ -45,7 +45,7 @@ _MODULES = {
     "TfidfVectorizer": "estimators.vectorizers",
     "duplicates": "similarity.near_duplicates",
     "evaluate": "evaluation.protocol",
-    "from_sklearn": "compat",
+    "from_sklearn": "estimators.compatible",
     "load": "loading",
     "match": "similarity.matching",
     "preview": "inspection.preview",

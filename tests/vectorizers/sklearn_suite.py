@@ -11,9 +11,7 @@ from docterm import compat
 class UseCompat:
     def pytest_collection(self):
         # compat holds on to its base classes, so only the tests' own imports see the change.
-        self.originals = {
-            name: getattr(text, name) for name in compat.__all__ if hasattr(text, name)
-        }
+        self.originals = {name: getattr(text, name) for name in compat.__all__}
         for name in self.originals:
             setattr(text, name, getattr(compat, name))
 

@@ -10,7 +10,6 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import NotFittedError
 
-from docterm import compat
 from docterm.classifier import saving
 from docterm.classifier.explanation import Explanation, explain
 from docterm.classifier.labels import Labels
@@ -20,6 +19,7 @@ from docterm.classifier.training import Recipe, checked_weights, train
 from docterm.cluster import classifying
 from docterm.cluster.partitions import is_distributed
 from docterm.estimators.base import EngineMethods
+from docterm.estimators.compatible import from_sklearn
 from docterm.runtime.arrays import Array
 from docterm.storage.atomic import PathLike
 from docterm.storage.model_file import State
@@ -142,4 +142,4 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
                     "scikit-learn's text vectorisers, or a list of them to use side by side."
                 )
         copies = map(clone, each)
-        return [v if isinstance(v, EngineMethods) else compat.from_sklearn(v) for v in copies]
+        return [v if isinstance(v, EngineMethods) else from_sklearn(v) for v in copies]

@@ -109,22 +109,24 @@ def _peak_memory(folder: Path, table, data: str) -> None:
     header("Peak memory", data, "ten times the rows", "Ratio")
     for command in ("predict", "vectorize", "keywords"):
         peaks = [
-            _peak(folder, _docterm(command, *(a.replace("rows", name) for a in _COMMANDS[command])))
+            peak_and_output(
+                folder, _docterm(command, *(a.replace("rows", name) for a in _COMMANDS[command]))
+            )[0]
             for name in ("rows", "tenfold")
         ]
         row(command, *(f"{peak / 1e6:.0f} MB" for peak in peaks), f"{peaks[1] / peaks[0]:.2f}×")
 
 
-def _peak(folder: Path, command: list) -> int:
+def peak_and_output(folder: Path, command: list, **options) -> tuple[int, bytes]:
     """Sampled, because a child's own high-water mark starts from its parent's."""
     process = psutil.Popen(
-        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options
     )
     peak = 0
     while True:
         try:
-            assert process.wait(0.005) == 0
-            return peak
+            assert process.wait(0.005) == 0, process.stderr.read().decode()
+            return peak, process.stdout.read()
         except psutil.TimeoutExpired:
             peak = max(peak, process.memory_info().rss)
 

@@ -74,7 +74,7 @@ def test_same_vocabulary_and_values(name, data, seen, unseen):
 
 @pytest.mark.parametrize("accents", [None, "ascii", "unicode"])
 def test_every_character_folds_and_splits_as_in_scikit_learn(accents):
-    points = [*range(0x32000), *range(0xE0000, 0xE0200), 0x10FFFF]
+    points = [*range(0x34000), *range(0xE0000, 0xE0200), 0x10FFFF]
     documents = [
         " ".join(f"{chr(point)}Σ aΣ{chr(point)} a{chr(point)}Σ" for point in points[at : at + 500])
         for at in range(0, len(points), 500)

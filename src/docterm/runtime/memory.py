@@ -1,6 +1,7 @@
 """Stop with advice before a job runs out of memory, rather than be killed without any."""
 
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,10 +12,10 @@ WAYS_OUT = (
 _WORTH_CHECKING = 64 * 2**20
 _RESERVE = 128 * 2**20  # for the batches in flight, and for the error itself
 # The limit, the usage, and the statistic for file pages that can be dropped: cgroup v2, then v1.
-_CGROUP_FILES = (
-    ("memory.max", "memory.current", "inactive_file"),
-    ("memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes", "total_inactive_file"),
-)
+_CGROUP_FILES = {
+    "": ("memory.max", "memory.current", "inactive_file"),
+    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
+}
 
 
 class NotEnoughMemoryError(MemoryError):
@@ -57,14 +58,16 @@ def available_memory() -> int:
     return int(min(free))
 
 
-def _free_in_cgroups() -> list[int]:
-    root, free = Path("/sys/fs/cgroup"), []
-    with suppress(OSError):
-        own = Path("/proc/self/cgroup").read_text().rpartition("::/")[2].strip()
-        for folder in {root, root / own}:
-            for limit, usage, droppable in _CGROUP_FILES:
+def _free_in_cgroups() -> Iterator[int]:
+    """A limit may be on the process's own group, or on any above it."""
+    groups = Path("/proc/self/cgroup")
+    for line in groups.read_text().splitlines() if groups.exists() else ():
+        _, controller, path = line.split(":", 2)
+        if controller in _CGROUP_FILES:
+            limit, usage, droppable = _CGROUP_FILES[controller]
+            for group in (Path(path), *Path(path).parents):
+                folder = Path(f"/sys/fs/cgroup/{controller}{group}")
                 with suppress(OSError, ValueError):  # no such file, or a limit of "max"
                     room = int((folder / limit).read_text()) - int((folder / usage).read_text())
-                    words = (folder / limit).with_name("memory.stat").read_text().split()
-                    free.append(room + int(words[words.index(droppable) + 1]))
-    return free
+                    words = (folder / "memory.stat").read_text().split()
+                    yield room + int(words[words.index(droppable) + 1])

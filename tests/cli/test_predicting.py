@@ -47,7 +47,7 @@ def test_uses_the_columns_that_the_model_was_trained_on(cli):
     cli("train two.csv --text ask -o ask.docterm")
     assert "Text: 'ask'" in cli("predict ask.docterm two.csv").err
     assert "Text: 'text'" in cli("predict ask.docterm two.csv --text text").err
-    assert "Text: 'text'" in cli("predict ask.docterm new_tickets.csv").err
+    assert "has no 'ask'" in cli("predict ask.docterm new_tickets.csv").err
 
 
 def test_explanations_add_up(cli):

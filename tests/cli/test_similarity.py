@@ -1,6 +1,8 @@
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import docterm
@@ -42,3 +44,8 @@ def test_match_keeps_both_sides_and_unmatched_rows(cli):
     pairs = [(row["left_name"], row["right_id"]) for row in rows]
     assert pairs == [("Acme Ltd", "9"), ("Acme Ltd", "8"), ("Zzz", None), ("Globex", "7")]
     assert 1 >= rows[0]["score"] > rows[1]["score"] > 0
+
+
+def test_rows_can_be_dropped_from_a_column_of_views(cli):
+    pq.write_table(pa.table({"text": pa.array(["a b", "a b"], pa.string_view())}), "views.parquet")
+    assert cli("duplicates views.parquet --drop").out == "text\na b\n"

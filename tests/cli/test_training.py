@@ -104,3 +104,9 @@ def test_many_classes_stay_short(cli):
     rows = [(f"word{n} thing{n} n{copy}", f"class{n}") for n in range(110) for copy in range(3)]
     pd.DataFrame(rows, columns=["text", "label"]).to_csv("many.csv", index=False)
     assert len(cli("train many.csv --test many.csv").out.splitlines()) < 50
+
+
+def test_a_mistyped_label_is_named(cli, tickets):
+    tickets.loc[0, "label"] = "biling"
+    tickets.to_csv("typo.csv", index=False)
+    assert "'biling'" in cli("train typo.csv").err

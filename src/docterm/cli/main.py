@@ -17,6 +17,9 @@ def main() -> None:
     # Nearly all objects are made by imports and live to the end, so collecting is lost time.
     gc.set_threshold(1_000_000)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwinds, to clean up
+    # Arrow's own allocator keeps what it frees, so that a stream's peak creeps up with its rows.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    sys.stdout = sys.stdout or io.TextIOWrapper(io.BytesIO())  # None if the shell closed it
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -11,13 +11,16 @@ from docterm.files.tables import TableStream, unique_names
 
 # A row group's stated size hides how far repeated values expand, so each step is kept small.
 _MOST_ROWS_A_STEP = 1024
+# Arrow cannot filter or take rows from a column of views.
+_WITHOUT_VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 
 
 def open_parquet(source: Source) -> TableStream:
     source.unpack()
     with _opened(source) as file:
         stored = file.schema_arrow
-        schema = pa.schema(zip(unique_names(stored.names), stored.types, strict=True))
+        types = [_WITHOUT_VIEWS.get(kind, kind) for kind in stored.types]
+        schema = pa.schema(zip(unique_names(stored.names), types, strict=True))
 
     def joined(steps: list[pa.RecordBatch]) -> pa.Table:
         table = pa.Table.from_batches(steps)

@@ -14,12 +14,11 @@ from docterm.files.dataset import read_table
 from docterm.files.labels import as_labels, holds_lists
 from docterm.files.writers import choose_format, table_writer
 from docterm.jobs.labelled import LabelledRows, speller
-from docterm.jobs.listener import Listener, counted
+from docterm.jobs.listener import Listener, counted, first_few
 from docterm.jobs.outputs import check_model_name, check_outputs, check_suffix
 from docterm.storage.atomic import PathLike
 
 _TOP_TERMS = 10
-_SHOWN_LABELS = 5
 # The reader's notes start with a file's path, after its role if it has one. A report is sent to
 # others, who have no use for this machine's folders.
 _FOLDERS = re.compile(r"^(\(\w+\) )?(?:[A-Za-z]:)?[^:]*[/\\](?=[^:]+: )")
@@ -94,8 +93,7 @@ class Assessor(Listener):
         if unknown := sorted(set(evaluation.classes.tolist()) - set(model.classes.tolist())):
             self.note(
                 f"{scored.name} has {counted(len(unknown), 'label')} that the model never saw and "
-                f"cannot get right: {', '.join(map(repr, unknown[:_SHOWN_LABELS]))}"
-                f"{' and more' * (len(unknown) > _SHOWN_LABELS)}."
+                f"cannot get right: {first_few(unknown)}."
             )
         comparison = None
         if self._rival is not None:

@@ -6,7 +6,7 @@ from docterm.classifier.explanation import Explanation, explain
 from docterm.files.cells import value_as_text
 from docterm.jobs.data_file import DataFile
 from docterm.jobs.labelled import speller
-from docterm.jobs.listener import SILENT, Listener, counted
+from docterm.jobs.listener import SILENT, Listener, counted, first_few
 from docterm.jobs.model_files import load_classifier
 from docterm.jobs.reading import Reader
 from docterm.runtime.checks import check_count
@@ -29,10 +29,8 @@ def explain_texts(
     classes = {str(value_as_text(each)): each for each in model.classes.tolist()}
     name = speller(classes.values())(label)
     if name is not None and name not in classes:
-        raise ValueError(
-            f"The model has no class {label!r}. It has {', '.join(list(classes)[:_SHOWN_CLASSES])}"
-            f"{' and more' * (len(classes) > _SHOWN_CLASSES)}."
-        )
+        known = first_few(list(classes), _SHOWN_CLASSES)
+        raise ValueError(f"The model has no class {label!r}. It has {known}.")
     if isinstance(texts, DataFile):
         texts = _first_texts(Reader(texts, listener, habits=habits), limit)
     return [explain(model, text, classes.get(name)) for text in texts]

@@ -1,5 +1,7 @@
 """How a job tells its caller what it is doing."""
 
+from collections.abc import Sequence
+
 
 class Listener:
     """Ignores everything. The command line overrides it with notes and progress bars."""
@@ -15,6 +17,10 @@ class Listener:
 
 
 SILENT = Listener()
+
+
+def first_few(names: Sequence[object], most: int = 5) -> str:
+    return ", ".join(map(repr, names[:most])) + " and more" * (len(names) > most)
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

@@ -38,6 +38,12 @@ class Reader:
         self._heading = f"({role}) " if role else ""
         self._notes_passed = 0
         self._pass_notes()
+        missing = [name for name in habits.text if name not in self.dataset.column_names]
+        if missing and data.text is None:
+            listener.note(
+                f"Training read the text from {' + '.join(map(repr, habits.text))}; {self.name} "
+                f"has no {missing[0]!r}. If the choice above is wrong, pass --text."
+            )
 
     def batches(self, stage: str) -> Iterator[Batch]:
         self.listener.stage(stage, self.rows)

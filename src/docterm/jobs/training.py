@@ -1,7 +1,8 @@
 """Score a classifier on rows that it has not seen, then fit it on all of them."""
 
+from collections import Counter
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 from docterm.classifier.training import Recipe
@@ -9,7 +10,7 @@ from docterm.evaluation.protocol import evaluate, evaluate_fitted
 from docterm.jobs.assessment import Assessment, Assessor
 from docterm.jobs.data_file import DataFile
 from docterm.jobs.labelled import read_labelled, speller
-from docterm.jobs.listener import SILENT, Listener, counted
+from docterm.jobs.listener import SILENT, Listener, counted, first_few
 from docterm.jobs.model_files import habits_of, save_classifier
 from docterm.jobs.reading import Reader
 from docterm.jobs.scheduling import workers
@@ -41,6 +42,7 @@ def train_file(
         tests = Reader(replace(data, path=test), assessor, "required", habits, role="test")
     assessor.check_paths([*reader.paths, *(tests.paths if tests else ())], output)
     rows = read_labelled(reader, group)
+    _note_lone_labels(rows.labels, assessor)
     scored = read_labelled(tests) if tests else rows
     with workers(scheduler, listener) as pool:
         train, folds = pool.trainer(), count(1)
@@ -63,3 +65,11 @@ def train_file(
         save_classifier(model, output, recipe, habits)
         listener.note(f"Saved the model, fitted on {counted(len(rows.rows), 'row')}, to {output}.")
     return assessment
+
+
+def _note_lone_labels(labels: list[Any], listener: Listener) -> None:
+    """A mistyped label would otherwise become a class without a word."""
+    sizes = Counter(chain.from_iterable(labels) if isinstance(labels[0], list) else labels)
+    if lone := [label for label, size in sizes.items() if size == 1]:
+        occur = counted(len(lone), "label is", "labels are")
+        listener.note(f"{occur} on only one row, too few to learn or score: {first_few(lone)}.")

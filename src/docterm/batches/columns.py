@@ -2,14 +2,14 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from typing import Any
 
 import numpy as np
 
 _CHUNK_BYTES = 2**20
 _MOST_CHUNK_ROWS = 2**15
-_SAMPLED_ROWS = 64
+_SAMPLED_ROWS = 32
 _FEWEST_CHUNKS = 6  # so that threads share a small corpus too
 
 
@@ -81,13 +81,12 @@ def chunks(documents: Any) -> Iterator[Any]:
     """Lists or Arrow arrays of about a megabyte each."""
     column = as_column(documents)
     if isinstance(column, list | tuple | np.ndarray):
-        sample = column[:: len(column) // _SAMPLED_ROWS + 1] if len(column) > 1 else ()
-        step = _chunk_rows(sum(map(_size, sample)) / len(sample), len(column)) if len(sample) else 1
+        step = _chunk_rows(column, _size)
         for start in range(0, len(column), step):
             chunk = column[start : start + step]
             yield chunk.tolist() if isinstance(chunk, np.ndarray) else list(chunk)
     elif "pyarrow" in sys.modules and isinstance(column, sys.modules["pyarrow"].ChunkedArray):
-        step = _chunk_rows(column.nbytes / max(len(column), 1), len(column))
+        step = _chunk_rows(column, lambda value: _size(value.as_py()))
         for start in range(0, len(column), step):
             rows = column.slice(start, step)
             # Large pieces are read where they lie; only scraps are worth copying together.
@@ -137,6 +136,10 @@ def _size(document: Any) -> int:
     return 8 * len(document) if isinstance(document, list | tuple) else 1024
 
 
-def _chunk_rows(row_bytes: float, rows: int) -> int:
+def _chunk_rows(column: Any, size_of: Callable[[Any], int]) -> int:
+    if (rows := len(column)) < 2:
+        return 1
+    sampled = range(0, rows, rows // _SAMPLED_ROWS + 1)
+    row_bytes = sum(size_of(column[row]) for row in sampled) / len(sampled)
     size = min(max(row_bytes * rows / _FEWEST_CHUNKS, _CHUNK_BYTES / 8), _CHUNK_BYTES)
     return min(int(size / (row_bytes + 1)) + 1, _MOST_CHUNK_ROWS)

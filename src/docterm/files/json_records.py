@@ -71,8 +71,6 @@ def _parse_regular(data: bytes) -> pa.Table:
         parsing = pyarrow.json.ParseOptions(explicit_schema=schema)
         return pyarrow.json.read_json(pa.BufferReader(data), options, parsing)
 
-    if not data.lstrip().startswith(b"{"):  # PyArrow before 27 crashes on a first line of `null`
-        raise pa.ArrowInvalid("not a record")
     table = parse(None)
     dateless = pa.schema(_without_dates(pa.struct(table.schema)))
     if dateless != table.schema:

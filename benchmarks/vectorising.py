@@ -22,6 +22,7 @@ WORK_ON_THE_LARGEST: dict[str, dict[str, Any]] = {
 }
 SCRIPTS = {"Cyrillic": "Ѐ-ӿ", "Greek": "Ͱ-Ͽἀ-῿", "Arabic": "؀-ۿ", "Hebrew": "֐-׿"}
 _LEAST_SCRIPT_CHARACTERS = 10_000
+_MOST_FOR_CHARACTERS = 10_000
 _MODULES = (sklearn_text, docterm, docterm.compat)
 
 
@@ -30,7 +31,9 @@ def main(run: Run) -> None:
     corpora = {path.stem: texts_of(path) for path in run.files()}
     for rank, (name, texts) in enumerate(corpora.items()):
         for work, options in (WORK | WORK_ON_THE_LARGEST if rank == 0 else WORK).items():
-            _compare(run, f"{name}, {work}", texts, options)
+            # scikit-learn needs minutes for the character n-grams of a large corpus.
+            sample = texts[:: len(texts) // _MOST_FOR_CHARACTERS or 1] if "char" in work else texts
+            _compare(run, f"{name}, {work}", sample, options)
         if rank == 0 and run.wants(label := f"{name}, one document, transform"):
             _one_document(run, label, texts)
     for script, letters in SCRIPTS.items():
@@ -42,7 +45,7 @@ def main(run: Run) -> None:
             if len(t) < 2000 and not t.isascii() and mostly_in_script(t)
         ]
         if (size := sum(map(len, texts))) >= _LEAST_SCRIPT_CHARACTERS:
-            _compare(run, f"{script}, words", texts * (2_000_000 // size + 1), {})
+            _compare(run, f"{script}, words", texts * (5_000_000 // size + 1), {})
 
 
 def _compare(run: Run, name: str, texts: list[str], options: dict[str, Any]) -> None:

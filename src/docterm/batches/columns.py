@@ -86,7 +86,7 @@ def chunks(documents: Any) -> Iterator[Any]:
             chunk = column[start : start + step]
             yield chunk.tolist() if isinstance(chunk, np.ndarray) else list(chunk)
     elif "pyarrow" in sys.modules and isinstance(column, sys.modules["pyarrow"].ChunkedArray):
-        step = _chunk_rows(column, lambda value: _size(value.as_py()))
+        step = _chunk_rows(column, _arrow_size)
         for start in range(0, len(column), step):
             rows = column.slice(start, step)
             # Large pieces are read where they lie; only scraps are worth copying together.
@@ -134,6 +134,11 @@ def _size(document: Any) -> int:
     if isinstance(document, str | bytes):
         return len(document)
     return 8 * len(document) if isinstance(document, list | tuple) else 1024
+
+
+def _arrow_size(document: Any) -> int:
+    is_text = document.is_valid and hasattr(document, "as_buffer")
+    return len(document.as_buffer()) if is_text else _size(document.as_py())
 
 
 def _chunk_rows(column: Any, size_of: Callable[[Any], int]) -> int:

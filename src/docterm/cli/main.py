@@ -19,6 +19,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwinds, to clean up
     # Arrow's own allocator keeps what it frees, so that a stream's peak creeps up with its rows.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Idle BLAS threads spin for a while after they start, on the cores that the kernels need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     sys.stdout = sys.stdout or io.TextIOWrapper(io.BytesIO())  # None if the shell closed it
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

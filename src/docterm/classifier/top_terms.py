@@ -33,7 +33,7 @@ class TopTerms(dict[Any, list[tuple[str, float]]]):
 
 
 def top_terms(model: TextModel, k: int) -> TopTerms:
-    """A term's weight here is its coefficient times log(1 + df), so rare phrases do not lead."""
+    """A term's weight here is its coefficient times the cube root of df, so rare ones do not lead."""
     check_count("k", k)
     words = model.features.blocks[0]
     statistics, columns = words.fitted.statistics, np.arange(words.width)
@@ -48,7 +48,7 @@ def top_terms(model: TextModel, k: int) -> TopTerms:
             ]
         weights = per_class(model.outputs(words.vocabulary.names_of(columns)) - model.weights[-1])
     if statistics:
-        weights = weights * np.log1p(statistics.df[columns])[:, None]
+        weights = weights * np.cbrt(statistics.df[columns])[:, None]
     top = TopTerms()
     for label, own in zip(model.classes.tolist(), weights.T, strict=True):
         best = _heaviest(own, 10 * k + 20)  # some will turn out to be fragments

@@ -55,6 +55,12 @@ def on_compile(callback: Callable[[], None]) -> Iterator[None]:
 
 
 class _SharedCache(caching.FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba first registers all that it could compile, which takes a third of a second and
+        # which kernels without its runtime do not need.
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
     def save_overload(self, signature: Any, compiled: Any) -> None:
         from filelock import FileLock
 

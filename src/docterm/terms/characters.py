@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -78,6 +79,20 @@ class CharacterTables:
             "folds": self.folds.to_strings().to_state(),
             "pairs": self.compositions,
         }
+
+    @cached_property
+    def plain_letters(self) -> Array:
+        """For each two bytes, as a little-endian number: are they a letter that needs no work?
+
+        That covers most of Latin, Greek, Cyrillic, Hebrew and Arabic text, with no decoding.
+        """
+        points = np.arange(0x80, 0x800)
+        is_plain = (
+            self.entries[points] & np.uint32(0xFFFF << FOLD_SHIFT | COMBINES | KIND) == LETTER
+        )
+        table = np.zeros(2**16, np.uint8)
+        table[0xC0 | points >> 6 | (0x80 | points & 0x3F) << 8] = is_plain
+        return table
 
     def same_as(self, other: CharacterTables) -> bool:
         if self is other:

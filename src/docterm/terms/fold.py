@@ -54,9 +54,10 @@ def fold(texts: Strings, tables: CharacterTables) -> Spans:
     starts, ends = np.empty(count, np.uint32), np.empty(count, np.uint32)
     unsettled = np.empty(count, np.uint8)  # Numba is slow to recognise an array of bools
     room = (offsets.item(-1) - offsets.item(0) + count) * 9 // 8 + 2 * PADDING
+    tabled = tables.entries, tables.plain_letters
     while True:
         folded = np.empty(room, np.uint8)
-        found = _fold(data, offsets, tables.entries, *tables.folds, folded, starts, ends, unsettled)
+        found = _fold(data, offsets, *tabled, *tables.folds, folded, starts, ends, unsettled)
         if found != _OUT_OF_ROOM:
             spans = Spans(folded, starts, ends)
             return compose(spans, unsettled, tables) if found else spans
@@ -70,6 +71,7 @@ def _fold(
     data: Array,
     offsets: Array,
     entries: Array,
+    plain_letters: Array,
     fold_buffer: Array,
     fold_starts: Array,
     fold_ends: Array,
@@ -99,6 +101,9 @@ def _fold(
                 while leads:
                     place = trailing_zeros(leads)
                     leads &= leads - 1
+                    if plain_letters[load_word(data, at + place) & unsigned(0xFFFF)]:
+                        met, last_class = place + 2, 0
+                        continue
                     point, after = decode(data, at + place, end)
                     entry = signed(entries[unsigned(point)])
                     if entry & _NEEDS_CARE or after == at + place + 1:
@@ -107,7 +112,7 @@ def _fold(
                     if entry & COMBINES or last_class:
                         doubts, last_class = _quick_check(entry, doubts, last_class)
                     met = after - at
-                kept = max(kept, met)
+                kept = min(max(kept, met), end - at)
                 at += kept
                 to += kept
                 if not has_change:

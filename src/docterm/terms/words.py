@@ -3,7 +3,14 @@
 import numpy as np
 
 from docterm.runtime.arrays import Array
-from docterm.runtime.intrinsics import bit_count, flag_mask, signed, trailing_zeros, unsigned
+from docterm.runtime.intrinsics import (
+    bit_count,
+    flag_mask,
+    load_word,
+    signed,
+    trailing_zeros,
+    unsigned,
+)
 from docterm.runtime.jit import inline, kernel
 from docterm.terms import characters as c
 from docterm.terms.characters import CharacterTables
@@ -27,7 +34,8 @@ def split_words(texts: Spans, tables: CharacterTables, joins_punctuation: bool) 
     """The words of texts that `fold` has laid out."""
     size = texts.ends.item(-1) + 1 if len(texts.ends) else 1
     flags = np.empty(size + PADDING, np.uint8)
-    seen = _flag_bytes(texts.buffer, size, tables.entries, int(joins_punctuation), flags)
+    tabled = tables.entries, tables.plain_letters
+    seen = _flag_bytes(texts.buffer, size, *tabled, int(joins_punctuation), flags)
     # Only a word of one byte can touch its neighbours on both sides, and those have two.
     most_words = size * 2 // 3 + 2 * _UNROLLED
     starts, ends = np.empty(most_words, np.uint32), np.empty(most_words, np.uint32)
@@ -50,7 +58,12 @@ def drop_single_characters(words: TermRows) -> TermRows:
 
 @kernel
 def _flag_bytes(
-    text: Array, size: int, entries: Array, joins_punctuation: int, flags: Array
+    text: Array,
+    size: int,
+    entries: Array,
+    plain_letters: Array,
+    joins_punctuation: int,
+    flags: Array,
 ) -> int:
     """Returns the union of the flags that characters outside ASCII got."""
     flags[0] = 0
@@ -75,6 +88,8 @@ def _flag_bytes(
         while undecided_bytes:
             at = block + trailing_zeros(undecided_bytes)
             undecided_bytes &= undecided_bytes - 1
+            if plain_letters[load_word(text, at) & unsigned(0xFFFF)]:
+                continue
             if text[unsigned(at)] >= 0x80:
                 seen |= _flag_character(text, at, size, entries, flags)
             elif _joins(text, at, size, entries, flags):

@@ -45,7 +45,7 @@ def _classifier(state: State) -> Any:
 def _index(state: State) -> Any:
     from docterm.similarity.index import Index
 
-    return Index._from_state(state)
+    return Index.from_state(state)
 
 
 def _estimator(state: State, names: tuple[str, ...]) -> Any:

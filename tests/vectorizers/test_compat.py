@@ -23,7 +23,9 @@ TERM_OPTIONS = {
     "analyzer": st.sampled_from(["word", "word", "char", "char_wb", str.split]),
     "ngram_range": st.sampled_from([(1, 1), (1, 2), (2, 2), (3, 5), (1, 40), (0, 2)]),
     "stop_words": st.sampled_from([None, "english", ["the", "Cat", "σς"]]),
-    "token_pattern": st.sampled_from([r"(?u)\b\w\w+\b", r"\S+", r"(\w)\w*", r"\w*"]),
+    "token_pattern": st.sampled_from(
+        [r"(?u)\b\w\w+\b", r"\S+", r"(\w)\w*", r"\w*", r"(?i)\u017f|\w+\s"]
+    ),
     "tokenizer": st.sampled_from([None, None, lambda text: text.split(" ")]),
     "preprocessor": st.sampled_from([None, None, str.upper]),
     "binary": st.booleans(),

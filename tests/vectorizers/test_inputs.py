@@ -26,9 +26,11 @@ TOKENS = [tokens or None for tokens in TOKENS]
         lambda: [text or float("nan") for text in TEXTS],
         lambda: [text and text.encode() for text in TEXTS],
         lambda: np.array(FILLED),
+        lambda: np.array(FILLED)[:, None].view(np.matrix),
         lambda: np.array(TEXTS, object).reshape(-1, 1),
         lambda: np.array(FILLED, np.dtypes.StringDType()),
         lambda: pd.Series(TEXTS, index=range(80, 0, -1)),
+        lambda: pd.Series(TEXTS, index=["columns", *map(str, range(79))]),
         lambda: pd.Series(TEXTS, dtype=object),
         lambda: pd.Series(TEXTS, dtype="string[python]"),
         lambda: pd.Series(TEXTS, dtype="category"),
@@ -94,6 +96,11 @@ def test_files_and_encodings(tmp_path):
 def test_bad_documents_get_the_cause(documents, error, message):
     with pytest.raises(error, match=message):
         TfidfVectorizer().fit(documents)
+
+
+def test_a_number_is_not_passed_to_a_tokenizer():
+    with pytest.raises(TypeError, match="row 1 has type int"):
+        TfidfVectorizer(tokenizer=str.split).fit(["red fox", 7])
 
 
 def test_an_iterator_that_was_already_read():

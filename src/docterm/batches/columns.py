@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -34,7 +34,7 @@ def as_column(documents: Any) -> Any:
             raise ValueError(
                 f"The documents have shape {documents.shape}. Pass one column, such as X[:, 0]."
             )
-        return documents.ravel()
+        return np.asarray(documents).ravel()
     if hasattr(documents, "iloc"):
         in_arrow = getattr(documents.dtype, "storage", None) == "pyarrow"
         documents = documents.array.__arrow_array__() if in_arrow else documents.tolist()
@@ -99,10 +99,11 @@ def _only_column(documents: Any) -> Any:
     """Iterating over a frame or a dict gives its names, which are never the documents."""
     if isinstance(documents, Mapping):
         raise TypeError("The documents are a mapping. Pass its values, or its text column.")
-    names = getattr(documents, "column_names", None) or getattr(documents, "columns", None)
-    if not isinstance(names, Sized | Iterable):
+    # Asked of the class, because a Series answers to any name in its index.
+    listing = next((n for n in ("column_names", "columns") if hasattr(type(documents), n)), None)
+    if listing is None:
         return documents
-    listed = list(names)  # type: ignore[arg-type]
+    listed = list(getattr(documents, listing))
     if len(listed) != 1:
         raise ValueError(
             f"The documents are a table with the columns {listed}. "

@@ -1,7 +1,6 @@
 """Chunks of documents become batches of strings or token lists, of a bounded size."""
 
 from collections.abc import Iterable
-from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,6 +11,7 @@ from docterm.runtime import limits
 Batch: TypeAlias = Strings | TokenLists
 
 BATCH_BYTES = 2**20
+_JOINER = "\0"
 _TOKEN_LIST = (list, tuple, np.ndarray)
 
 
@@ -52,20 +52,33 @@ def texts(documents: list[Any], first_row: int) -> list[str]:
 
 
 def token_lists(documents: Iterable[Any], first_row: int, folded: bool = False) -> TokenLists:
-    lists = [t if type(t) is list else [] if t is None else list(t) for t in documents]
+    """Each document's tokens are joined at once, so that they are freed while still in cache."""
+    joined, counts, set_aside = [], [], {}
+    for row, given in enumerate(documents):
+        tokens = given if type(given) is list else [] if given is None else list(given)
+        counts.append(len(tokens))
+        if tokens:
+            joined.append(_joined(tokens, first_row + row))
+            if joined[-1].count(_JOINER) >= len(tokens):  # it is in a token, so it marks no ends
+                joined[-1], set_aside[row] = _JOINER * (len(tokens) - 1), tokens
+    rows = offsets_of(counts)
+    strings = Strings.from_joined(_JOINER.join([*joined, ""]) if joined else "", _JOINER)
+    if set_aside:
+        every = strings.to_list()
+        for row, tokens in set_aside.items():
+            every[rows[row] : rows[row + 1]] = tokens
+        strings = Strings.encode(every)
+    return TokenLists(strings, rows, folded)
+
+
+def _joined(tokens: list[Any], row: int) -> str:
     try:
-        tokens = Strings.from_list(list(chain.from_iterable(lists)))
+        return _JOINER.join(tokens)
     except TypeError:
-        row, token = next(
-            (row, token)
-            for row, tokens in enumerate(lists, first_row)
-            for token in tokens
-            if not isinstance(token, str)
-        )
+        kind = next(type(token).__name__ for token in tokens if not isinstance(token, str))
         raise NonTextTokenError(
-            f"A token in row {row} has type {type(token).__name__}. Convert tokens with str()."
+            f"A token in row {row} has type {kind}. Convert tokens with str()."
         ) from None
-    return TokenLists(tokens, offsets_of([len(tokens) for tokens in lists]), folded)
 
 
 def cut(batch: Batch, first_row: int, batch_bytes: int) -> list[Batch]:

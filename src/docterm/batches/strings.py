@@ -42,6 +42,14 @@ class Strings:
         return Strings.from_bytes([str.encode(string, "utf-8", _ERRORS) for string in strings])
 
     @staticmethod
+    def from_joined(text: str, terminator: str) -> Strings:
+        """The strings that each end with this ASCII character."""
+        encoded, mark = text.encode("utf-8", _ERRORS), terminator.encode()
+        ends = np.flatnonzero(np.frombuffer(encoded, np.uint8) == mark[0])
+        offsets = np.append(0, ends - np.arange(len(ends)))
+        return Strings(np.frombuffer(encoded.translate(None, mark), np.uint8), offsets)
+
+    @staticmethod
     def from_bytes(encoded: Sequence[bytes]) -> Strings:
         offsets = np.array([0, *accumulate(map(len, encoded))], np.int64)
         return Strings(np.frombuffer(b"".join(encoded), np.uint8), offsets)

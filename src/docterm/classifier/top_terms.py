@@ -33,7 +33,7 @@ class TopTerms(dict[Any, list[tuple[str, float]]]):
 
 
 def top_terms(model: TextModel, k: int) -> TopTerms:
-    """A term's weight here is its coefficient times the cube root of df, so rare ones do not lead."""
+    """A weight here is a coefficient times the cube root of df, so that rare terms do not lead."""
     check_count("k", k)
     words = model.features.blocks[0]
     statistics, columns = words.fitted.statistics, np.arange(words.width)

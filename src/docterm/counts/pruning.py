@@ -21,9 +21,9 @@ class Pruning:
     def __post_init__(self) -> None:
         for name, limit in (("min_df", self.min_df), ("max_df", self.max_df)):
             if is_whole(limit):
-                check_count(f"{name}, as a number of documents", limit)
+                check_count(name, limit)
             else:
-                check_number(f"{name}, as a share of the documents", limit, 0, 1)
+                check_number(f"As a share of the documents, {name}", limit, 0, 1)
         if self.max_features is not None:
             check_count("max_features", self.max_features)
         if is_whole(self.min_df) == is_whole(self.max_df) and self.min_df > self.max_df:

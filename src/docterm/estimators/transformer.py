@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -15,7 +13,8 @@ from docterm.counts.matrix import Matrix
 from docterm.counts.statistics import TermStatistics
 from docterm.counts.validation import checked_matrix
 from docterm.estimators.base import to_scipy
-from docterm.runtime.arrays import Array, Csr
+from docterm.estimators.weighting import WeightingParameters
+from docterm.runtime.arrays import Csr
 from docterm.storage.atomic import PathLike
 from docterm.storage.model_file import State, checked_array, write_model
 from docterm.vectorize.saving import options_to_state
@@ -27,19 +26,13 @@ KIND = "transformer"
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class TfidfTransformer(
-    OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
+    WeightingParameters,
+    OneToOneFeatureMixin,
+    TransformerMixin,
+    BaseEstimator,
+    auto_wrap_output_keys=None,
 ):  # type: ignore[call-arg]
     """A matrix of counts to TF-IDF weights, with `TfidfVectorizer`'s weighting parameters."""
-
-    norm: str | None = "l2"
-    use_idf: bool = True
-    smooth_idf: bool = True
-    sublinear_tf: bool = False
-    tf: str | None = None
-    idf: str | Callable[[int, Array], Any] | None = None
-    log_base: float = math.e
-    k1: float = 1.2
-    b: float = 0.75
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn each column's idf."""

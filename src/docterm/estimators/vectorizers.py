@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,6 +13,7 @@ from sklearn.utils import TransformerTags, metadata_routing
 
 from docterm.estimators.base import EngineMethods, transformed
 from docterm.estimators.learning import LearningMethods
+from docterm.estimators.weighting import WeightingParameters
 from docterm.runtime.arrays import Array, Csr
 from docterm.terms.analyzer import Analyzer
 from docterm.vectorize.settings import Settings
@@ -178,19 +178,10 @@ class CountVectorizer(LearningMethods, _TextEstimator):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class TfidfVectorizer(CountVectorizer):
+class TfidfVectorizer(WeightingParameters, CountVectorizer):
     """Texts, or lists of tokens, to a sparse matrix of TF-IDF weights."""
 
     dtype: Any = np.float64
-    norm: str | None = "l2"
-    use_idf: bool = True
-    smooth_idf: bool = True
-    sublinear_tf: bool = False
-    tf: str | None = None
-    idf: str | Callable[[int, Array], Any] | None = None
-    log_base: float = math.e
-    k1: float = 1.2
-    b: float = 0.75
     n_features: int | None = None
 
     _saved_as = "TfidfVectorizer"

@@ -55,7 +55,7 @@ def search_file(
     if is_model_file(data.path):
         refuse_options(options or {}, "index")
         check_table_output(output, format, inputs, [save_to])
-        index = read_model(data.path, {KIND: Index._from_state})
+        index = read_model(data.path, {KIND: Index.from_state})
         texts: Any = index.texts
     else:
         index, reader = Index(**options or {}), Reader(data, listener)

@@ -131,7 +131,7 @@ class Index:
         write_model(path, KIND, state)
 
     @classmethod
-    def _from_state(cls, state: State) -> Index:
+    def from_state(cls, state: State) -> Index:
         vectorizer = vectorizer_from_state(state["engine"])
         options = vectorizer.settings.to_options()
         index = cls(state["scoring"], dimensions=state["dimensions"], **options)

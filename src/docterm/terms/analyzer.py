@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
-import numpy as np
-
 from docterm.batches import documents as batching
-from docterm.batches.columns import chunks, python_objects
+from docterm.batches.columns import chunks
 from docterm.batches.documents import Batch
 from docterm.batches.strings import Strings, TokenLists
 from docterm.terms.characters import CharacterTables
@@ -26,6 +23,7 @@ from docterm.terms.spans import Spans, TermRows
 from docterm.terms.stems import Stems
 from docterm.terms.stop_words import ENGLISH_STOP_WORDS
 from docterm.terms.table import MISSING, TermTable
+from docterm.terms.user_stages import UserStages
 from docterm.terms.word_rules import word_rule_tables
 from docterm.terms.words import drop_single_characters, split_words
 
@@ -51,12 +49,9 @@ class Analyzer:
         accents = options.strip_accents if isinstance(options.strip_accents, str) else None
         build_tables = sklearn_tables if self._is_sklearn else word_rule_tables
         self.tables = tables or build_tables(bool(options.lowercase), accents)
-        pattern = options.token_pattern
-        self.tokenizer: Callable[[Any], Iterable[str]] | None = (
-            options.tokenizer if pattern is None else re.compile(pattern).findall
-        )
-        stages = options.analyzer, options.preprocessor, options.strip_accents, self.tokenizer
-        self.runs_python = options.input != "content" or any(map(callable, stages))
+        self._stages = UserStages(options, self.tables)
+        self.batch, self.tokenizer = self._stages.batch, self._stages.tokenizer
+        self.runs_python = self._stages.runs_python
         self.stop_words = self._normalised_stop_words() if stop_words is None else stop_words
         self._stems = Stems(options.stem) if options.stem else None
 
@@ -141,69 +136,18 @@ class Analyzer:
 
     def preprocess(self, document: Any) -> str:
         """The text as the tokenizer sees it."""
-        return self.folded(batching.texts(self._preprocessed([document]), 0))[0]
+        return self.folded(batching.texts(self._stages.preprocessed([document]), 0))[0]
 
     def tokenize(self, text: str) -> list[str]:
         return self.tokenized(self.folded([text]))[0]
 
     def folded(self, texts: list[str]) -> list[str]:
-        return self._folded(Strings.encode(texts))
-
-    def _folded(self, texts: Strings) -> list[str]:
-        folded = fold(texts, self.tables).to_strings().to_list()
-        strip = self.options.strip_accents
-        return [strip(text) for text in folded] if callable(strip) else folded
+        return self._stages.folded(Strings.encode(texts))
 
     def tokenized(self, folded: list[str]) -> list[list[str]]:
         if self.tokenizer:
             return [list(self.tokenizer(text)) for text in folded]
         return self.words(Strings.encode(folded)).to_lists()
-
-    def batch(self, chunk: Any, row: int) -> Batch:
-        if not self.runs_python:
-            if isinstance(chunk, list):
-                if set(map(type, chunk)) == {str}:
-                    return Strings.from_list(chunk)
-            elif not (self._is_sklearn and chunk.null_count) and (
-                read := batching.from_arrow(chunk)
-            ):
-                return read
-        documents = self._on_present(self.options.decode, python_objects(chunk))
-        if self._is_sklearn:
-            self._refuse_missing(documents, row)
-        if callable(self.options.analyzer):
-            terms = self._on_present(self.options.analyzer, documents)
-            return batching.token_lists(terms, row, folded=True)
-        documents = self._preprocessed(documents)
-        tokenizer = self.options.tokenizer
-        if tokenizer and not all(isinstance(each, str | None) for each in documents):
-            tokens = self._on_present(tokenizer, documents)  # such as `lambda tokens: tokens`
-            return batching.token_lists(tokens, row, folded=self._is_sklearn)
-        batch = batching.from_objects(documents, row)
-        if isinstance(batch, Strings) and self.tokenizer:
-            return batching.token_lists(map(self.tokenizer, self._folded(batch)), row, folded=True)
-        if isinstance(batch, Strings) and callable(self.options.strip_accents):
-            return Strings.from_list(self._folded(batch))
-        return batch
-
-    def _preprocessed(self, documents: list[Any]) -> list[Any]:
-        preprocessor = self.options.preprocessor
-        return self._on_present(preprocessor, documents) if preprocessor else documents
-
-    def _on_present(self, function: Callable[[Any], Any], documents: list[Any]) -> list[Any]:
-        if self._is_sklearn:
-            return [function(document) for document in documents]
-        return [None if batching.is_missing(each) else function(each) for each in documents]
-
-    def _refuse_missing(self, documents: list[Any], first_row: int) -> None:
-        """As scikit-learn does. A callable of the user's may still make text of a `None`."""
-        has_callable = self.options.preprocessor or callable(self.options.analyzer)
-        for row, document in enumerate(documents, first_row):
-            if document is np.nan or (not has_callable and batching.is_missing(document)):
-                raise ValueError(
-                    "np.nan is an invalid document, expected byte or unicode string. "
-                    f"Row {row} is missing: fill it with '', or use docterm's own vectorisers."
-                )
 
     @cached_property
     def _stop_table(self) -> TermTable:

@@ -21,6 +21,7 @@ analyze = CountVectorizer().build_analyzer()
         ("snake_case co-op", "snake_case co op"),
         ("हिन्दी বাংলা", "हिन्दी বাংলা"),
         ("İSTANBUL I\u0307zmir Maße ΟΔΟΣ οδος ᾼ", "istanbul izmir masse οδοσ οδοσ αι"),
+        ("İ\u0323 I\u0323\u0307 Ị\u0307", "ị ị ị"),
         ("oﬃce ＡＢＣ 𝐁𝐨𝐥𝐝 ⓗⓘ ｶﾞ", "office abc bold hi ガ"),
         ("Acme® x² H₂O 3¾ ① ©me", "acme x h o 3 me"),
         ("soft\xadware \ufeffa\u200cb c\u200bd e\u200df", "software ab c d ef"),

@@ -123,6 +123,7 @@ def test_a_count_that_overflows_its_type_is_an_error():
         ({"ngram_range": (9, 9)}, "too few for ngram_range"),
         ({"stop_words": "french"}, "not a built-in list"),
         ({"stem": "klingon"}, "Choose from"),
+        ({"stem": True}, "Choose from"),
         ({"tf": "sqrt"}, "Use one of"),
         ({"log_base": 1}, "log_base"),
         ({"dtype": np.int32}, "cannot hold weights"),

@@ -90,11 +90,18 @@ def test_cut_altered_and_newer_files_are_refused(path):
         docterm.load(path)
 
 
+HALVES_OF_A_CHARACTER = {"data": np.uint8(list("é".encode())), "lengths": np.uint32([1, 1])}
+TWO_COUNTS = {"df": np.uint8([1, 1]), "totals": np.uint8([1, 1])}
+
+
 @pytest.mark.parametrize(
     "forge",
     [
         lambda state: state["statistics"]["terms"]["lengths"].fill(10**6),
         lambda state: state["characters"]["run_values"].fill(2**32 - 1),
+        lambda state: state["characters"]["run_values"].fill(0),
+        lambda state: state["statistics"]["terms"]["data"].fill(0xFF),
+        lambda state: state["statistics"].update(terms=HALVES_OF_A_CHARACTER, **TWO_COUNTS),
         lambda state: state["characters"]["pairs"].fill(2**50),
         lambda state: state["characters"]["folds"]["data"].fill(0xC2),
         lambda state: state.update(idf=np.ones(2)),

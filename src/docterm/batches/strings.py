@@ -83,6 +83,9 @@ class Strings:
         lengths = checked_array(state, "lengths", np.uint32, None)
         strings = Strings(data, offsets_of(lengths))
         require(strings.is_well_formed(), "string lengths")
+        str(data.data, "utf-8", _ERRORS)
+        starts = strings.offsets[strings.offsets < len(data)]
+        require(not (data[starts] & 0xC0 == 0x80).any(), "string lengths")  # inside a character
         return strings
 
     @staticmethod

@@ -60,10 +60,11 @@ class CharacterTables:
         require(lengths.sum(dtype=np.int64) == CODE_POINTS, "character table")
         require(values.max() >> FOLD_SHIFT < len(folds), "character folds")
         require(folds.lengths.max() <= LONGEST_FOLD, "character folds")
-        folds.to_list()  # the kernels rely on folded text being UTF-8
         points = np.stack([*np.divmod(pairs[:, 0], 1 << PAIR_SHIFT), pairs[:, 1]])
         require(((points >= 0) & (points < CODE_POINTS)).all(), "character compositions")
-        return CharacterTables._of(np.repeat(values, lengths), folds, pairs)
+        entries = np.repeat(values, lengths)
+        require(entries[ord(" ")] & KIND == SPACE, "entry for the space")
+        return CharacterTables._of(entries, folds, pairs)
 
     @staticmethod
     def _of(entries: Array, folds: Strings, pairs: Array) -> CharacterTables:

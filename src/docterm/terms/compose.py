@@ -116,24 +116,24 @@ def _decompose(cluster: Array, length: int, entries: Array, decompositions: Arra
 @inline
 def _recompose(cluster: Array, length: int, entries: Array, compositions: Array) -> int:
     lowercase = entries[_CAPITAL_I] >> FOLD_SHIFT
-    kept, starter, last_rank = 0, -1, 0
+    kept, starter, last_rank, is_on_i = 0, -1, 0, False
     for index in range(length):
         point = cluster[index]
         base = cluster[starter] if starter >= 0 else 0
         if entries[base] & SHEDS_ACCENTS and _FIRST_ACCENT <= point <= _LAST_ACCENT:
             continue
+        if lowercase and is_on_i and point == _DOT_ABOVE:
+            continue
         if lowercase and point == IOTA_SUBSCRIPT:
             point = _IOTA
         rank = _combining_class(entries, point)
         if starter >= 0 and (kept == starter + 1 or 0 < last_rank < rank):
-            if lowercase and base == _SMALL_I and point == _DOT_ABOVE:
-                continue
             composite = _composite(base, point, compositions)
             if composite >= 0:
                 cluster[starter] = composite
                 continue
         if not rank:
-            starter = kept
+            starter, is_on_i = kept, point == _SMALL_I
         cluster[kept] = point
         kept += 1
         last_rank = rank

@@ -16,7 +16,7 @@ def check_language(language: object) -> None:
 
     try:
         Stemmer.Stemmer(language)
-    except (KeyError, TypeError, UnicodeError):
+    except (AttributeError, KeyError, TypeError, UnicodeError):
         raise ValueError(
             f"stem={language!r} is not a Snowball language. "
             f"Choose from: {', '.join(Stemmer.algorithms())}."

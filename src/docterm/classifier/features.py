@@ -17,7 +17,7 @@ from docterm.counts.matrix import Matrix, index_type
 from docterm.inspection.coverage import known_share
 from docterm.runtime.arrays import Array
 from docterm.runtime.intrinsics import prefetch, signed, unsigned
-from docterm.runtime.jit import kernel, summing_kernel
+from docterm.runtime.jit import inline, kernel, summing_kernel
 from docterm.runtime.memory import require_memory
 from docterm.runtime.threads import ordered_map
 from docterm.terms.table import MISSING
@@ -184,15 +184,28 @@ def _append_rows(
 def _add_product(indptr: Array, indices: Array, data: Array, weights: Array, scores: Array) -> None:
     outputs, last = weights.shape[1], len(indices) - 1
     for row in range(len(indptr) - 1):
-        entries = range(unsigned(indptr[row]), unsigned(indptr[row + 1]))
+        start, end = signed(indptr[row]), signed(indptr[row + 1])
         if outputs == 1:
             total = 0.0
-            for at in entries:
+            for at in range(unsigned(start), unsigned(end)):
                 total += np.float64(data[at]) * weights[unsigned(indices[at]), 0]
             scores[row, 0] += total
             continue
-        for at in entries:
-            prefetch(weights, indices[unsigned(min(signed(at) + 8, last))] * outputs)
-            term, value = unsigned(indices[at]), np.float64(data[at])
+        # Four entries at a time, so that the scores are read and written less often.
+        for at in range(start, end, 4):
+            for ahead in range(at + 8, at + 12):
+                prefetch(weights, indices[unsigned(min(ahead, last))] * outputs)
+            a, of_a = _entry(indices, data, at, end)
+            b, of_b = _entry(indices, data, at + 1, end)
+            c, of_c = _entry(indices, data, at + 2, end)
+            d, of_d = _entry(indices, data, at + 3, end)
             for output in range(outputs):
-                scores[row, output] += value * weights[term, output]
+                first = of_a * weights[a, output] + of_b * weights[b, output]
+                scores[row, output] += first + of_c * weights[c, output] + of_d * weights[d, output]
+
+
+@inline
+def _entry(indices: Array, data: Array, at: int, end: int) -> tuple[int, float]:
+    """A term and its value. Past the row's end, the value is zero."""
+    inside = unsigned(min(at, end - 1))
+    return unsigned(indices[inside]), np.float64(data[inside]) * (at < end)

@@ -38,8 +38,11 @@ class Ratios:
     def of(counts: Array, df: Array, shares: Array) -> Ratios:
         """Pseudo-counts are split as the real ones are, so an unseen term has a ratio of zero."""
         prior = (counts.sum(1, keepdims=True) + 1) / (df.sum() + 2)
-        inside = counts / prior + _PSEUDO_COUNTS
-        inside /= (df - counts) / (1 - prior) + _PSEUDO_COUNTS
+        inside, outside = counts / prior, df - counts
+        outside /= 1 - prior
+        inside += _PSEUDO_COUNTS
+        outside += _PSEUDO_COUNTS
+        inside /= outside
         return Ratios(np.log(inside, out=inside), df, shares)
 
     def scales(self, lanes: int) -> Array:

@@ -19,6 +19,7 @@ from docterm.runtime.lanes import load_lanes, multiply_add, store_lanes, zero_la
 LANES = 8
 MOST_EPOCHS = 1000
 _SAFE_MARGIN = 1.1  # a row this far on the right side of every class is left out for a while
+_GAIN_OF_AN_EPOCH = 3  # the gap falls by about this factor, so all rows return one epoch early
 
 
 def lanes_for(classes: int) -> int:
@@ -71,9 +72,9 @@ class Descent:
             order, gap = random.permutation(rows), np.zeros(lanes)
             state = self.signs, self.costs, self.duals, self.terms.reshape(-1), curvatures
             awake = _epoch(*features[:3], order, *state, (0,) * lanes, scratch, gap, objective)
-            is_close = (gap <= tolerance * objective).all()
-            if is_close and len(rows) == len(every_row):
+            if (gap <= tolerance * objective).all() and len(rows) == len(every_row):
                 return True
+            is_close = (gap <= _GAIN_OF_AN_EPOCH * tolerance * objective).all()
             rows = every_row if is_close else order[:awake]
         return False
 

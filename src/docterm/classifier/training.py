@@ -21,7 +21,7 @@ from docterm.classifier.solver import LANES, lanes_for
 from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_count, check_number
 from docterm.runtime.memory import require_memory
-from docterm.runtime.threads import ordered_map
+from docterm.runtime.threads import meanwhile, ordered_map
 from docterm.vectorize.settings import Settings
 
 _FEWEST_HELD_OUT, _MOST_HELD_OUT = 600, 5000
@@ -124,17 +124,18 @@ def learn(rows: TrainingSet, features: Features, targets: Targets, recipe: Recip
 
     # The blocks of classes do not depend on the number of threads, so neither does the model.
     blocks = [outputs[at : at + LANES] for at in range(0, len(outputs), LANES)]
-    list(
-        ordered_map(solve, [Task(fold, block) for block in blocks for fold in fits], recipe.n_jobs)
-    )
-    held_out = [
-        part
-        for fold in folds
-        for part in rows.held_out(
-            fold, features.restricted_to(df[fold]), weights.pop(fold), _MOST_HELD_OUT
-        )
-    ]
-    calibration, threshold = _calibrated(held_out, targets)
+    first_task, *tasks = (Task(fold, block) for block in blocks for fold in fits)
+    # With few classes, a fold is solved and scored in the time that all rows take to solve.
+    with meanwhile(partial(solve, first_task), recipe.n_jobs):
+        list(ordered_map(solve, tasks, recipe.n_jobs))
+        held_out = [
+            part
+            for fold in folds
+            for part in rows.held_out(
+                fold, features.restricted_to(df[fold]), weights.pop(fold), _MOST_HELD_OUT
+            )
+        ]
+        calibration, threshold = _calibrated(held_out, targets)
     fitted = weights[EVERY_ROW], targets.classes, calibration, threshold, targets.always_one
     return TextModel(features, *fitted, recipe.n_jobs)
 

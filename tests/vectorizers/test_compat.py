@@ -74,6 +74,28 @@ def test_same_vocabulary_and_values(name, data, seen, unseen):
         assert getattr(ours, "vocabulary_", None) == getattr(theirs, "vocabulary_", None)
 
 
+@pytest.mark.parametrize("name", OWN_OPTIONS)
+@pytest.mark.parametrize("ngram_range", [(1, 1), (2, 5), (4, 4), (1, 40)])
+def test_repeated_words_have_the_same_character_ngrams(name, ngram_range):
+    random = np.random.default_rng(0)
+    words = ["".join(random.choice(list("abCé中😀."), length)) for length in [*range(1, 60)] * 3]
+    seen, unseen = (
+        [" ".join(random.choice(part, length)) for length in [0, *random.integers(40, size=50), 0]]
+        for part in (words[:120], words[60:])
+    )
+    options = {"analyzer": "char_wb", "ngram_range": ngram_range}
+    ours, theirs = getattr(compat, name)(**options), getattr(text, name)(**options)
+    assert_same_matrix(ours.fit_transform(seen), theirs.fit_transform(seen), 1e-9)
+    for documents in (unseen, [" " * 5000]):
+        assert_same_matrix(ours.transform(documents), theirs.transform(documents), 1e-9)
+
+
+def test_rows_of_every_length_are_counted():
+    documents = [" ".join(f"w{n * n % 97}" for n in range(length)) for length in range(600)]
+    expected = text.CountVectorizer().fit_transform(documents)
+    assert_same_matrix(compat.CountVectorizer().fit_transform(documents), expected, 0)
+
+
 @pytest.mark.parametrize("accents", [None, "ascii", "unicode"])
 def test_every_character_folds_and_splits_as_in_scikit_learn(accents):
     points = [*range(0x34000), *range(0xE0000, 0xE0200), 0x10FFFF]

@@ -17,7 +17,7 @@ from docterm.runtime.jit import kernel
 from docterm.runtime.memory import Growth, require_memory
 from docterm.runtime.threads import ordered_map
 from docterm.terms.analyzer import Analyzer
-from docterm.terms.spans import TermRows
+from docterm.terms.spans import Spans
 from docterm.terms.table import MISSING, TermTable
 
 # Sorted statistics take half the memory of a tally, and hold each term once for all threads.
@@ -42,16 +42,17 @@ class Tally:
     def size(self) -> int:
         return self._table.size
 
-    def add(self, terms: TermRows) -> Array:
-        ids = self._columns.ids(terms.spans) if self._columns else self._table.add(terms.spans)
+    def ids(self, spans: Spans) -> Array:
+        return self._columns.ids(spans) if self._columns else self._table.add(spans)
+
+    def add(self, ids: Array, rows: Array) -> None:
         if self.size > len(self._counts):
             counts = np.zeros((3 * self.size, 2), np.int64)
             counts[: len(self._counts)] = self._counts
             self._counts = counts
         unsigned_ids = ids >> 1 if self._columns and self._columns.with_sign else ids
-        _count(unsigned_ids, terms.rows, self.documents, self._counts)
-        self.documents += len(terms.rows) - 1
-        return ids
+        _count(unsigned_ids, rows, self.documents, self._counts)
+        self.documents += len(rows) - 1
 
     def finish(self) -> TermStatistics:
         terms, counts = None, self._counts
@@ -95,10 +96,10 @@ def tally_corpus(
     def add(batch: Batch) -> TalliedBatch | TermStatistics | None:
         thread = threading.get_ident()
         tally = open_tallies[thread] = open_tallies.get(thread) or Tally(columns)
-        terms = analyzer.terms(batch)
-        ids = tally.add(terms)
+        ids, rows = analyzer.ids(batch, tally.ids)
+        tally.add(ids, rows)
         if keeps_ids:
-            return TalliedBatch(ids, terms.rows, tally)
+            return TalliedBatch(ids, rows, tally)
         return open_tallies.pop(thread).finish() if tally.size > _MOST_TALLIED_TERMS else None
 
     kept, earlier, growth = [], RunningTotal(), Growth()

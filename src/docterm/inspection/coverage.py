@@ -48,7 +48,7 @@ def coverage(vectorizer: Vectorizer, documents: Any, most_unseen: int = 50) -> C
     for share, is_empty, unseen in ordered_map(measure, batches, vectorizer.settings.n_jobs):
         shares.append(share)
         empties.append(is_empty)
-        tally.add(unseen)
+        tally.add(tally.ids(unseen.spans), unseen.rows)
     counted = tally.finish()
     top = np.argsort(-counted.totals, kind="stable")[:most_unseen]
     names = taken(counted.terms, top).to_list() if counted.terms else []

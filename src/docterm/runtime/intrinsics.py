@@ -114,6 +114,12 @@ def trailing_zeros(context: Any, builder: Any, signature: Any, arguments: Any) -
 
 
 @_instruction(types.int64, types.int64)
+def leading_zeros(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """The number of bits above the highest set one."""
+    return builder.ctlz(arguments[0], cgutils.false_bit)
+
+
+@_instruction(types.int64, types.int64)
 def bit_count(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """The number of set bits."""
     return builder.ctpop(arguments[0])

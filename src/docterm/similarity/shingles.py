@@ -39,7 +39,7 @@ def shingle_sets(words: Array, rows: Array, chosen: Array) -> Matrix:
     own_rows = np.empty(len(chosen) + 1, np.int64)
     shingles = np.empty(2 * int((rows[chosen + 1] - rows[chosen]).sum()), np.uint32)
     _shingles(words, rows, chosen, shingles, own_rows)
-    block = sort_rows(shingles, own_rows, _SHINGLE_VALUES)
+    block = sort_rows(shingles, own_rows, with_sign=False)
     return assemble([block], _SHINGLE_VALUES, np.dtype(np.float64), None, 1)
 
 

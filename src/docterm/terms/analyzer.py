@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from operator import attrgetter
@@ -12,12 +12,14 @@ from docterm.batches import documents as batching
 from docterm.batches.columns import chunks
 from docterm.batches.documents import Batch
 from docterm.batches.strings import Strings, TokenLists
+from docterm.runtime.arrays import Array
 from docterm.terms.characters import CharacterTables
 from docterm.terms.fold import fold
 from docterm.terms.letters import Letters, split_letters
 from docterm.terms.ngrams import ngrams
 from docterm.terms.options import TermOptions
 from docterm.terms.punctuation import with_punctuation
+from docterm.terms.repeats import ids_within_words
 from docterm.terms.sklearn_rules import sklearn_tables
 from docterm.terms.spans import Spans, TermRows
 from docterm.terms.stems import Stems
@@ -27,6 +29,7 @@ from docterm.terms.user_stages import UserStages
 from docterm.terms.word_rules import word_rule_tables
 from docterm.terms.words import drop_single_characters, split_words
 
+_WORDS_REPEAT_FROM = 4000  # bytes in a batch
 _TABLE_OPTIONS = attrgetter("rules", "lowercase", "strip_accents")
 _STOP_OPTIONS = attrgetter("stop_words", "tokenizer", "token_pattern")
 
@@ -80,7 +83,7 @@ class Analyzer:
 
     def batches(self, documents: Any) -> Iterator[Batch]:
         # Character n-grams give many more terms from a byte of text than words do.
-        batch_bytes = batching.BATCH_BYTES // (1 if self.options.analyzer == "word" else 16) or 1
+        batch_bytes = batching.BATCH_BYTES // (1 if self.options.analyzer == "word" else 8) or 1
         row = 0
         for chunk in chunks(documents):
             yield from batching.cut(self.batch(chunk, row), row, batch_bytes)
@@ -97,6 +100,15 @@ class Analyzer:
                 "tokens. Join each with ' '.join, or use analyzer='word'."
             )
         return self.letter_ngrams(self.letters(fold(batch, self.tables)))
+
+    def ids(self, batch: Batch, ids_of: Callable[[Spans], Array]) -> tuple[Array, Array]:
+        """The ids of the batch's terms, and where each document's start."""
+        is_by_word = self.options.analyzer == "char_wb" and isinstance(batch, Strings)
+        if is_by_word and batch.offsets.item(-1) - batch.offsets.item(0) > _WORDS_REPEAT_FROM:
+            letters = self.letters(fold(batch, self.tables))  # type: ignore[arg-type]
+            return ids_within_words(letters, self.options.ngram_range, ids_of)
+        spans, rows = self.terms(batch)
+        return ids_of(spans), rows
 
     def words(self, batch: Batch) -> TermRows:
         if isinstance(batch, Strings):

@@ -11,21 +11,38 @@ from docterm.terms.spans import Spans, TermRows
 _BYTES_PER_NGRAM = 16  # its span, its id and its sort key
 
 
-def ngrams(units: TermRows, shortest: int, longest: int, keeps_short: bool = False) -> TermRows:
-    """Each row's n-grams, shortest first. `keeps_short` keeps a row shorter than all of them."""
-    rows = np.empty_like(units.rows)
-    count = _count(units.rows, shortest, longest, keeps_short, rows)
-    require_memory(count * _BYTES_PER_NGRAM, "The n-grams of one document")
+def ngrams(
+    units: TermRows,
+    shortest: int,
+    longest: int,
+    keeps_short: bool = False,
+    only: Array | None = None,
+) -> TermRows:
+    """The n-grams of each row, or of `only` some, shortest first.
+
+    `keeps_short` keeps a row shorter than all of them.
+    """
+    bounds = units.rows[:-1], units.rows[1:]
+    firsts, stops = bounds if only is None else (each.take(only) for each in bounds)
+    rows = np.empty(len(firsts) + 1, np.int64)
+    count = _count(firsts, stops, shortest, longest, keeps_short, rows)
+    require_room_for_ngrams(count)
     starts, ends = np.empty(count, np.uint32), np.empty(count, np.uint32)
-    _fill(units.spans.starts, units.spans.ends, units.rows, shortest, rows, starts, ends)
+    _fill(units.spans.starts, units.spans.ends, firsts, stops, shortest, rows, starts, ends)
     return TermRows(Spans(units.spans.buffer, starts, ends), rows)
 
 
+def require_room_for_ngrams(count: int) -> None:
+    require_memory(count * _BYTES_PER_NGRAM, "The n-grams of one document")
+
+
 @kernel
-def _count(unit_rows: Array, shortest: int, longest: int, keeps_short: bool, rows: Array) -> int:
+def _count(
+    firsts: Array, stops: Array, shortest: int, longest: int, keeps_short: bool, rows: Array
+) -> int:
     count = rows[0] = 0
     for row in range(len(rows) - 1):
-        length = unit_rows[row + 1] - unit_rows[row]
+        length = stops[row] - firsts[row]
         top = min(longest, length)
         if top >= shortest:
             count += (top - shortest + 1) * (2 * length + 2 - shortest - top) >> 1
@@ -39,14 +56,15 @@ def _count(unit_rows: Array, shortest: int, longest: int, keeps_short: bool, row
 def _fill(
     unit_starts: Array,
     unit_ends: Array,
-    unit_rows: Array,
+    firsts: Array,
+    stops: Array,
     shortest: int,
     rows: Array,
     starts: Array,
     ends: Array,
 ) -> None:
     for row in range(len(rows) - 1):
-        first, stop = unit_rows[row], unit_rows[row + 1]
+        first, stop = firsts[row], stops[row]
         at, n = rows[row], min(shortest, stop - first)
         while at < rows[row + 1]:
             for unit in range(first, stop - n + 1):

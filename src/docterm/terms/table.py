@@ -56,6 +56,12 @@ class TermTable:
         table._insert_all([terms])
         return table
 
+    @staticmethod
+    def distinct(spans: Spans) -> tuple[Array, Array]:
+        """Each term's id, and the first span that has each id."""
+        ids = np.empty(len(spans.starts), np.uint32)
+        return ids, TermTable(len(ids))._insert(spans, 0, ids)[1]
+
     def __reduce__(self) -> tuple[object, ...]:
         raise TypeError("A TermTable's keys hold only in this process. Pickle its terms.")
 

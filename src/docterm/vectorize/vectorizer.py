@@ -122,7 +122,7 @@ class Vectorizer:
                 tally.places = column_of[tally.places]
 
         def sort(batch: TalliedBatch) -> SortedRows:
-            return sort_rows(batch.ids, batch.rows, width, with_sign, batch.tally.places)
+            return sort_rows(batch.ids, batch.rows, with_sign, batch.tally.places)
 
         blocks = list(ordered_map(sort, corpus.batches, self.settings.n_jobs))
         del corpus
@@ -239,8 +239,7 @@ class Vectorizer:
 
     def _sorted_rows(self, batch: Batch) -> SortedRows:
         columns = self._columns
-        spans, rows = self.analyzer.terms(batch)
-        return sort_rows(columns.ids(spans), rows, columns.width, columns.with_sign)
+        return sort_rows(*self.analyzer.ids(batch, columns.ids), columns.with_sign)
 
     def _assemble(self, blocks: list[SortedRows], n_jobs: int | None) -> Matrix:
         matrix = assemble(blocks, self.width, self._dtype, self._weigher, n_jobs)

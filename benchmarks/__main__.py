@@ -25,6 +25,7 @@ def main() -> None:
     parser.add_argument("suites", nargs="*", metavar="suite", help=f"any of {', '.join(SUITES)}")
     parser.add_argument("--only", default="", help="a regular expression for the rows to run")
     parser.add_argument("--seconds", type=float, default=3, help="repeat each timing for this long")
+    parser.add_argument("--runs", type=int, default=3, help="repeat it at least this many times")
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(SUITES):
         parser.error(f"no suite is called {unknown.pop()}")
@@ -33,7 +34,7 @@ def main() -> None:
     for suite in arguments.suites or SUITES:
         print(f"\n## {suite}\n", flush=True)
         import_module(f"benchmarks.{suite}").main(
-            Run(arguments.data, arguments.only, arguments.seconds)
+            Run(arguments.data, arguments.only, arguments.seconds, arguments.runs)
         )
 
 

@@ -12,6 +12,7 @@ from typing import Any
 import docterm
 
 _SUFFIXES = (".parquet", ".csv", ".jsonl", ".txt")
+_MOST_RUNS = 25
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Run:
     data: Path
     only: str
     seconds: float
+    runs: int
 
     def files(self) -> list[Path]:
         """The data files at the top of the folder, largest first."""
@@ -31,13 +33,10 @@ class Run:
     def medians(self, *contenders: Callable[[], Any]) -> list[float]:
         """Seconds for each. They take turns, so that noise falls on all alike.
 
-        Each runs at least once, and again until it has had `seconds`. Warm up first if a single
-        run can take that long.
+        Each runs `runs` times, and again until it has had `seconds`. Warm up first.
         """
         times: list[list[float]] = [[] for _ in contenders]
-        while waiting := [
-            i for i, own in enumerate(times) if sum(own) < self.seconds and len(own) < 25
-        ]:
+        while waiting := [index for index, own in enumerate(times) if not self._is_enough(own)]:
             for index in waiting:
                 gc.collect()
                 start = time.perf_counter()
@@ -45,6 +44,9 @@ class Run:
                 times[index].append(time.perf_counter() - start)
                 del result
         return [statistics.median(own) for own in times]
+
+    def _is_enough(self, times: list[float]) -> bool:
+        return len(times) >= self.runs and (sum(times) >= self.seconds or len(times) >= _MOST_RUNS)
 
 
 def texts_of(path: Path) -> list[str]:

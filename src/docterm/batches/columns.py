@@ -10,7 +10,7 @@ import numpy as np
 _CHUNK_BYTES = 2**20
 _MOST_CHUNK_ROWS = 2**15
 _SAMPLED_ROWS = 32
-_FEWEST_CHUNKS = 6  # so that threads share a small corpus too
+_FEWEST_CHUNKS = 4  # so that threads share a small corpus too
 
 
 class NotACorpusError(TypeError, ValueError):
@@ -146,6 +146,6 @@ def _chunk_rows(column: Any, size_of: Callable[[Any], int]) -> int:
     if (rows := len(column)) < 2:
         return 1
     sampled = range(0, rows, rows // _SAMPLED_ROWS + 1)
-    row_bytes = sum(size_of(column[row]) for row in sampled) / len(sampled)
+    row_bytes = 1 + sum(size_of(column[row]) for row in sampled) / len(sampled)
     size = min(max(row_bytes * rows / _FEWEST_CHUNKS, _CHUNK_BYTES / 8), _CHUNK_BYTES)
-    return min(int(size / (row_bytes + 1)) + 1, _MOST_CHUNK_ROWS)
+    return min(int(size / row_bytes) + 1, _MOST_CHUNK_ROWS)

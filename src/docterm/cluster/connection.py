@@ -10,6 +10,8 @@ WORKER_SECONDS = 30
 _CONFIGURATION = {
     # Batches and fitted state travel as tasks on purpose: a task survives its worker.
     "distributed.admin.large-graph-warning-threshold": "100GB",
+    # Dask's 64 kB makes every batch's scratch memory fresh pages, which doubles a task's time.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
 }

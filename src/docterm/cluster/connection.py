@@ -7,7 +7,7 @@ from typing import Any
 
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 30
-_CONFIGURATION = {
+_CONFIGURATION: dict[str, Any] = {
     # Batches and fitted state travel as tasks on purpose: a task survives its worker.
     "distributed.admin.large-graph-warning-threshold": "100GB",
     # Dask's 64 kB makes every batch's scratch memory fresh pages, which doubles a task's time.

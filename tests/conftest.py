@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from docterm.batches import columns, documents
+from docterm.batches import containers, documents
 
 # Seeded, and with no deadline: the first example compiles the kernels.
 settings.register_profile(
@@ -17,4 +17,4 @@ settings.load_profile("quick")
 def tiny_batches(monkeypatch):
     """Make a few short documents span many batches and threads."""
     monkeypatch.setattr(documents, "BATCH_BYTES", 200)
-    monkeypatch.setattr(columns, "_CHUNK_BYTES", 700)
+    monkeypatch.setattr(containers, "_CHUNK_BYTES", 700)

@@ -57,6 +57,8 @@ def tiny_reads(monkeypatch, tiny_batches):
         for batch in whole(self):
             for at in range(0, len(batch.text), 7):
                 rows = slice(at, at + 7)
-                yield dataset.Batch(batch.table[rows], batch.first_row + at, batch.text[rows], None)
+                yield dataset.DataRows(
+                    batch.table[rows], batch.first_row + at, batch.text[rows], None
+                )
 
     monkeypatch.setattr(dataset.Dataset, "batches", batches)

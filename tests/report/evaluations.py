@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from docterm.classifier.explanation import Explanation, Word
-from docterm.classifier.labels import Labels, sorted_classes
 from docterm.evaluation.comparison import Comparison
 from docterm.evaluation.metrics import Interval
 from docterm.evaluation.result import Duplicates, Evaluation, Mistake
+from docterm.targets.labels import Labels, sorted_classes
 
 COMPARISON = Comparison(0.8, 0.7, 0.1, Interval(0.02, 0.18), 0.01, 100)
 

@@ -8,7 +8,7 @@ import pytest
 from samples import assert_same_matrix
 
 from docterm import CountVectorizer, HashingVectorizer, TfidfVectorizer
-from docterm.batches.columns import chunks
+from docterm.batches.containers import chunks
 from docterm.batches.documents import from_arrow
 from docterm.runtime import limits
 

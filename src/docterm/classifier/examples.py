@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docterm.batches.columns import take_rows
+from docterm.batches.containers import take_rows
 from docterm.batches.documents import Batch
 from docterm.classifier.features import Features, add_product
-from docterm.classifier.labels import Labels
 from docterm.classifier.model import per_class
 from docterm.classifier.naive_bayes import count_documents
 from docterm.classifier.solver import Descent, warn_not_converged
 from docterm.counts.matrix import Matrix
 from docterm.runtime.arrays import Array
 from docterm.runtime.threads import ordered_map
+from docterm.targets.labels import Labels
 
 FOLDS = 5
 EVERY_ROW = FOLDS  # the fold that holds no row out

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from docterm.batches.columns import chunks
+from docterm.batches.containers import chunks
 from docterm.batches.documents import Batch
 from docterm.batches.strings import Strings, offsets_of
 from docterm.counts.matrix import Matrix, index_type

@@ -12,10 +12,10 @@ from docterm.batches.documents import Batch
 from docterm.batches.strings import offsets_of
 from docterm.classifier.calibration import Calibration
 from docterm.classifier.features import Features
-from docterm.classifier.labels import Labels
 from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_number
 from docterm.runtime.threads import ordered_map
+from docterm.targets.labels import Labels
 
 
 class Decisions(NamedTuple):

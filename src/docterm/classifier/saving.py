@@ -7,11 +7,11 @@ import numpy as np
 
 from docterm.classifier.calibration import COVERAGE_KNOTS, SCORE_KNOTS, Calibration
 from docterm.classifier.features import Features
-from docterm.classifier.labels import sorted_classes
 from docterm.classifier.model import TextModel, output_classes
 from docterm.counts.columns import Vocabulary
 from docterm.storage.atomic import PathLike
 from docterm.storage.model_file import State, checked_array, read_model, require, write_model
+from docterm.targets.labels import sorted_classes
 from docterm.vectorize.saving import vectorizer_from_state, vectorizer_to_state
 
 KIND = "classifier"

@@ -10,11 +10,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from docterm.batches.columns import as_indexable, take_rows
+from docterm.batches.containers import as_indexable, take_rows
 from docterm.classifier.calibration import Calibration, best_threshold
 from docterm.classifier.examples import EVERY_ROW, FOLDS, Examples, HeldOut, Task
 from docterm.classifier.features import Features
-from docterm.classifier.labels import Labels, check_learnable
 from docterm.classifier.model import TextModel, output_classes
 from docterm.classifier.naive_bayes import Ratios
 from docterm.classifier.solver import LANES, lanes_for
@@ -22,6 +21,7 @@ from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_count, check_number
 from docterm.runtime.memory import require_memory
 from docterm.runtime.threads import meanwhile, ordered_map
+from docterm.targets.labels import Labels, check_learnable
 from docterm.vectorize.settings import Settings
 
 _FEWEST_HELD_OUT, _MOST_HELD_OUT = 600, 5000

@@ -4,13 +4,13 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from docterm.cli.options import Destination
-from docterm.jobs.listener import counted
+from docterm.runtime.listener import counted
 from docterm.runtime.text import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from docterm.jobs.table_output import TableSummary
+    from docterm.outputs.tables import TableSummary
 
 _PIPED_WIDTH = 120
 _LONGEST_CELL = 400

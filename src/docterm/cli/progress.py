@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
-from docterm.jobs.listener import Listener
+from docterm.runtime.listener import Listener
 from docterm.runtime.text import printable
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ from rich.text import Text
 
 from docterm.cli.printing import console
 from docterm.evaluation.result import Evaluation
-from docterm.jobs.assessment import Assessment
-from docterm.jobs.listener import counted
+from docterm.outputs.assessment import Assessment
+from docterm.runtime.listener import counted
 from docterm.runtime.text import printable
 
 _MOST_CLASSES = 100

@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docterm.batches.columns import as_list, take_rows
+from docterm.batches.containers import as_list, take_rows
 from docterm.classifier.examples import Examples
 from docterm.classifier.features import Features
-from docterm.classifier.labels import Labels, check_learnable, sorted_classes
 from docterm.classifier.model import TextModel
 from docterm.classifier.training import Recipe, Targets, checked_weights, learn
 from docterm.cluster import vectorizing
 from docterm.cluster.partitions import is_distributed, later, map_rows, partitions, shared, tree_sum
 from docterm.cluster.shards import Shards
 from docterm.runtime.arrays import Array
+from docterm.targets.labels import Labels, check_learnable, sorted_classes
 
 _SOLVES_AT_ONCE = 4  # so that workers have another block of classes while one waits on the network
 _SCATTERED_ROWS = 5000

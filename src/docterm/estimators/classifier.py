@@ -12,7 +12,6 @@ from sklearn.exceptions import NotFittedError
 
 from docterm.classifier import saving
 from docterm.classifier.explanation import Explanation, explain
-from docterm.classifier.labels import Labels
 from docterm.classifier.model import TextModel
 from docterm.classifier.top_terms import TopTerms, top_terms
 from docterm.classifier.training import Recipe, checked_weights, train
@@ -23,6 +22,7 @@ from docterm.estimators.compatible import from_sklearn
 from docterm.runtime.arrays import Array
 from docterm.storage.atomic import PathLike
 from docterm.storage.model_file import State
+from docterm.targets.labels import Labels
 
 
 @dataclass(eq=False, repr=False)

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from docterm.classifier.labels import Labels
 from docterm.runtime.arrays import Array
+from docterm.targets.labels import Labels
 
 _Z = 1.959964
 _RESAMPLES = 200

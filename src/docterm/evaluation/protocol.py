@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from docterm.batches.columns import as_indexable, as_list, take_rows
-from docterm.classifier.labels import Labels, check_learnable, sorted_classes
+from docterm.batches.containers import as_indexable, as_list, take_rows
 from docterm.classifier.training import Recipe, train
 from docterm.evaluation.result import Duplicates, Evaluation, Mistake
 from docterm.evaluation.scoring import MOST_MISTAKES, Scored, score_rows
 from docterm.evaluation.splitting import assign_folds, joined_groups, text_groups
 from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_count
+from docterm.targets.labels import Labels, check_learnable, sorted_classes
 
 MOST_ROWS_FOR_FOLDS = 20_000  # above this, a fifth of the rows gives a narrow enough interval
 _MOST_UNSEEN = 30

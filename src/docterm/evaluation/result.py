@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 
 from docterm.classifier.explanation import Explanation
-from docterm.classifier.labels import Labels
 from docterm.evaluation import metrics
 from docterm.evaluation.comparison import Comparison, compare
 from docterm.evaluation.metrics import Interval
 from docterm.runtime.arrays import Array
+from docterm.targets.labels import Labels
 
 
 @dataclass(frozen=True)

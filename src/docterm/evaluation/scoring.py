@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docterm.batches.columns import as_list, take_rows
+from docterm.batches.containers import as_list, take_rows
 from docterm.classifier.explanation import explain
-from docterm.classifier.labels import Labels
 from docterm.classifier.model import TextModel
 from docterm.evaluation.result import Mistake
 from docterm.inspection.coverage import coverage
 from docterm.runtime.arrays import Array
+from docterm.targets.labels import Labels
 
 MOST_MISTAKES = 20
 

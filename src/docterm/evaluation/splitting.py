@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from docterm.batches.columns import as_list
+from docterm.batches.containers import as_list
 from docterm.batches.documents import is_missing
-from docterm.classifier.labels import Labels
 from docterm.runtime.arrays import Array
 from docterm.runtime.jit import kernel
 from docterm.similarity.near_duplicates import copies, duplicates
+from docterm.targets.labels import Labels
 
 FOLDS = 5
 _FEWEST_FOR_A_TEMPLATE = 20

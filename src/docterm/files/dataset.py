@@ -11,11 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from docterm.files.cells import as_text, as_text_lists, is_filled, is_list, plain, string
-from docterm.files.columns import ColumnChoice, Columns
 from docterm.files.decoding import check_encoding
 from docterm.files.formats import open_streams
 from docterm.files.labels import as_labels, holds_lists, merge_spellings
 from docterm.files.names import name_key
+from docterm.files.roles import ColumnChoice, Columns
 from docterm.files.sources import BATCH_BYTES, Notes, find_sources, too_long
 from docterm.files.tables import concatenate
 from docterm.runtime import limits
@@ -36,7 +36,7 @@ NO_HABITS = Habits()
 
 
 @dataclass(frozen=True)
-class Batch:
+class DataRows:
     """Consecutive rows. `first_row` counts data rows from 0."""
 
     table: pa.Table
@@ -122,17 +122,17 @@ class Dataset:
         """Resolve a name, or a position from 1."""
         return self._columns.named(choice)
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self) -> Iterator[DataRows]:
         """Every row, a few megabytes at a time. Labels keep the spelling that the file has."""
         row = 0
         for table in self._stream.tables():
             label = None
             if self.label_column is not None:
                 label = as_labels(table[self.label_column], self._is_multilabel)
-            yield Batch(table, row, self._text(table, row), label)
+            yield DataRows(table, row, self._text(table, row), label)
             row += len(table)
 
-    def load(self) -> Batch:
+    def load(self) -> DataRows:
         """Every row at once, with each label in its commonest spelling."""
         batches = list(self.batches())
         texts = [batch.text for batch in batches]
@@ -144,7 +144,7 @@ class Dataset:
             if note:
                 self._notes.add(note)
         table = pa.concat_tables(batch.table for batch in batches)
-        return Batch(table, 0, pa.concat_arrays(texts), label)
+        return DataRows(table, 0, pa.concat_arrays(texts), label)
 
     def _find_label(self, need: LabelNeed) -> str | None:
         found = self._columns.label_candidates(self.text_columns)

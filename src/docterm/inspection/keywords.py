@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from docterm.batches.columns import chunks
+from docterm.batches.containers import chunks
 from docterm.batches.documents import Batch
 from docterm.counts.columns import Buckets
 from docterm.counts.matrix import Matrix

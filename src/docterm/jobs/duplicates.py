@@ -6,10 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from docterm.files.cells import is_filled
-from docterm.jobs.data_file import DataFile
-from docterm.jobs.listener import SILENT, Listener, counted
-from docterm.jobs.reading import Reader
-from docterm.jobs.table_output import (
+from docterm.inputs.data_file import DataFile
+from docterm.inputs.reading import Reader
+from docterm.outputs.tables import (
     Part,
     TableSummary,
     beside,
@@ -18,6 +17,7 @@ from docterm.jobs.table_output import (
     write_parts,
 )
 from docterm.runtime.checks import check_number
+from docterm.runtime.listener import SILENT, Listener, counted
 from docterm.similarity.near_duplicates import duplicates
 from docterm.storage.atomic import PathLike
 

@@ -1,12 +1,12 @@
 """Score a saved classifier on labelled data."""
 
 from docterm.evaluation.protocol import evaluate_fitted
-from docterm.jobs.assessment import Assessment, Assessor
-from docterm.jobs.data_file import DataFile
-from docterm.jobs.labelled import read_labelled, speller, with_text_classes
-from docterm.jobs.listener import SILENT, Listener
-from docterm.jobs.model_files import load_classifier
-from docterm.jobs.reading import Reader
+from docterm.inputs.data_file import DataFile
+from docterm.inputs.labelled import read_labelled, speller, with_text_classes
+from docterm.inputs.model_files import load_classifier
+from docterm.inputs.reading import Reader
+from docterm.outputs.assessment import Assessment, Assessor
+from docterm.runtime.listener import SILENT, Listener
 from docterm.storage.atomic import PathLike
 
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from docterm.classifier.explanation import Explanation, explain
 from docterm.files.cells import value_as_text
-from docterm.jobs.data_file import DataFile
-from docterm.jobs.labelled import speller
-from docterm.jobs.listener import SILENT, Listener, counted, first_few
-from docterm.jobs.model_files import load_classifier
-from docterm.jobs.reading import Reader
+from docterm.inputs.data_file import DataFile
+from docterm.inputs.labelled import speller
+from docterm.inputs.model_files import load_classifier
+from docterm.inputs.reading import Reader
 from docterm.runtime.checks import check_count
+from docterm.runtime.listener import SILENT, Listener, counted, first_few
 from docterm.storage.atomic import PathLike
 
 _SHOWN_CLASSES = 20

@@ -7,15 +7,14 @@ import numpy as np
 import pyarrow as pa
 
 from docterm.batches.strings import offsets_of
-from docterm.files.dataset import Batch
+from docterm.cluster.scheduling import Threads
+from docterm.files.dataset import DataRows
+from docterm.inputs.data_file import DataFile
+from docterm.inputs.reading import Reader
+from docterm.inputs.vectorizers import fitted_on, starting_vectorizer
 from docterm.inspection.buckets import column_names
 from docterm.inspection.keywords import heaviest_columns
-from docterm.jobs.data_file import DataFile
-from docterm.jobs.fitting import fitted_on, starting_vectorizer
-from docterm.jobs.listener import SILENT, Listener
-from docterm.jobs.reading import Reader
-from docterm.jobs.scheduling import Threads
-from docterm.jobs.table_output import (
+from docterm.outputs.tables import (
     Part,
     TableSummary,
     beside,
@@ -24,6 +23,7 @@ from docterm.jobs.table_output import (
     write_parts,
 )
 from docterm.runtime.checks import check_count
+from docterm.runtime.listener import SILENT, Listener
 from docterm.storage.atomic import PathLike
 from docterm.vectorize.vectorizer import Vectorizer
 
@@ -49,7 +49,7 @@ def keywords_file(
     names = kept_names(reader.dataset.column_names, _ADDED, listener)
     engine = fitted_on(engine, reader, Threads())
 
-    def part(batch: Batch) -> Part:
+    def part(batch: DataRows) -> Part:
         added = _heaviest(engine, batch.text, k)
         brief = pa.table({"keywords": added["keywords"], "text": batch.text})
         return Part(beside(batch.table.rename_columns(names), added), brief)

@@ -8,13 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from docterm.classifier.model import Decisions, TextModel
-from docterm.files.dataset import Batch
-from docterm.jobs.data_file import DataFile
-from docterm.jobs.listener import SILENT, Listener, counted
-from docterm.jobs.model_files import load_classifier
-from docterm.jobs.reading import Reader
-from docterm.jobs.scheduling import Threads, workers
-from docterm.jobs.table_output import (
+from docterm.cluster.scheduling import Threads, workers
+from docterm.files.dataset import DataRows
+from docterm.inputs.data_file import DataFile
+from docterm.inputs.model_files import load_classifier
+from docterm.inputs.reading import Reader
+from docterm.outputs.tables import (
     Part,
     TableSummary,
     beside,
@@ -23,6 +22,7 @@ from docterm.jobs.table_output import (
     write_parts,
 )
 from docterm.runtime.checks import check_number
+from docterm.runtime.listener import SILENT, Listener, counted
 from docterm.storage.atomic import PathLike
 
 _ADDED = ("prediction", "confidence", "coverage")
@@ -46,7 +46,7 @@ def predict_file(
     names = kept_names(reader.dataset.column_names, _ADDED, listener)
     counts = {"empty": 0, "below_min_confidence": 0, "no_known_word": 0}
 
-    def part(batch: Batch, decisions: Decisions) -> Part:
+    def part(batch: DataRows, decisions: Decisions) -> Part:
         has_text = ~decisions.is_empty
         flags = ~has_text, has_text & (decisions.confidence < min_confidence)
         for name, flag in zip(counts, (*flags, has_text & (decisions.coverage == 0)), strict=True):
@@ -71,9 +71,11 @@ def predict_file(
     return replace(summary, counts=counts)
 
 
-def _decided(model: TextModel, reader: Reader, pool: Threads) -> Iterator[tuple[Batch, Decisions]]:
+def _decided(
+    model: TextModel, reader: Reader, pool: Threads
+) -> Iterator[tuple[DataRows, Decisions]]:
     """Only the texts go to the workers; the other columns wait here."""
-    waiting: deque[Batch] = deque()
+    waiting: deque[DataRows] = deque()
 
     def texts() -> Iterator[pa.Array]:
         for batch in reader.batches("Predicting"):

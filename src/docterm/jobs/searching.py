@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 
 from docterm.files.cells import strings
-from docterm.jobs.data_file import DataFile
-from docterm.jobs.fitting import refuse_options
-from docterm.jobs.listener import SILENT, Listener, counted
-from docterm.jobs.outputs import check_model_name
-from docterm.jobs.reading import Reader
-from docterm.jobs.table_output import Part, check_table_output, write_parts
+from docterm.inputs.data_file import DataFile
+from docterm.inputs.reading import Reader
+from docterm.inputs.vectorizers import refuse_options
+from docterm.outputs.paths import check_model_name
+from docterm.outputs.tables import Part, check_table_output, write_parts
 from docterm.runtime.checks import check_count, check_number
+from docterm.runtime.listener import SILENT, Listener, counted
 from docterm.similarity.hits import Hits
 from docterm.similarity.index import KIND, Index
 from docterm.similarity.snippets import Snippet

@@ -6,14 +6,14 @@ from itertools import chain, count
 from typing import Any
 
 from docterm.classifier.training import Recipe
+from docterm.cluster.scheduling import workers
 from docterm.evaluation.protocol import evaluate, evaluate_fitted
-from docterm.jobs.assessment import Assessment, Assessor
-from docterm.jobs.data_file import DataFile
-from docterm.jobs.labelled import read_labelled, speller
-from docterm.jobs.listener import SILENT, Listener, counted, first_few
-from docterm.jobs.model_files import habits_of, save_classifier
-from docterm.jobs.reading import Reader
-from docterm.jobs.scheduling import workers
+from docterm.inputs.data_file import DataFile
+from docterm.inputs.labelled import read_labelled, speller
+from docterm.inputs.model_files import habits_of, save_classifier
+from docterm.inputs.reading import Reader
+from docterm.outputs.assessment import Assessment, Assessor
+from docterm.runtime.listener import SILENT, Listener, counted, first_few
 from docterm.storage.atomic import PathLike
 
 

@@ -8,17 +8,23 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from docterm.cluster.scheduling import workers
 from docterm.counts.columns import Vocabulary
 from docterm.counts.matrix import Matrix
-from docterm.jobs.data_file import DataFile
-from docterm.jobs.fitting import fitted_on, starting_vectorizer
-from docterm.jobs.listener import SILENT, Listener
-from docterm.jobs.matrix_files import write_npz, write_parquet, write_terms
-from docterm.jobs.outputs import check_model_name, check_outputs, check_suffix
-from docterm.jobs.reading import Reader
-from docterm.jobs.scheduling import workers
-from docterm.jobs.shards import TERMS_FILE, check_shard_folder, replacing_folder, shard_name, shards
+from docterm.inputs.data_file import DataFile
+from docterm.inputs.reading import Reader
+from docterm.inputs.vectorizers import fitted_on, starting_vectorizer
+from docterm.outputs.matrices import write_npz, write_parquet, write_terms
+from docterm.outputs.paths import check_model_name, check_outputs, check_suffix
+from docterm.outputs.shards import (
+    TERMS_FILE,
+    check_shard_folder,
+    replacing_folder,
+    shard_name,
+    shards,
+)
 from docterm.runtime.checks import check_choice, check_count
+from docterm.runtime.listener import SILENT, Listener
 from docterm.storage.atomic import PathLike, atomic_write
 from docterm.vectorize.saving import describe, save_vectorizer
 from docterm.vectorize.vectorizer import Vectorizer

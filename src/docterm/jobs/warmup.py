@@ -10,17 +10,17 @@ from typing import Any
 import pyarrow as pa
 
 from docterm.files.writers import table_writer
-from docterm.jobs.data_file import DataFile
+from docterm.inputs.data_file import DataFile
 from docterm.jobs.duplicates import duplicates_file
 from docterm.jobs.explaining import explain_texts
 from docterm.jobs.keywords import keywords_file
-from docterm.jobs.listener import SILENT, Listener
 from docterm.jobs.matching import match_files
 from docterm.jobs.predicting import predict_file
 from docterm.jobs.searching import search_file
 from docterm.jobs.training import train_file
 from docterm.jobs.vectorizing import vectorize_file
 from docterm.runtime.jit import on_compile
+from docterm.runtime.listener import SILENT, Listener
 
 _WORDS = "card Lost isn't 3.50 naïve cafe\u0301 Straße 退款 บัตร 🙂 refund, late! running the"
 _ROWS = 120

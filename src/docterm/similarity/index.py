@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from docterm.batches import documents as batching
-from docterm.batches.columns import as_list
+from docterm.batches.containers import as_list
 from docterm.batches.strings import Strings
 from docterm.inspection.buckets import column_names
 from docterm.runtime.checks import check_choice, check_count, check_number

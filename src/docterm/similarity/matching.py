@@ -4,7 +4,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from docterm.batches.columns import as_list
+from docterm.batches.containers import as_list
 from docterm.runtime.checks import check_count, check_number
 from docterm.similarity.cosines import best_cosines
 from docterm.similarity.hits import Hits, gathered

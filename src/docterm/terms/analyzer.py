@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import Any
 
 from docterm.batches import documents as batching
-from docterm.batches.columns import chunks
+from docterm.batches.containers import chunks
 from docterm.batches.documents import Batch
 from docterm.batches.strings import Strings, TokenLists
 from docterm.runtime.arrays import Array

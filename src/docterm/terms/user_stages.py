@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from docterm.batches import documents as batching
-from docterm.batches.columns import python_objects
+from docterm.batches.containers import python_objects
 from docterm.batches.documents import Batch
 from docterm.batches.strings import Strings
 from docterm.terms.characters import CharacterTables

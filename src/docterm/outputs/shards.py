@@ -10,7 +10,7 @@ from operator import itemgetter
 from pathlib import Path
 
 from docterm.counts.matrix import Matrix
-from docterm.jobs.outputs import check_parent
+from docterm.outputs.paths import check_parent
 from docterm.storage.atomic import PathLike
 
 TERMS_FILE = "_terms.txt"  # readers of a Parquet folder skip a name that starts with `_`

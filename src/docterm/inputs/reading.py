@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from docterm.files.dataset import NO_HABITS, Batch, Habits, LabelNeed, open_dataset
-from docterm.jobs.data_file import DataFile
-from docterm.jobs.listener import Listener
+from docterm.files.dataset import NO_HABITS, DataRows, Habits, LabelNeed, open_dataset
+from docterm.inputs.data_file import DataFile
+from docterm.runtime.listener import Listener
 
 
 class Reader:
@@ -45,7 +45,7 @@ class Reader:
                 f"has no {missing[0]!r}. If the choice above is wrong, pass --text."
             )
 
-    def batches(self, stage: str) -> Iterator[Batch]:
+    def batches(self, stage: str) -> Iterator[DataRows]:
         self.listener.stage(stage, self.rows)
         rows = 0
         for batch in self.dataset.batches():
@@ -59,7 +59,7 @@ class Reader:
     def texts(self, stage: str) -> Iterator[pa.Array]:
         return (batch.text for batch in self.batches(stage))
 
-    def load(self) -> Batch:
+    def load(self) -> DataRows:
         whole = self.dataset.load()
         self.rows = len(whole.text)
         self._pass_notes()

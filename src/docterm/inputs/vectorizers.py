@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from docterm.jobs.reading import Reader
-from docterm.jobs.scheduling import Threads
+from docterm.cluster.scheduling import Threads
+from docterm.inputs.reading import Reader
 from docterm.storage.atomic import PathLike
 from docterm.vectorize.saving import load_vectorizer
 from docterm.vectorize.settings import Settings

@@ -9,7 +9,7 @@ import pyarrow as pa
 from docterm.counts.matrix import Matrix
 from docterm.counts.statistics import TermStatistics
 from docterm.counts.tally import tally_corpus
-from docterm.jobs.listener import Listener
+from docterm.runtime.listener import Listener
 from docterm.runtime.threads import ordered_map
 from docterm.vectorize.vectorizer import Vectorizer
 

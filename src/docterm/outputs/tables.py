@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from docterm.files.tables import unique_names
 from docterm.files.writers import choose_format, table_writer
-from docterm.jobs.listener import Listener, counted
-from docterm.jobs.outputs import check_outputs
+from docterm.outputs.paths import check_outputs
+from docterm.runtime.listener import Listener, counted
 from docterm.storage.atomic import PathLike
 
 _PREVIEW_ROWS = 30

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from docterm.batches.columns import as_list
+from docterm.batches.containers import as_list
 from docterm.batches.documents import is_missing
 from docterm.batches.strings import offsets_of
 from docterm.runtime import limits

@@ -13,9 +13,9 @@ from docterm.evaluation.result import Evaluation
 from docterm.files.dataset import read_table
 from docterm.files.labels import as_labels, holds_lists
 from docterm.files.writers import choose_format, table_writer
-from docterm.jobs.labelled import LabelledRows, speller
-from docterm.jobs.listener import Listener, counted, first_few
-from docterm.jobs.outputs import check_model_name, check_outputs, check_suffix
+from docterm.inputs.labelled import LabelledRows, speller
+from docterm.outputs.paths import check_model_name, check_outputs, check_suffix
+from docterm.runtime.listener import Listener, counted, first_few
 from docterm.storage.atomic import PathLike
 
 _TOP_TERMS = 10

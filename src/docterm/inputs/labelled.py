@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from docterm.classifier.model import TextModel
 from docterm.files.cells import as_text, is_filled, value_as_text
 from docterm.files.labels import label_key
-from docterm.jobs.listener import counted
-from docterm.jobs.reading import Reader
+from docterm.inputs.reading import Reader
 from docterm.runtime.arrays import Array
+from docterm.runtime.listener import counted
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""What a command reads: data files, their labelled rows, and saved models."""

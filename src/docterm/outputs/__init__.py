@@ -1,0 +1,1 @@
+"""What a command writes: tables, matrices and shards, and the checks on their paths."""

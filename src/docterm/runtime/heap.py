@@ -9,9 +9,12 @@ def offer(scores: Array, ids: Array, size: int, score: float, id_: int) -> int:
     """Add a pair to a heap that has its worst pair first. Returns the heap's new size."""
     if size < len(scores):
         at = size
-        while at and _is_worse(score, id_, scores[at - 1 >> 1], ids[at - 1 >> 1]):
-            scores[at], ids[at] = scores[at - 1 >> 1], ids[at - 1 >> 1]
-            at = at - 1 >> 1
+        while at:
+            parent = (at - 1) >> 1
+            if not _is_worse(score, id_, scores[parent], ids[parent]):
+                break
+            scores[at], ids[at] = scores[parent], ids[parent]
+            at = parent
         scores[at], ids[at] = score, id_
         return size + 1
     if _is_worse(scores[0], ids[0], score, id_):

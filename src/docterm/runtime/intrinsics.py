@@ -12,7 +12,7 @@ from numba.extending import intrinsic as _intrinsic
 _BYTE, _INT, _WORD, _WIDE = (ir.IntType(bits) for bits in (8, 32, 64, 128))
 
 
-def _instruction(result: Any, *parameters: Any) -> Callable[[Any], Callable[..., Any]]:
+def instruction(result: Any, *parameters: Any) -> Callable[[Any], Callable[..., Any]]:
     """Make `emit(context, builder, signature, arguments)` callable from kernels.
 
     A parameter of `None` keeps the type that the caller passes.
@@ -50,21 +50,21 @@ def repeated(builder: Any, value: Any, vector: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(_INT, vector.count)(None))
 
 
-@_instruction(types.uint64, None, types.int64)
+@instruction(types.uint64, None, types.int64)
 def load_word(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """`load_word(data, at)`: eight bytes as one little-endian number."""
     address = address_of(context, builder, signature, arguments, 8)
     return builder.load(builder.bitcast(address, _WORD.as_pointer()), align=1)
 
 
-@_instruction(types.void, None, types.int64, types.uint64)
+@instruction(types.void, None, types.int64, types.uint64)
 def store_word(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
     """`store_word(data, at, word)`: the inverse of `load_word`."""
     address = address_of(context, builder, signature, arguments, 8)
     builder.store(arguments[2], builder.bitcast(address, _WORD.as_pointer()), align=1)
 
 
-@_instruction(types.int64, None, types.int64, types.uint8)
+@instruction(types.int64, None, types.int64, types.uint8)
 def flag_mask(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """`flag_mask(flags, at, flag)`: one bit for each of 64 bytes, set where it has the flag."""
     vector = ir.VectorType(_BYTE, 64)
@@ -75,7 +75,7 @@ def flag_mask(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
     return builder.bitcast(has_flag, _WORD)
 
 
-@_instruction(types.int64, None, types.int64, types.uint64, types.uint64)
+@instruction(types.int64, None, types.int64, types.uint64, types.uint64)
 def matching_or_empty(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """`matching_or_empty(words, at, low, high)`: one bit for each of a cache line's four slots.
 
@@ -96,7 +96,7 @@ def matching_or_empty(context: Any, builder: Any, signature: Any, arguments: Any
     return builder.zext(builder.bitcast(found, ir.IntType(4)), _WORD)
 
 
-@_instruction(types.void, None, types.int64)
+@instruction(types.void, None, types.int64)
 def prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
     """`prefetch(array, at)`: start fetching an item of the flattened array. It never faults."""
     address = builder.bitcast(
@@ -107,31 +107,31 @@ def prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> None
     builder.call(function, [address, _INT(0), _INT(3), _INT(1)])
 
 
-@_instruction(types.int64, types.int64)
+@instruction(types.int64, types.int64)
 def trailing_zeros(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """The position of the lowest set bit, or 64."""
     return builder.cttz(arguments[0], cgutils.false_bit)
 
 
-@_instruction(types.int64, types.int64)
+@instruction(types.int64, types.int64)
 def leading_zeros(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """The number of bits above the highest set one."""
     return builder.ctlz(arguments[0], cgutils.false_bit)
 
 
-@_instruction(types.int64, types.int64)
+@instruction(types.int64, types.int64)
 def bit_count(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """The number of set bits."""
     return builder.ctpop(arguments[0])
 
 
-@_instruction(types.uint64, types.uint64)
+@instruction(types.uint64, types.uint64)
 def swap_bytes(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """Reverse the byte order, so that loaded text compares as a number."""
     return builder.bswap(arguments[0])
 
 
-@_instruction(types.uint64, types.uint64, types.uint64)
+@instruction(types.uint64, types.uint64, types.uint64)
 def mix(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """The two halves of the 128-bit product, combined by exclusive or."""
     product = builder.mul(*(builder.zext(factor, _WIDE) for factor in arguments))
@@ -139,13 +139,19 @@ def mix(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.xor(builder.trunc(product, _WORD), builder.trunc(high, _WORD))
 
 
-@_instruction(types.int64, types.int64)
+@instruction(types.int64, types.int64)
 def signed(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """A 64-bit signed integer. Numba makes a float of a sum of signed and unsigned ones."""
     return arguments[0]
 
 
-@_instruction(types.uint64, types.uint64)
+@instruction(types.uint64, types.uint64)
 def unsigned(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """A 64-bit unsigned integer. As an index it skips Numba's check for negative ones."""
     return arguments[0]
+
+
+@instruction(types.float32, types.uint32)
+def float_from_bits(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """The float32 that has these 32 bits."""
+    return builder.bitcast(arguments[0], ir.FloatType())

@@ -11,10 +11,16 @@ WAYS_OUT = (
 )
 _WORTH_CHECKING = 64 * 2**20
 _RESERVE = 128 * 2**20  # for the batches in flight, and for the error itself
-# The limit, the usage, and the statistic for file pages that can be dropped: cgroup v2, then v1.
+_OWN_CGROUPS, _CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+# The limit, the usage, and the statistics for what the kernel drops before it kills: cached file
+# pages, however recently used, and its own caches. For cgroup v2, then v1.
 _CGROUP_FILES = {
-    "": ("memory.max", "memory.current", "inactive_file"),
-    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
+    "": ("memory.max", "memory.current", ("active_file", "inactive_file", "slab_reclaimable")),
+    "memory": (
+        "memory.limit_in_bytes",
+        "memory.usage_in_bytes",
+        ("total_active_file", "total_inactive_file"),
+    ),
 }
 
 
@@ -60,14 +66,14 @@ def available_memory() -> int:
 
 def _free_in_cgroups() -> Iterator[int]:
     """A limit may be on the process's own group, or on any above it."""
-    groups = Path("/proc/self/cgroup")
-    for line in groups.read_text().splitlines() if groups.exists() else ():
+    for line in _OWN_CGROUPS.read_text().splitlines() if _OWN_CGROUPS.exists() else ():
         _, controller, path = line.split(":", 2)
         if controller in _CGROUP_FILES:
             limit, usage, droppable = _CGROUP_FILES[controller]
             for group in (Path(path), *Path(path).parents):
-                folder = Path(f"/sys/fs/cgroup/{controller}{group}")
+                folder = Path(f"{_CGROUP_ROOT}/{controller}{group}")
                 with suppress(OSError, ValueError):  # no such file, or a limit of "max"
                     room = int((folder / limit).read_text()) - int((folder / usage).read_text())
-                    words = (folder / "memory.stat").read_text().split()
-                    yield room + int(words[words.index(droppable) + 1])
+                    lines = (folder / "memory.stat").read_text().splitlines()
+                    sizes = dict(map(str.split, lines))
+                    yield room + sum(int(sizes.get(name, 0)) for name in droppable)

@@ -1,7 +1,6 @@
 """Each partition is counted or transformed by the one-machine engine."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -39,13 +38,16 @@ def transform(vectorizer: Vectorizer, documents: Any, as_array: bool) -> Any:
 
 def for_workers(vectorizer: Vectorizer) -> Vectorizer:
     """Only what `transform` needs."""
-    return replace(_for_counting(vectorizer), seen=None, given=vectorizer.fitted)
+    return _for_a_task(vectorizer.frozen())
 
 
 def _for_counting(vectorizer: Vectorizer) -> Vectorizer:
+    return _for_a_task(vectorizer.emptied())
+
+
+def _for_a_task(vectorizer: Vectorizer) -> Vectorizer:
     """A worker already runs one task on each of its threads, so a task starts none by default."""
-    settings = replace(vectorizer.settings, n_jobs=vectorizer.settings.n_jobs or 1)
-    return replace(vectorizer, settings=settings, seen=RunningTotal(), given=None)
+    return vectorizer.with_threads(vectorizer.settings.n_jobs or 1)
 
 
 def _block(vectorizer: Vectorizer, documents: Any, as_array: bool) -> Csr:

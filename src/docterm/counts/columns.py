@@ -1,8 +1,8 @@
-"""The two ways that a term gets its column: from a vocabulary, or from its hash."""
+"""How a term gets its column: from a vocabulary, or from its hash."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, Protocol
 
 from docterm.batches.strings import Strings
 from docterm.counts.sorting import padded, taken
@@ -10,6 +10,21 @@ from docterm.runtime.arrays import Array
 from docterm.terms.hashing import hash_terms
 from docterm.terms.spans import Spans
 from docterm.terms.table import TermTable
+
+
+class Columns(Protocol):
+    @property
+    def width(self) -> int: ...
+
+    @property
+    def with_sign(self) -> bool:
+        """Whether an id is twice the column, plus one if the term counts negatively."""
+
+    def ids(self, spans: Spans) -> Array:
+        """A new uint32 array of each term's column, or `MISSING`. It is safe on many threads."""
+
+    def prepare(self) -> None:
+        """Build what `ids` needs, before any thread starts."""
 
 
 @dataclass
@@ -59,6 +74,3 @@ class Buckets:
 
     def prepare(self) -> None:
         """Hashing has nothing to build."""
-
-
-Columns: TypeAlias = Vocabulary | Buckets

@@ -181,8 +181,7 @@ class TfidfVectorizer(CountVectorizer, text.TfidfVectorizer):
         if not hasattr(self, "_tfidf"):
             raise self._not_fitted()
         engine, weighting = super()._build_engine(), self._tfidf.get_params()
-        weights = replace(engine.settings.weights, **weighting)
-        engine = engine.with_settings(replace(engine.settings, weights=weights))
+        engine = engine.with_weights(replace(engine.settings.weights, **weighting))
         return engine.with_idf(self._tfidf.idf_) if weighting["use_idf"] else engine
 
     @property

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any, Self
 
@@ -99,7 +98,7 @@ class LearningMethods(EngineMethods):
         engine = Vectorizer.create(settings, learned.analyzer.with_options(settings.terms))
         if not self._overridden_stages():  # their closures are new each time
             engine.check_can_add(learned)
-        return replace(engine, seen=learned.seen)
+        return engine.having_seen(learned)
 
     def _extend(self, engine: Vectorizer, statistics: TermStatistics) -> Self:
         self._travels_whole = True  # unfinished work must survive a trip between processes

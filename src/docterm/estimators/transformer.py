@@ -17,7 +17,7 @@ from docterm.estimators.weighting import WeightingParameters
 from docterm.runtime.arrays import Csr
 from docterm.storage.atomic import PathLike
 from docterm.storage.model_file import State, checked_array, write_model
-from docterm.vectorize.saving import options_to_state
+from docterm.vectorize.saving import options_to_state, refuse_code
 from docterm.weights.options import WeightOptions
 from docterm.weights.weigher import Weigher
 
@@ -106,6 +106,7 @@ def save_transformer(transformer: Any, path: PathLike, estimator: str) -> None:
         "counts": counted
         and {"df": counted.df, "totals": counted.totals, "rows": counted.documents},
     }
+    refuse_code(state["parameters"])
     write_model(path, KIND, state)
 
 

@@ -18,20 +18,17 @@ def explain_weights(vectorizer: Vectorizer, document: Any) -> Any:
     """
     settings, (_, statistics, idf, _) = vectorizer.settings, vectorizer.fitted
     documents = [settings.terms.decode(document)]
-    as_text = replace(settings, terms=replace(settings.terms, input="content"))
-
-    def row(weights: WeightOptions, keeps_idf: bool) -> Any:
-        variant = vectorizer.with_settings(replace(as_text, weights=weights, dtype=np.float64))
-        fitted = variant.fitted._replace(idf=idf if keeps_idf else None)
-        return replace(variant, given=fitted).transform(documents)
-
-    weighted = row(settings.weights, keeps_idf=True)
+    as_text = vectorizer.taking_texts()
+    exact = as_text.with_settings(replace(as_text.settings, dtype=np.float64))
+    counting = exact.with_weights(WeightOptions(norm=None, use_idf=False))
+    unscaled = exact.with_weights(replace(settings.weights, norm=None)).without_idf()
+    weighted = exact.transform(documents)
     columns = weighted.indices
     table = pa.table(
         {
-            "term": column_names(vectorizer.with_settings(as_text), columns, documents),
-            "count": row(WeightOptions(norm=None), keeps_idf=False).data.astype(np.int64),
-            "tf": row(replace(settings.weights, norm=None), keeps_idf=False).data,
+            "term": column_names(as_text, columns, documents),
+            "count": counting.transform(documents).data.astype(np.int64),
+            "tf": unscaled.transform(documents).data,
             "df": statistics.df[columns] if statistics else pa.nulls(len(columns), pa.int64()),
             "idf": np.ones(len(columns)) if idf is None else idf[columns],
             "weight": weighted.data,

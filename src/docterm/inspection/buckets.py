@@ -41,4 +41,4 @@ def column_names(vectorizer: Vectorizer, columns: Any, documents: Any) -> list[s
     if isinstance(vectorizer.fitted.columns, Buckets):
         buckets = bucket_terms(vectorizer, documents)
         return ["|".join(buckets[column]) for column in columns.tolist()]
-    return vectorizer.fitted.columns.names_of(columns)
+    return vectorizer.vocabulary.names_of(columns)

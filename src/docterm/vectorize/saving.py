@@ -31,7 +31,10 @@ def describe(estimator: str, parameters: Mapping[str, Any]) -> State:
 def save_vectorizer(
     vectorizer: Vectorizer, path: PathLike, description: State, resumable: bool = False
 ) -> None:
-    write_model(path, KIND, description | {"engine": vectorizer_to_state(vectorizer, resumable)})
+    engine = vectorizer_to_state(vectorizer, resumable)
+    refuse_code(description["parameters"])
+    refuse_code(engine["options"])
+    write_model(path, KIND, description | {"engine": engine})
 
 
 def load_vectorizer(path: PathLike) -> Vectorizer:
@@ -39,21 +42,28 @@ def load_vectorizer(path: PathLike) -> Vectorizer:
 
 
 def options_to_state(options: Mapping[str, Any]) -> State:
-    """The vocabulary is left out: it is stored once, as arrays. So is this machine's `n_jobs`."""
+    """The vocabulary is left out: it is stored once, as arrays. So is this machine's `n_jobs`.
+
+    Callables and compiled patterns stay, for a pickle. Before writing a file, call `refuse_code`.
+    """
     state = {name: value for name, value in options.items() if name not in ("vocabulary", "n_jobs")}
-    for name, value in state.items():
-        if name == "dtype":
-            state[name] = np.dtype(value).name
-        elif callable(value):
+    if "dtype" in state:
+        state["dtype"] = np.dtype(state["dtype"]).name
+    if not isinstance(state.get("stop_words"), str | list | None):
+        state["stop_words"] = sorted(state["stop_words"])
+    return state
+
+
+def refuse_code(options: State) -> None:
+    """Refuse the result of `options_to_state` if a model file cannot hold it."""
+    for name, value in options.items():
+        if callable(value):
             raise ValueError(
                 f"Cannot save: {name} is a callable of yours, and a model file holds no code. "
                 "Use pickle, or apply the function to the texts beforehand."
             )
-        elif name == "stop_words" and not isinstance(value, str | list | None):
-            state[name] = sorted(value)
-        elif name == "token_pattern" and not isinstance(value, str | None):
+        if name == "token_pattern" and not isinstance(value, str | None):
             raise ValueError("Cannot save a compiled token_pattern. Pass it as a string.")
-    return state
 
 
 def options_from_state(state: State) -> dict[str, Any]:
@@ -95,7 +105,7 @@ def vectorizer_from_state(state: State) -> Vectorizer:
     columns = _columns(state, settings, statistics)
     if state["vocabulary_is_given"] and isinstance(columns, Vocabulary):
         settings = replace(settings, vocabulary=columns.columns)
-    is_fixed = settings.vocabulary is not None or settings.n_features is not None
+    is_fixed = settings.fixes_columns
     pruned = {name: int(state["pruned"][name]) for name in state["pruned"]}
     everything = _statistics(state["all_statistics"]) if any(pruned.values()) else statistics
     if everything is not None:

@@ -53,12 +53,16 @@ class Settings:
             check_count("n_features", self.n_features, 1, 2**31 - 1)
             if self.vocabulary is not None:
                 raise ValueError("n_features hashes, so it takes no vocabulary. Set only one.")
-        if self.prunes and (self.n_features is not None or self.vocabulary is not None):
+        if self.prunes and self.fixes_columns:
             fixed = "n_features" if self.vocabulary is None else "vocabulary"
             raise ValueError(
                 f"min_df, max_df and max_features have no effect once {fixed} fixes the columns. "
                 f"Remove them, or remove {fixed}."
             )
+
+    @property
+    def fixes_columns(self) -> bool:
+        return self.n_features is not None or self.vocabulary is not None
 
     @property
     def prunes(self) -> bool:

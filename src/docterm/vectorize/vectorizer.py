@@ -23,6 +23,7 @@ from docterm.terms.table import MISSING
 from docterm.vectorize.errors import empty_vocabulary, overflow
 from docterm.vectorize.given_vocabulary import given_vocabulary
 from docterm.vectorize.settings import Settings
+from docterm.weights.options import WeightOptions
 from docterm.weights.weigher import Weigher
 
 
@@ -54,6 +55,19 @@ class Vectorizer:
             columns = given_vocabulary(settings.vocabulary, analyzer)
         return Vectorizer(settings, analyzer, columns, RunningTotal())
 
+    @staticmethod
+    def of_columns(
+        settings: Settings,
+        analyzer: Analyzer,
+        columns: Columns,
+        statistics: TermStatistics | None,
+        idf: Array | None,
+    ) -> Vectorizer:
+        """A fitted vectoriser that takes no more documents. Statistics and idf are by column."""
+        fitted = Fitted(columns, statistics, idf, settings.pruning.select(None, False, False)[1])
+        fixed_columns = columns if settings.fixes_columns else None
+        return Vectorizer(settings, analyzer, fixed_columns, None, fitted)
+
     def __deepcopy__(self, memo: Any) -> Vectorizer:
         return self
 
@@ -64,6 +78,39 @@ class Vectorizer:
         """The same columns and idf, under other options for the stages around them."""
         analyzer = self.analyzer.with_options(settings.terms)
         return replace(self, settings=settings, analyzer=analyzer, given=self.fitted)
+
+    def with_threads(self, n_jobs: int | None) -> Vectorizer:
+        """The same vectoriser, fitted or not, on another number of threads."""
+        if n_jobs == self.settings.n_jobs:
+            return self
+        twin = replace(self, settings=replace(self.settings, n_jobs=n_jobs))
+        vars(twin).update(vars(self) | vars(twin))  # nothing that is cached depends on threads
+        return twin
+
+    def with_weights(self, weights: WeightOptions) -> Vectorizer:
+        """The same columns under other weights. The idf stays, unless they use none."""
+        weighted = self.with_settings(replace(self.settings, weights=weights))
+        return weighted if weights.use_idf else weighted.without_idf()
+
+    def without_idf(self) -> Vectorizer:
+        return replace(self, given=self.fitted._replace(idf=None))
+
+    def taking_texts(self) -> Vectorizer:
+        """The same vectoriser for texts, even if it was fitted on files."""
+        terms = replace(self.settings.terms, input="content")
+        return self.with_settings(replace(self.settings, terms=terms))
+
+    def emptied(self) -> Vectorizer:
+        """The same options, having seen no documents."""
+        return replace(self, seen=RunningTotal(), given=None)
+
+    def having_seen(self, other: Vectorizer) -> Vectorizer:
+        """The same options, having seen just the documents that `other` has."""
+        return replace(self, seen=other.all_terms(), given=None)
+
+    def frozen(self) -> Vectorizer:
+        """Only what `transform` needs, so it takes no more documents."""
+        return replace(self, seen=None, given=self.fitted)
 
     def check_can_add(self, other: Vectorizer) -> None:
         """Statistics add up only if both sides turn text into terms in the same way."""
@@ -99,9 +146,7 @@ class Vectorizer:
 
     def without_pruned_terms(self) -> Vectorizer:
         """One-off names and card numbers are among the pruned terms, so they must not travel."""
-        if not any(self.fitted.pruned.values()):
-            return self
-        return replace(self, seen=None, given=self.fitted)
+        return self.frozen() if any(self.fitted.pruned.values()) else self
 
     def fit(self, documents: Any) -> Vectorizer:
         fitted = self.plus(self.count(documents))

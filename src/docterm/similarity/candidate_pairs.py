@@ -9,6 +9,7 @@ from docterm.runtime.threads import ordered_map
 from docterm.similarity.hits import Hits, gathered
 from docterm.similarity.postings import with_summaries
 from docterm.similarity.searcher import Searcher
+from docterm.similarity.shingles import shared_buckets
 
 # These two bound the work for each text, however many texts resemble it.
 _LISTED_PER_BUCKET = 16
@@ -20,7 +21,7 @@ def candidate_pairs(keys: Array, n_jobs: int | None) -> Hits:
     bands, texts = keys.shape
     buckets = np.full((texts, bands), -1, np.int64)
     all_sizes, listed, count = [], [], 0
-    for band, (members, sizes) in enumerate(ordered_map(_shared_buckets, keys, n_jobs)):
+    for band, (members, sizes) in enumerate(ordered_map(shared_buckets, keys, n_jobs)):
         buckets[members, band] = np.arange(count, count + len(sizes)).repeat(sizes)
         places = np.arange(len(members)) - offsets_of(sizes)[:-1].repeat(sizes)
         listed.append(members[places < _LISTED_PER_BUCKET])
@@ -38,12 +39,3 @@ def candidate_pairs(keys: Array, n_jobs: int | None) -> Hits:
     # Counting every bucket holds a crowd of near-copies together. But a crowd's few listed texts
     # would outvote a text's true partner, so a second search favours the small buckets.
     return gathered([partners(np.ones(len(columns))), partners(1 / sizes[columns])])
-
-
-def _shared_buckets(keys: Array) -> tuple[Array, Array]:
-    """The texts whose key is not theirs alone, by key and then in order, and how many have each."""
-    keyed = keys.astype(np.int64) << 32 | np.arange(len(keys))
-    keyed.sort()
-    edges = np.flatnonzero(np.diff(keyed >> 32)) + 1
-    sizes = np.diff(edges, prepend=0, append=len(keys))
-    return keyed[(sizes > 1).repeat(sizes)].astype(np.uint32), sizes[sizes > 1]

@@ -1,85 +1,126 @@
-"""One number for each text, equal for texts that differ only in how they are written."""
+"""Hashes of texts and of their words, equal wherever only the way of writing differs."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from docterm.batches.documents import Batch
+from docterm.batches.strings import Strings, TokenLists
 from docterm.runtime.arrays import Array
 from docterm.runtime.intrinsics import load_word, mix, signed, unsigned
 from docterm.runtime.jit import inline, kernel
-from docterm.terms.spans import PADDING, Spans, TermRows, copy_bytes
+from docterm.runtime.threads import ordered_map
+from docterm.similarity.signs import MULTIPLIER, ROLES, hash_of_signs, is_digit
+from docterm.terms.analyzer import Analyzer
+from docterm.terms.fold import fold
+from docterm.terms.options import TermOptions
+from docterm.terms.spans import PADDING, Spans, copy_bytes
 
-_APOSTROPHE, _SPACE, _ZERO, _NINE = b"' 09"
-MULTIPLIER = 0x1E3779B97F4A7C15
+Kept = TypeVar("Kept")
 
-
-def fingerprints(words: TermRows, folded: Spans | None) -> Array:
-    """A 64-bit hash of each text's words run together or, if it has none, of its symbols."""
-    hashes = np.empty(len(words.rows) - 1, np.uint64)
-    scratch = np.empty(len(words.spans.buffer) + len(words.spans.starts) + PADDING, np.uint8)
-    _hash_words(*words.spans, words.rows, scratch, hashes)
-    wordless = np.flatnonzero(np.diff(words.rows) == 0)
-    if folded is not None and len(wordless):
-        _hash_symbols(*folded, wordless, scratch, hashes)
-    return hashes
+_APOSTROPHE, _SPACE, _COMMA, _FULL_STOP = b"' ,."
+# By a length of up to 16 bytes. As arithmetic, these would compile to branches.
+_LOW_BYTES = np.array([2 ** (8 * min(size, 8)) - 1 for size in range(17)], np.uint64)
+_PAST_EIGHT = np.array([max(size - 8, 0) for size in range(17)])
 
 
-def word_hashes(words: Spans) -> Array:
-    """With the engine's 32 bits, some of 100,000 order numbers would be taken for each other."""
-    hashes = np.empty(len(words.starts), np.uint64)
-    _hash_spans(*words, hashes)
-    return hashes
+class Hashes(NamedTuple):
+    """Of one batch of texts. With 32 bits, some of 100,000 order numbers would be confused."""
+
+    loose: Array  # a text's words run together or, if it has none, its symbols
+    strict: Array  # the same, with each sign in its place
+    words: Array
+    rows: Array  # where each text's words start
+
+
+def hashed_batches(
+    documents: Any, keep: Callable[[Hashes], Kept], n_jobs: int | None, marks_words: bool = False
+) -> Iterator[Kept]:
+    """What `keep` makes of each batch. With `marks_words`, a word's hash takes in its signs."""
+    analyzer = Analyzer(TermOptions())
+
+    def read(batch: Batch) -> Kept:
+        folded = fold(_spaced(batch) if isinstance(batch, TokenLists) else batch, analyzer.tables)
+        words, rows = analyzer.split(folded)
+        loose, strict = np.empty((2, len(batch)), np.uint64)
+        hashes = Hashes(loose, strict, np.empty(len(words.starts), np.uint64), rows)
+        letters = np.empty(len(folded.buffer) + PADDING, np.uint8)
+        _hash_texts(*folded, words.starts, words.ends, ROLES, marks_words, letters, *hashes)
+        return keep(hashes)
+
+    return ordered_map(read, analyzer.batches(documents), n_jobs)
+
+
+def _spaced(batch: TokenLists) -> Strings:
+    return Strings(Spans.of(batch.tokens).joined().buffer, batch.offsets - batch.offsets[0])
 
 
 @kernel
-def _hash_spans(buffer: Array, starts: Array, ends: Array, hashes: Array) -> None:
-    for span in range(len(starts)):
-        hashes[span] = _hash(buffer, signed(starts[span]), signed(ends[span]) - starts[span])
-
-
-@kernel
-def _hash_words(
-    buffer: Array, starts: Array, ends: Array, rows: Array, scratch: Array, hashes: Array
+def _hash_texts(
+    text: Array,
+    text_starts: Array,
+    text_ends: Array,
+    starts: Array,
+    ends: Array,
+    roles: Array,
+    marks_words: bool,
+    letters: Array,
+    loose: Array,
+    strict: Array,
+    words: Array,
+    rows: Array,
 ) -> None:
-    for row in range(len(hashes)):
-        size = last_end = 0
+    for row in range(len(loose)):
+        at, size, signs = signed(text_starts[row]), 0, unsigned(0)
         for word in range(unsigned(rows[row]), unsigned(rows[row + 1])):
             start, end = signed(starts[word]), signed(ends[word])
-            if end <= max(start, last_end):  # a pair of unspaced characters, already copied
+            words[word] = _hash(text, start, end - start)
+            if start < at:  # a pair of unspaced characters, both already read
                 continue
-            if _is_digit(buffer[unsigned(start)]) and size and _is_digit(scratch[size - 1]):
-                scratch[size] = _SPACE  # "1 23" is not "12 3"
+            if not _is_plain_gap(text, at, start):
+                gap = hash_of_signs(text, at, start, roles, size > 0, True)
+                signs = _placed(gap, size, signs)
+                words[word] ^= gap if marks_words else unsigned(0)
+            if is_digit(text[unsigned(start)]) and size and is_digit(letters[unsigned(size - 1)]):
+                letters[size] = _SPACE  # "1 23" is not "12 3"
                 size += 1
-            copy_bytes(buffer, start, end - start, scratch, size)
+            copy_bytes(text, start, end - start, letters, size)
             size += end - start
-            if end - start > 2 and buffer[unsigned(end - 2)] == _APOSTROPHE:
-                scratch[size - 2] = buffer[end - 1]
+            if (text[end - 2] == _APOSTROPHE) & (end - start > 2):  # "don't"
+                letters[size - 2] = letters[size - 1]
                 size -= 1
-            last_end = end
-        hashes[row] = _hash(scratch, 0, size)
-
-
-@kernel
-def _hash_symbols(
-    buffer: Array, starts: Array, ends: Array, rows: Array, scratch: Array, hashes: Array
-) -> None:
-    for row in rows:
-        size = 0
-        for at in range(starts[row], ends[row]):
-            scratch[size] = buffer[at]
-            size += buffer[at] > _SPACE
-        hashes[row] = _hash(scratch, 0, size)
+            at = end
+        gap = hash_of_signs(text, at, signed(text_ends[row]), roles, size > 0, False)
+        if size and marks_words:
+            words[rows[row + 1] - 1] ^= mix(gap, MULTIPLIER)
+        loose[row] = _hash(letters, 0, size) if size else gap
+        strict[row] = loose[row] ^ _placed(gap, size, signs)
 
 
 @inline
-def _is_digit(byte: int) -> bool:
-    return (byte >= _ZERO) & (byte <= _NINE)
+def _is_plain_gap(text: Array, start: int, end: int) -> bool:
+    """Nothing, a space, or a comma or full stop and a space: nearly all gaps, with no branch."""
+    first, second, size = text[unsigned(start)], text[unsigned(start + 1)], end - start
+    is_pause = ((first == _COMMA) | (first == _FULL_STOP)) & (second == _SPACE)
+    return bool((size == 0) | ((size == 1) & (first == _SPACE)) | ((size == 2) & is_pause))
+
+
+@inline
+def _placed(gap: int, place: int, earlier: int) -> int:
+    """The hash of a text's signs so far, with those of one more gap."""
+    return mix((earlier ^ gap) + unsigned(place), MULTIPLIER) if gap else earlier
 
 
 @inline
 def _hash(text: Array, start: int, size: int) -> int:
-    state: int = mix(size + 1, MULTIPLIER)
-    while size >= 8:
+    """Most words fit the two last loads, which may overlap, and so take no branch on length."""
+    state, end = unsigned(size * MULTIPLIER), start + size
+    while end - start > 16:
         state = mix(state ^ load_word(text, start), MULTIPLIER)
-        start, size = start + 8, size - 8
-    tail = load_word(text, start) & unsigned((1 << 8 * size) - 1)
-    hashed: int = mix(state ^ tail, MULTIPLIER)
+        start += 8
+    inside = _LOW_BYTES[unsigned(end - start)]
+    state = mix(state ^ (load_word(text, start) & inside), MULTIPLIER)
+    last = load_word(text, start + _PAST_EIGHT[unsigned(end - start)]) & inside
+    hashed: int = mix(state ^ last, MULTIPLIER)
     return hashed

@@ -11,27 +11,40 @@ from docterm.counts.rows import sort_rows
 from docterm.runtime.arrays import Array
 from docterm.runtime.intrinsics import mix, signed, unsigned
 from docterm.runtime.jit import inline, kernel
-from docterm.similarity.fingerprints import MULTIPLIER
+from docterm.similarity.signs import MULTIPLIER
 
+NEAR_COPY = 0.9  # the cosine of two texts' shingles
 _SHINGLE_VALUES = 2**31 - 1
 _MINIMA = 128
 _WIDEST_BAND = 8
 _MISSED_SHARE = 1e-6
 
 
-def band_width(min_score: float) -> int:
-    """The most minima in a band that still let a pair at `min_score` share one."""
+def band_shape(min_score: float) -> tuple[int, int]:
+    """The number and width of the widest bands that still let a pair at `min_score` share one."""
     jaccard = min_score**2  # the least that this cosine allows: one set inside the other
     widths = range(_WIDEST_BAND, 1, -1)
-    return next((n for n in widths if (1 - jaccard**n) ** (_MINIMA // n) < _MISSED_SHARE), 1)
+    width = next((n for n in widths if (1 - jaccard**n) ** (_MINIMA // n) < _MISSED_SHARE), 1)
+    return _MINIMA // width, width
 
 
-def band_keys(words: Array, rows: Array, width: int) -> Array:
+def band_keys(words: Array, rows: Array, bands: int, width: int) -> Array:
     """A key for each band of each text. `words` holds a hash of each word."""
-    keys = np.empty((_MINIMA // width, len(rows) - 1), np.uint32)
-    factors, minima = np.empty((2, _MINIMA), np.uint32)
+    keys = np.empty((bands, len(rows) - 1), np.uint32)
+    factors, minima = np.empty((2, bands * width), np.uint32)
     _band_keys(words, rows, width, factors, minima, keys)
     return keys
+
+
+def shared_buckets(keys: Array) -> tuple[Array, Array]:
+    """The texts whose key is not theirs alone, by key and then in order, and how many have each."""
+    keyed = (keys.astype(np.int64) << 32) | np.arange(len(keys))
+    keyed.sort()
+    repeats = np.zeros(len(keys) + 1, bool)
+    repeats[1:-1] = (keyed[1:] ^ keyed[:-1]) >> 32 == 0
+    shared = np.flatnonzero(repeats[:-1] | repeats[1:])
+    edges = np.append(np.flatnonzero(~repeats[shared]), len(shared))
+    return keyed[shared].astype(np.uint32), edges[1:] - edges[:-1]
 
 
 def shingle_sets(words: Array, rows: Array, chosen: Array) -> Matrix:
@@ -46,7 +59,7 @@ def shingle_sets(words: Array, rows: Array, chosen: Array) -> Matrix:
 @inline
 def _shingles_at(words: Array, at: int, first: int) -> tuple[int, int]:
     """A word, and the pair that it ends. A text's first word stands in for its missing pair."""
-    word, before = words[unsigned(at)], words[unsigned(max(at - 1, first))]
+    word, before = unsigned(words[unsigned(at)]), words[unsigned(max(at - 1, first))]
     pair = mix(mix(before, MULTIPLIER) ^ word, MULTIPLIER) if at > first else word
     return signed(word >> unsigned(1)), signed(pair >> unsigned(1))
 
@@ -66,7 +79,7 @@ def _shingles(words: Array, rows: Array, chosen: Array, shingles: Array, own_row
 def _band_keys(
     words: Array, rows: Array, width: int, factors: Array, minima: Array, keys: Array
 ) -> None:
-    for which in range(_MINIMA):
+    for which in range(len(factors)):
         factors[which] = mix(mix(which + 1, MULTIPLIER), MULTIPLIER) | unsigned(1)
     for row in range(len(rows) - 1):
         minima[:] = 0xFFFFFFFF

@@ -1,0 +1,94 @@
+"""From equal hashes and similar pairs to groups.
+
+A grouping is kept as leaders: for each text, the first text of its group.
+"""
+
+import math
+
+import numpy as np
+
+from docterm.counts.matrix import Matrix
+from docterm.runtime.arrays import Array
+from docterm.runtime.intrinsics import signed, unsigned
+from docterm.runtime.jit import inline, kernel
+
+_ROUNDING = 1e-12
+
+
+def first_equals(values: Array) -> Array:
+    """For each value, where it first appears. `np.unique` would need a slower, stable sort."""
+    order = np.argsort(values)
+    ordered = values[order]
+    is_new = np.ones(len(values), bool)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    leaders = np.empty(len(values), np.int64)
+    leaders[order] = np.minimum.reduceat(order, np.flatnonzero(is_new))[is_new.cumsum() - 1]
+    return leaders
+
+
+def leading(leaders: Array) -> Array:
+    """Which texts are the first of their group."""
+    return np.asarray(leaders == np.arange(len(leaders)))
+
+
+def numbered(leaders: Array) -> Array:
+    """Each text's group, from zero, in order of appearance."""
+    return np.asarray((leading(leaders).cumsum() - 1)[leaders])
+
+
+def join_chains(sets: Matrix, left: Array, right: Array, min_score: float, leaders: Array) -> None:
+    """Merge the groups of each pair of sets whose cosine reaches the score."""
+    _join_chains(sets.indptr, sets.indices, left, right, min_score - _ROUNDING, leaders)
+
+
+def join_directly(sets: Matrix, left: Array, right: Array, min_score: float) -> Array:
+    """Leaders, where each set itself reaches the score with its leader."""
+    earlier, later = np.minimum(left, right), np.maximum(left, right)
+    order, leaders = np.lexsort((earlier, later)), np.arange(sets.height)
+    pairs = earlier[order], later[order]
+    _join_directly(sets.indptr, sets.indices, *pairs, min_score - _ROUNDING, leaders)
+    return leaders
+
+
+@kernel
+def _join_chains(
+    indptr: Array, indices: Array, left: Array, right: Array, min_score: float, roots: Array
+) -> None:
+    for pair in range(len(left)):
+        one, other = _root(roots, left[pair]), _root(roots, right[pair])
+        if one != other and _reaches(indptr, indices, left[pair], right[pair], min_score):
+            roots[max(one, other)] = min(one, other)
+    for row in range(len(roots)):
+        roots[row] = roots[roots[row]]
+
+
+@kernel
+def _join_directly(
+    indptr: Array, indices: Array, earlier: Array, later: Array, min_score: float, leaders: Array
+) -> None:
+    """The pairs come in order of `later`, so the leader of `earlier` is settled."""
+    for pair in range(len(later)):
+        row, leader = later[pair], leaders[earlier[pair]]
+        if leaders[row] == row and _reaches(indptr, indices, row, leader, min_score):
+            leaders[row] = leader
+
+
+@inline
+def _root(roots: Array, row: int) -> int:
+    while roots[row] != row:
+        roots[row] = roots[roots[row]]
+        row = roots[row]
+    return row
+
+
+@inline
+def _reaches(indptr: Array, indices: Array, one: int, other: int, min_score: float) -> bool:
+    at, end = signed(indptr[one]), signed(indptr[one + 1])
+    other_at, other_end = signed(indptr[other]), signed(indptr[other + 1])
+    needed = math.ceil(min_score * math.sqrt((end - at) * (other_end - other_at)))
+    while 0 < needed <= min(end - at, other_end - other_at):
+        shingle, other_shingle = indices[unsigned(at)], indices[unsigned(other_at)]
+        needed -= shingle == other_shingle
+        at += shingle <= other_shingle
+        other_at += other_shingle <= shingle
+    return needed <= 0

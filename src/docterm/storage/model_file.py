@@ -16,7 +16,7 @@ from docterm.storage.atomic import PathLike, atomic_write
 State: TypeAlias = dict[str, Any]  # JSON values and NumPy arrays, nested freely
 Model = TypeVar("Model")
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAGIC = b"\x89docterm\r\n\x1a\n"
 _PREFIX = struct.Struct(f"<{len(MAGIC)}sIQ")  # magic, version, length of the header
 _CHECKSUM_BYTES = 32
@@ -95,6 +95,14 @@ def is_model_file(path: PathLike) -> bool:
         return file.read(len(MAGIC)) == MAGIC
 
 
+def check_version(version: int, source: object) -> None:
+    if version > FORMAT_VERSION:
+        raise ModelFileError(
+            f"{source} has format {version}, which is newer than this docterm reads "
+            f"({FORMAT_VERSION}). Upgrade docterm."
+        )
+
+
 def require(condition: object, what: str) -> None:
     """Refuse a state in which `what` is wrong."""
     if not condition:
@@ -117,11 +125,7 @@ def _verified_parts(path: PathLike) -> tuple[bytes, Array]:
         if len(prefix) < _PREFIX.size or not prefix.startswith(MAGIC):
             raise ModelFileError(f"{path} is not a docterm model file. Pass one made by `save`.")
         _, version, header_bytes = _PREFIX.unpack(prefix)
-        if version > FORMAT_VERSION:
-            raise ModelFileError(
-                f"{path} has format {version}, which is newer than this docterm reads "
-                f"({FORMAT_VERSION}). Upgrade docterm."
-            )
+        check_version(version, path)
         file.seek(0)
         content = np.fromfile(file, np.uint8)
     signed, checksum = content[:-_CHECKSUM_BYTES], content[-_CHECKSUM_BYTES:]

@@ -20,7 +20,7 @@ _KINDS = (
     (
         c.UNSPACED,
         r"[\p{L}\p{Nl}]&&[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}"
-        r"\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]",
+        r"\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]",
     ),
     (c.DIGIT, r"\p{Nd}"),
     (c.MARK, r"\p{M}"),
@@ -32,7 +32,11 @@ _KINDS = (
 )
 _IGNORED = r"[\p{Default_Ignorable_Code_Point}\p{Emoji_Modifier}]--[\u200d\U000e0020-\U000e007f]"
 _ACCENTED_SCRIPTS = {"ascii": r"\p{sc=Latin}", "unicode": r"\p{sc=Latin}\p{sc=Greek}"}
-_RESPELLED = {"’": "'", "\u200b": " "}
+# Arabic's tatweel only stretches a word, and most writers leave out its vowel marks and Hebrew's.
+_OPTIONAL = r"\u0640\u0610-\u061a\u064b-\u0652\u0656-\u065f\u0670[\p{sc=Hebrew}&&\p{Mn}]"
+# Keyboards differ in which of these they give: apostrophes; Persian or Arabic kaf, yeh and digits.
+_RESPELLED = {"’": "'", "\u02bc": "'", "\u200b": " ", "\u06a9": "\u0643", "\u06cc": "\u064a"}
+_RESPELLED |= {chr(0x6F0 + digit): chr(0x660 + digit) for digit in range(10)}
 _HANGUL_SYLLABLES = range(0xAC00, 0xD7A4)  # composed by arithmetic, so not in the tables
 
 
@@ -41,11 +45,12 @@ def word_rule_tables(lowercase: bool, strip_accents: str | None) -> CharacterTab
     entries = _classified().copy()
     if strip_accents:
         entries[_having(_ACCENTED_SCRIPTS[strip_accents])] |= c.SHEDS_ACCENTS
-    folds = dict.fromkeys(np.flatnonzero(_having(_IGNORED)).tolist(), "")
-    folds.update({ord(character): text for character, text in _RESPELLED.items()})
+    respelled = dict.fromkeys(np.flatnonzero(_having(_OPTIONAL)).tolist(), "")
+    respelled.update({ord(character): text for character, text in _RESPELLED.items()})
+    folds = dict.fromkeys(np.flatnonzero(_having(_IGNORED)).tolist(), "") | respelled
     for character in _foldable():
         if ord(character) not in folds:
-            text = _fold(character, entries, lowercase)
+            text = _fold(character, entries, lowercase, respelled)
             if text != character:
                 folds[ord(character)] = text
     for point, text in folds.items():
@@ -59,10 +64,12 @@ def word_rule_tables(lowercase: bool, strip_accents: str | None) -> CharacterTab
     return CharacterTables.build(entries, folds, pairs)
 
 
-def _fold(character: str, entries: Array, lowercase: bool) -> str:
+def _fold(character: str, entries: Array, lowercase: bool, respelled: dict[int, str]) -> str:
     """Classify first, then fold: a symbol such as ™ or ² must not turn into part of a word."""
     kind = entries[ord(character)] & c.KIND
-    text = unicodedata.normalize("NFKD", character)
+    text = unicodedata.normalize("NFKD", character).translate(respelled)
+    if not text:
+        return text
     if kind not in _WORD_KINDS:
         is_styled_letter = len(text) == 1 and unicodedata.decomposition(character).startswith(
             ("<circle>", "<square>", "<wide>", "<small>", "<compat>")

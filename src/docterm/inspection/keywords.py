@@ -1,8 +1,8 @@
-"""Each document's heaviest terms."""
+"""Each document's heaviest words and phrases."""
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from docterm.batches.documents import Batch
 from docterm.counts.columns import Buckets
 from docterm.counts.matrix import Matrix
 from docterm.inspection.buckets import column_names
+from docterm.inspection.keywords_in_place import heaviest_phrases, occurrences
 from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_count
 from docterm.runtime.heap import drain, offer
@@ -21,33 +22,51 @@ from docterm.vectorize.vectorizer import Vectorizer
 Keywords = list[tuple[str, float]]
 
 
+class KeywordRows(NamedTuple):
+    """Document `i` has the phrases and weights from `rows[i]` up to `rows[i + 1]`."""
+
+    rows: Array
+    phrases: list[str]
+    weights: Array
+
+
 def keywords(vectorizer: Vectorizer, documents: Any, k: int) -> list[Keywords]:
-    """Heaviest first; equal weights in term order."""
-    check_count("k", k)
-    is_hashed = isinstance(vectorizer.fixed_columns, Buckets)
+    """Heaviest first. Of equal weights, the phrase of fewer words is first, then the lower term."""
     found = []
-    # Hashed columns are named from the documents, which are therefore read twice.
-    for part in chunks(documents) if is_hashed else [documents]:
-        for top in heaviest_columns(vectorizer, part, k):
-            names = column_names(vectorizer, top.indices, part)
-            pairs = list(zip(names, top.data.tolist(), strict=True))
-            found += [pairs[start:end] for start, end in pairwise(top.indptr.tolist())]
+    for rows, phrases, weights in keyword_rows(vectorizer, documents, k):
+        pairs = list(zip(phrases, weights.tolist(), strict=True))
+        found += [pairs[start:end] for start, end in pairwise(rows.tolist())]
     return found
 
 
-def heaviest_columns(vectorizer: Vectorizer, documents: Any, k: int) -> Iterator[Matrix]:
-    """Blocks of rows that hold their `k` heaviest entries, heaviest first."""
-
-    def heaviest(batch: Batch) -> Matrix:
-        indptr, indices, data, width = vectorizer.transform_batch(batch)
-        room = min(k, int(np.diff(indptr).max(initial=1)))
-        top = Matrix(np.empty_like(indptr), np.empty_like(indices), np.empty(len(data)), width)
-        heap = np.empty(room), np.empty(room, np.int64)
-        count = _heaviest(indptr, indices, data.astype(float, copy=False), *heap, *top[:3])
-        return top._replace(indices=top.indices[:count], data=top.data[:count])
-
+def keyword_rows(vectorizer: Vectorizer, documents: Any, k: int) -> Iterator[KeywordRows]:
+    """Consecutive blocks of documents."""
+    check_count("k", k)
     vectorizer.prepare()
-    return ordered_map(heaviest, vectorizer.analyzer.batches(documents), vectorizer.settings.n_jobs)
+
+    def heaviest(batch: Batch) -> KeywordRows | Matrix:
+        matrix = vectorizer.transform_batch(batch)
+        if (found := occurrences(vectorizer, batch)) is None:
+            return _heaviest_columns(matrix, k)
+        return KeywordRows(*heaviest_phrases(matrix, found, k))
+
+    # Hashed columns are named from the documents, which are therefore read twice.
+    for part in chunks(documents) if isinstance(vectorizer.fixed_columns, Buckets) else [documents]:
+        batches = vectorizer.analyzer.batches(part)
+        for top in ordered_map(heaviest, batches, vectorizer.settings.n_jobs):
+            if isinstance(top, Matrix):
+                yield KeywordRows(top.indptr, column_names(vectorizer, top.indices, part), top.data)
+            else:
+                yield top
+
+
+def _heaviest_columns(matrix: Matrix, k: int) -> Matrix:
+    indptr, indices, data, width = matrix
+    room = min(k, int(np.diff(indptr).max(initial=1)))
+    top = Matrix(np.empty_like(indptr), np.empty_like(indices), np.empty(len(data)), width)
+    heap = np.empty(room), np.empty(room, np.int64)
+    count = _heaviest(indptr, indices, data.astype(float, copy=False), *heap, *top[:3])
+    return top._replace(indices=top.indices[:count], data=top.data[:count])
 
 
 @kernel

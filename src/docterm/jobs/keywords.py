@@ -12,8 +12,7 @@ from docterm.files.dataset import DataRows
 from docterm.inputs.data_file import DataFile
 from docterm.inputs.reading import Reader
 from docterm.inputs.vectorizers import fitted_on, starting_vectorizer
-from docterm.inspection.buckets import column_names
-from docterm.inspection.keywords import heaviest_columns
+from docterm.inspection.keywords import keyword_rows
 from docterm.outputs.tables import (
     Part,
     TableSummary,
@@ -58,11 +57,9 @@ def keywords_file(
 
 
 def _heaviest(vectorizer: Vectorizer, texts: pa.Array, k: int) -> pa.Table:
-    blocks = list(heaviest_columns(vectorizer, texts, k))
-    offsets = offsets_of(np.concatenate([np.diff(block.indptr) for block in blocks]))
-    columns = np.concatenate([block.indices for block in blocks])
-    distinct, which = np.unique(columns, return_inverse=True)
-    terms = pa.array(column_names(vectorizer, distinct, texts), pa.string()).take(which)
-    weights = np.concatenate([block.data for block in blocks]).round(_DECIMALS)
+    blocks = list(keyword_rows(vectorizer, texts, k))
+    offsets = offsets_of(np.concatenate([np.diff(block.rows) for block in blocks]))
+    terms = pa.array([phrase for block in blocks for phrase in block.phrases], pa.string())
+    weights = np.concatenate([block.weights for block in blocks]).round(_DECIMALS)
     lists = [pa.ListArray.from_arrays(offsets, values) for values in (terms, weights)]
     return pa.Table.from_arrays(lists, list(_ADDED))

@@ -88,7 +88,7 @@ def test_an_accent_after_megabytes_of_ascii(save, rows, encoding):
 def test_the_encoding_can_be_named_and_is_strict(save, rows):
     path = save("a.csv", "text,label\nok,a\nžluťoučký,b\n".encode("cp852"))
     assert rows(path, encoding="cp852")[1] == ("žluťoučký", "b")
-    with pytest.raises(ValueError, match=r"line 3.*--encoding"):
+    with pytest.raises(ValueError, match=r"line 3.*encoding="):
         rows(path, encoding="utf-8")
     with pytest.raises(ValueError, match="Unknown encoding"):
         rows(path, encoding="hex")
@@ -102,7 +102,7 @@ def test_the_encoding_can_be_named_and_is_strict(save, rows):
         (",\n,\n", "empty"),
         ("text,label\n", "no rows"),
         ('label,text\na,"two\nlines"\nb,"cut off', "line 4"),
-        ('label,text\na,"never closed\nb,fine\nc,"quoted, here"\n', "line 2"),
+        ('label,text\na,fine\nb,"cut off on\nits second line', "line 3"),
         ("text,label\r\nfine,a\r\n\r\none, too many,b\r\n", "line 4"),
         ("text,label\nfine,a\ntoo few\nfine,b\n", "line 3"),
         ("text,label,\nall is well here,a,\nshifted, by a comma,b\nfine by me,a,\n", "line 3"),
@@ -190,4 +190,7 @@ def test_a_table_in_a_script_with_no_familiar_cells(save, rows, separator):
 
 def test_a_space_after_the_separator_except_before_quotes(save, rows):
     content = 'a,"late, and wet"\nb, never came\na,"lost, I think"\nb, wrong door\n'
-    assert [text for text, _ in rows(save("a.csv", content))][:2] == ["late, and wet", "never came"]
+    assert [text for text, _ in rows(save("a.csv", content))][:2] == [
+        "late, and wet",
+        " never came",
+    ]

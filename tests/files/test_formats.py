@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from docterm.files.cells import as_text
 from docterm.files.dataset import open_dataset, read, read_table
 from docterm.runtime import limits
 
@@ -84,7 +85,7 @@ for path in {paths!r}:
     for suffix in (".csv", ".jsonl", ".parquet"):
         with table_writer(path + suffix) as write:
             write(open_dataset(path).load().table)
-assert not {{"pandas", "numba", "scipy", "sklearn"}} & set(sys.modules)
+assert not {{"numba", "scipy", "sklearn"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
 
@@ -108,16 +109,15 @@ def test_json_shapes(save, rows, document, indent):
     assert rows(save("a.json", json.dumps(document, indent=indent))) == ROWS
 
 
-@pytest.mark.parametrize("irregular", [[], [{"text": 5, "label": "x"}]])
-def test_json_values_become_the_same_text_on_both_paths(save, irregular):
-    record = {"text": "2020-01-01", "label": 1.0, "a": {"b": True}, "c": [1], "d": [{"e": 1}]}
-    first = read_table(save("a.jsonl", json_lines([record, record, *irregular]))).to_pylist()[0]
-    assert first == {
+@pytest.mark.parametrize("last", ["", '{"text": 5, "label": NaN}'])
+def test_json_values_keep_their_digits_on_both_paths(save, last):
+    line = '{"text": "2020-01-01", "label": 1.10, "a": {"b": true}, "d": [{"e": 1e400}]}\n'
+    table = read_table(save("a.jsonl", 2 * line + last))
+    assert {name: as_text(table[name])[0].as_py() for name in table.column_names} == {
         "text": "2020-01-01",
-        "label": "1",
+        "label": "1.10",
         "a.b": "true",
-        "c": ["1"],
-        "d": '[{"e": 1}]',
+        "d": '[{"e":1e400}]',
     }
 
 

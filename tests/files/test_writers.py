@@ -99,7 +99,7 @@ def test_a_failure_leaves_the_old_file(save, tmp_path, name):
     assert list(tmp_path.iterdir()) == [path]
 
 
-@pytest.mark.parametrize("name", ["a.xlsx", "a", "a.parquet.gz"])
+@pytest.mark.parametrize("name", ["a.xls", "a", "a.parquet.gz"])
 def test_an_unknown_suffix_is_refused_on_entry(tmp_path, name):
     with pytest.raises(ValueError, match=r"\.jsonl"):
         written(tmp_path / name)

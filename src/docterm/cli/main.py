@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import TextIO
 
 from docterm.runtime.text import printable
 
@@ -21,12 +21,11 @@ def main() -> None:
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # Idle BLAS threads spin for a while after they start, on the cores that the kernels need.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
-    sys.stdout = sys.stdout or io.TextIOWrapper(io.BytesIO())  # None if the shell closed it
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
-    if not any(argument.startswith("--scheduler") for argument in sys.argv):
-        sys.meta_path.insert(0, _WithoutPandas())
+    sys.stdout = _reopened(sys.stdout or io.TextIOWrapper(io.BytesIO()))  # None if it is closed
+    sys.stderr = _reopened(sys.stderr or io.TextIOWrapper(io.BytesIO()))
+    # Only Dask needs pandas, and the help does not even need PyArrow.
+    if sys.argv[2:] and not any(a.startswith(("--scheduler", "--help", "-h")) for a in sys.argv):
+        _hide_pandas_from_arrow()
     status = run(sys.argv[1:])
     try:
         sys.stdout.flush()
@@ -50,7 +49,7 @@ def run(arguments: Sequence[str]) -> int:
         return _INTERRUPTED
     except BrokenPipeError:
         pass  # the reader has all that it wants
-    except (ValueError, TypeError, OSError, MemoryError) as error:
+    except (ValueError, OSError, MemoryError) as error:
         print("Error:", "\n".join(map(printable, _message(error).split("\n"))), file=sys.stderr)
     return 1
 
@@ -66,12 +65,24 @@ def _message(error: Exception) -> str:
     return str(error)
 
 
-class _WithoutPandas:
-    """PyArrow imports pandas wherever it can, which takes longer than most commands do.
+def _reopened(stream: TextIO) -> TextIO:
+    """UTF-8 unless a terminal says otherwise, and with no write left half done."""
+    if not isinstance(stream, io.TextIOWrapper):
+        return stream
+    encoding = stream.encoding if stream.isatty() else "utf-8"
+    if isinstance(stream.buffer, io.FileIO):  # under PYTHONUNBUFFERED, which ignores short writes
+        return open(stream.fileno(), "w", 1, encoding, "replace", closefd=False)
+    stream.reconfigure(encoding=encoding, errors="replace")
+    return stream
 
-    Only Dask needs it here.
-    """
 
-    def find_spec(self, name: str, *_: Any) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError("The command line does not use pandas.", name=name)
+def _hide_pandas_from_arrow() -> None:
+    """PyArrow imports pandas if it can, which takes longer than most commands. It looks once."""
+    if "pandas" not in sys.modules:
+        sys.modules["pandas"] = None  # type: ignore[assignment]
+        try:
+            import pyarrow
+
+            pyarrow.array([])
+        finally:
+            del sys.modules["pandas"]

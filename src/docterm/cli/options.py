@@ -30,11 +30,21 @@ TextColumns = Annotated[
     ),
 ]
 LabelColumn = Annotated[
-    str | None, Option("--label", metavar="COLUMN", help="The label column: a name or a position.")
+    str | None,
+    Option(
+        "--label",
+        metavar="COLUMN",
+        help="The label column: a name or a position. Commas join several 0/1 columns.",
+    ),
 ]
 Encoding = Annotated[
     str | None, Option(metavar="NAME", help="The file's encoding, if it is detected wrongly.")
 ]
+Sheet = Annotated[
+    str | None, Option(metavar="NAME", help="A workbook's sheet: a name, or a position from 1.")
+]
+Header = Annotated[int | None, Option(metavar="N", min=1, help="The header's row, from 1.")]
+NoHeader = Annotated[bool, Option("--no-header", help="The first row is data.")]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Scheduler = Annotated[
     str | None,
@@ -53,9 +63,17 @@ Report = Annotated[str | None, file_option(help="Write a self-contained HTML rep
 
 
 def data_file(
-    data: Data, text: TextColumns = None, label: LabelColumn = None, encoding: Encoding = None
+    data: Data,
+    text: TextColumns = None,
+    label: LabelColumn = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    header: Header = None,
+    no_header: NoHeader = False,
 ) -> DataFile:
-    return DataFile(data, text or None, label, encoding)
+    if no_header and header is not None:
+        raise ValueError("--header and --no-header contradict each other. Pass only one.")
+    return DataFile(data, text or None, label, encoding, sheet, False if no_header else header)
 
 
 class Destination(NamedTuple):
@@ -69,11 +87,11 @@ class Destination(NamedTuple):
 def destination(
     output: Annotated[
         str | None,
-        file_option("--output", "-o", help="Write the rows to a .csv, .tsv, .jsonl or .parquet."),
+        file_option("--output", "-o", help="Write the rows to a .csv, .xlsx, .jsonl or .parquet."),
     ] = None,
     format: Annotated[
         str | None,
-        Option(metavar="NAME", help="csv, tsv, jsonl, json or parquet, if no suffix says which."),
+        Option(metavar="NAME", help="csv, tsv, xlsx, jsonl, json or parquet, if no suffix says."),
     ] = None,
     as_json: Annotated[
         bool, Option("--json", help="Print the rows as JSON, or with -o their counts.")

@@ -1,49 +1,43 @@
-"""Build and convert Arrow columns.
-
-`pa.array`, `pa.scalar` and Python values given to compute functions all import pandas where it
-is installed, which takes longer than reading most files. So columns are built from buffers.
-"""
+"""Build Arrow columns, and read their cells as text."""
 
 import base64
 import json
 import re
 from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
 
-import numpy as np
+import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
 STRING_LIST = pa.list_(pa.string())
+JSON = pa.json_()  # each cell is a JSON value, so numbers keep their digits and types may mix
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def strings(values: Sequence[str | None]) -> pa.Array:
     """A string column, with U+FFFD for a lone surrogate, which Arrow cannot hold."""
     try:
-        encoded = [value.encode() if value else b"" for value in values]
+        return pa.array(values, pa.string())
     except UnicodeEncodeError:
         return strings([value and _SURROGATE.sub("\ufffd", value) for value in values])
-    buffers = [*_validity_and_offsets(values, encoded), pa.py_buffer(b"".join(encoded))]
-    return pa.Array.from_buffers(pa.string(), len(values), buffers)
 
 
-def string_lists(values: Sequence[Sequence[str | None] | None]) -> pa.Array:
-    lists = [value or () for value in values]
-    items = strings([item for value in lists for item in value])
-    buffers = _validity_and_offsets(values, lists)
-    return pa.Array.from_buffers(STRING_LIST, len(values), buffers, children=[items])
+def json_cells(values: pa.Array) -> pa.Array:
+    return pa.ExtensionArray.from_storage(JSON, values)
 
 
-def _validity_and_offsets(
-    values: Sequence[object], contents: Sequence[Sequence[object]]
-) -> list[pa.Buffer]:
-    present = np.array([value is not None for value in values], dtype=bool)
-    offsets = np.array([0, *map(len, contents)]).cumsum().astype(np.int32)
-    return [pa.py_buffer(np.packbits(present, bitorder="little")), pa.py_buffer(offsets)]
+def json_values(column: pa.Array) -> list[Any]:
+    """The Python values of a column of JSON text."""
+    values: list[Any] = msgspec.json.Decoder().decode_lines(as_lines(column.fill_null("null")))
+    return values
 
 
-def string(value: str | None) -> pa.Scalar:
-    return strings([value])[0]
+def as_lines(rows: pa.Array) -> bytes:
+    lines = pc.binary_join_element_wise(rows, "", "\n")
+    size = pc.sum(pc.binary_length(lines)).as_py()
+    return bytes(lines.buffers()[2][:size]) if size else b""
 
 
 def is_list(kind: pa.DataType) -> bool:
@@ -54,8 +48,8 @@ def is_list(kind: pa.DataType) -> bool:
 
 def is_filled(column: pa.Array) -> pa.Array:
     """True where a string column holds more than spaces, and never null."""
-    text = pc.coalesce(column, string(""))
-    return pc.and_not(pc.binary_length(text).cast(pa.bool_()), pc.utf8_is_space(text))
+    is_text = pc.and_not(pc.binary_length(column).cast(pa.bool_()), pc.utf8_is_space(column))
+    return is_text.fill_null(False)
 
 
 def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -68,10 +62,18 @@ def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 
 def as_text(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """Any column as strings: 1.0 is "1", NaN is null, and nested values are JSON."""
+    """Any column as strings: the float 1.0 is "1", NaN is null, and nested values are JSON."""
     column = plain(column)
+    if column.type == JSON:
+        text = column.storage
+        is_string = pc.starts_with(text, '"').fill_null(False)
+        text = pc.replace_with_mask(text, is_string, strings(json_values(text.filter(is_string))))
+        return pc.if_else(pc.equal(column.storage, "null"), None, text)
     if pa.types.is_floating(column.type):
-        return pc.if_else(pc.is_nan(column), string(None), column.cast(pa.string()))
+        text = pc.if_else(pc.is_nan(column), None, column.cast(pa.string()))
+        is_long = pc.match_substring_regex(text, r"e\+(1?\d|20)$").fill_null(False)
+        digits = [f"{Decimal(number):f}" for number in text.filter(is_long).to_pylist()]
+        return pc.replace_with_mask(text, is_long, strings(digits))
     try:
         return column.cast(pa.string())
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
@@ -84,7 +86,7 @@ def as_text_lists(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     if is_list(column.type):
         return column.cast(pa.list_(column.type.value_type)).cast(STRING_LIST)
     values = as_text(column).to_pylist()
-    return string_lists([None if value is None else [value] for value in values])
+    return pa.array([None if value is None else [value] for value in values], STRING_LIST)
 
 
 def value_as_text(value: object) -> str | None:

@@ -1,6 +1,7 @@
 """The one reader behind `docterm.read` and every command."""
 
 import os
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -10,18 +11,19 @@ from typing import Literal, NamedTuple, TypeAlias
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docterm.files.cells import as_text, as_text_lists, is_filled, is_list, plain, string
-from docterm.files.decoding import check_encoding
+from docterm.files.cells import JSON, as_text, is_filled, is_list, plain
 from docterm.files.formats import open_streams
-from docterm.files.labels import as_labels, holds_lists, merge_spellings
+from docterm.files.labels import as_labels, holds_lists, joined_labels, merge_spellings
 from docterm.files.names import name_key
+from docterm.files.origins import origin
+from docterm.files.request import Notes, Request
 from docterm.files.roles import ColumnChoice, Columns
-from docterm.files.sources import BATCH_BYTES, Notes, find_sources, too_long
+from docterm.files.sources import BATCH_BYTES, find_sources, too_long
 from docterm.files.tables import concatenate
 from docterm.runtime import limits
 from docterm.storage.atomic import PathLike
 
-TextChoice: TypeAlias = ColumnChoice | Sequence[ColumnChoice] | None
+Choices: TypeAlias = ColumnChoice | Sequence[ColumnChoice] | None
 LabelNeed: TypeAlias = Literal["required", "optional", "ignored"]
 
 
@@ -37,99 +39,113 @@ NO_HABITS = Habits()
 
 @dataclass(frozen=True)
 class DataRows:
-    """Consecutive rows. `first_row` counts data rows from 0."""
+    """Consecutive rows. `first_row` counts data rows from 0. Only a whole file has `label`."""
 
     table: pa.Table
     first_row: int
     text: pa.Array
-    label: pa.Array | None
+    label: pa.Array | None = None
 
 
 class _Input:
     """The files behind a path, as one stream of tables."""
 
-    def __init__(self, path: PathLike, encoding: str | None, choices: Sequence[object]) -> None:
-        name = os.fspath(path)
-        if encoding is not None:
-            check_encoding(encoding)
-        self.notes = Notes()
-        sources = find_sources(name, encoding, self.notes)
+    def __init__(self, path: PathLike, request: Request) -> None:
+        name, self.request = os.fspath(path), request
+        sources = find_sources(name, request)
         self.paths = [] if name == "-" else [Path(source.name) for source in sources]
-        given = [part for c in choices if isinstance(c, str) for part in (c, *c.split(","))]
-        expected = {name_key(part) for part in given if not part.strip().isdecimal()} - {""}
-        self.files = open_streams(name, sources, expected, self.notes)
-        self.stream = concatenate(sources[0].name if name == "-" else name, self.files, self.notes)
+        name = sources[0].name if name == "-" else name
+        self.files = open_streams(name, sources)
+        self.stream = concatenate(name, self.files, request.notes)
 
-    def top(self, size: float) -> tuple[pa.Table, bool]:
+    def top(self, size: float) -> tuple[list[pa.Table], bool]:
         """At least `size` bytes of rows, and whether they are all the rows."""
-        tables, is_whole = [], True
+        tables = []
         for table in self.stream.tables():
             tables.append(table)
             size -= table.nbytes
             if size <= 0:
-                is_whole = False
-                break
+                return tables, False
         if not tables:
-            raise ValueError(f"{self.stream.name}: there are no rows of data. Check the export.")
-        return pa.concat_tables(tables), is_whole
+            raise ValueError(
+                f"{self.stream.name}: there are no rows of data. Check the export, or pass "
+                f"{self.request.no_header} if its one row is no header."
+            )
+        return tables, True
 
 
 class Dataset:
-    """Rows with their text and label. `notes` may grow while they are read."""
+    """Rows with their text and label. `notes` may grow while they are read.
+
+    `label_column` names the label as a caller would, and `label_columns` are the columns behind it.
+    """
 
     def __init__(
         self,
         data: _Input,
         text: Sequence[ColumnChoice] | None,
-        label: ColumnChoice | None,
+        label: Sequence[ColumnChoice] | None,
         labels: LabelNeed,
         habits: Habits,
+        reserved: Sequence[ColumnChoice],
     ) -> None:
         self._stream = data.stream
-        self._notes = data.notes
+        self.notes: Notes = data.request.notes
         self.paths: list[Path] = data.paths
         self.column_names: list[str] = data.stream.schema.names
-        sample, is_whole = data.top(BATCH_BYTES // 2)
-        self._columns = columns = Columns(data.stream.name, sample, is_whole)
+        self.name_column = data.stream.name_column
+        top, is_whole = data.top(BATCH_BYTES // 2)
+        self._whole = top if is_whole else None
+        self._columns = columns = Columns(
+            data.stream.name, pa.concat_tables(top), is_whole, data.request
+        )
+        kept = columns.several_named(reserved)
         if text is None and habits.text and all(n in self.column_names for n in habits.text):
             text = habits.text
-        if label is None and habits.label in self.column_names and habits.label not in (text or ()):
-            label = habits.label
-        named = None if label is None else columns.named(label)
-        self.text_columns = (
-            columns.find_text(named) if text is None else columns.several_named(text)
-        )
-        if named in self.text_columns:
-            raise columns.error(f"{named!r} cannot be both the text and the label. The columns are")
-        self.label_column = named or self._find_label(labels)
+        named = [] if text is None else columns.several_named(text)
+        if text is not None and not named:
+            raise columns.error("no text column was named", "text")
+        usual = columns.label_named([habits.label], strict=False) if habits.label else {}
+        if label is not None:
+            self._labels = columns.label_named(label)
+        else:
+            self._labels = {} if usual.keys() & {*named, *kept} else usual
+        self.text_columns = named or columns.find_text([*self._labels, *kept])
+        if both := self._labels.keys() & self.text_columns:
+            raise columns.error(
+                f"{min(both)!r} cannot be both the text and the label. The columns are"
+            )
+        self._labels = self._labels or self._find_label(labels, kept)
+        self.label_columns = list(self._labels)
+        self.label_column = columns.label_name(self._labels)
+        if self._labels and labels != "ignored":
+            columns.check_verdicts(self.label_columns, is_chosen=label is not None)
         for file in data.files:
             if file.schema.names and not set(self.text_columns) & set(file.schema.names):
                 raise ValueError(
                     f"{file.name}: it has no column {self.text_columns[0]!r}, which holds the "
                     "text in other files. Give the files the same columns, or leave this one out."
                 )
-        self._is_multilabel = bool(self.label_column) and holds_lists(sample[self.label_column])
         taken = f"Text: {' + '.join(map(repr, self.text_columns))}."
         if labels != "ignored":
             taken += f" Label: {self.label_column!r}." if self.label_column else " No label."
-        self._notes.add(taken)
-
-    @property
-    def notes(self) -> list[str]:
-        return self._notes
+        self.notes.add(taken, warn=False)
+        self._wants_labels = labels != "ignored"
 
     def column_named(self, choice: ColumnChoice) -> str:
         """Resolve a name, or a position from 1."""
         return self._columns.named(choice)
 
+    def columns_named(self, choices: Sequence[ColumnChoice]) -> list[str]:
+        """Resolve names and positions, each of which may be several with commas between."""
+        return self._columns.several_named(choices)
+
     def batches(self) -> Iterator[DataRows]:
-        """Every row, a few megabytes at a time. Labels keep the spelling that the file has."""
+        """Every row, a few megabytes at a time."""
         row = 0
-        for table in self._stream.tables():
-            label = None
-            if self.label_column is not None:
-                label = as_labels(table[self.label_column], self._is_multilabel)
-            yield DataRows(table, row, self._text(table, row), label)
+        whole, self._whole = self._whole, None  # a small file has been read already
+        for table in whole or self._stream.tables():
+            yield DataRows(table, row, self._text(table, row))
             row += len(table)
 
     def load(self) -> DataRows:
@@ -138,28 +154,33 @@ class Dataset:
         texts = [batch.text for batch in batches]
         if sum(text.nbytes for text in texts) >= 2**31:  # past the reach of 32-bit offsets
             texts = [text.cast(pa.large_string()) for text in texts]
-        label = None
-        if self.label_column is not None:
-            label, note = merge_spellings(pa.concat_arrays([batch.label for batch in batches]))
-            if note:
-                self._notes.add(note)
         table = pa.concat_tables(batch.table for batch in batches)
+        label = self._label(table) if self._labels and self._wants_labels else None
         return DataRows(table, 0, pa.concat_arrays(texts), label)
 
-    def _find_label(self, need: LabelNeed) -> str | None:
-        found = self._columns.label_candidates(self.text_columns)
+    def _label(self, table: pa.Table) -> pa.Array:
+        columns = {shown: table[name] for name, shown in self._labels.items()}
+        if len(columns) > 1:
+            self._columns.check_flags(table.select(self.label_columns))
+            label = joined_labels(columns)
+        else:
+            [column] = columns.values()
+            label = as_labels(column, holds_lists(column))
+        label, notes = merge_spellings(label)
+        for note in notes:
+            self.notes.add(note)
+        return label
+
+    def _find_label(self, need: LabelNeed, kept: Sequence[str]) -> dict[str, str]:
+        found = self._columns.label_candidates(self.text_columns, kept)
         if len(found) == 1:
-            return found[0]
+            return self._columns.label_named(found)
         if found and need != "ignored":
             either = " or ".join(map(repr, found))
-            raise self._columns.error(
-                f"the label could be {either}. Pass --label with one of these"
-            )
+            raise self._columns.error(f"the label could be {either}", "label")
         if need == "required":
-            raise self._columns.error(
-                "found no label column. Add one, or pass --label with one of these"
-            )
-        return None
+            raise self._columns.error("found no label column", "label")
+        return {}
 
     def _text(self, table: pa.Table, first_row: int) -> pa.Array:
         text = reduce(_join_lines, (self._column_text(table, name) for name in self.text_columns))
@@ -171,55 +192,88 @@ class Dataset:
 
     def _column_text(self, table: pa.Table, name: str) -> pa.Array:
         column = plain(table[name])
-        if is_list(column.type):
-            return pc.binary_join(as_text_lists(column), string(" "))
+        is_words = column.type == JSON and origin(table.field(name)).kinds == {"list", "[str"}
+        if is_words or is_list(column.type):
+            return pc.binary_join(as_labels(column, as_lists=True), " ")
         if column.type not in (pa.binary(), pa.large_binary()):
             return as_text(column)
         try:
             return column.cast(pa.string())
         except pa.ArrowInvalid:
-            raise self._columns.error(
-                f"{name!r} holds bytes that are not UTF-8. Decode it, or pass --text with another"
-            ) from None
+            raise self._columns.error(f"{name!r} holds bytes that are not UTF-8", "text") from None
 
 
 def _join_lines(first: pa.Array, second: pa.Array) -> pa.Array:
-    both = pc.binary_join_element_wise(first, second, string("\n"))
+    both = pc.binary_join_element_wise(first, second, "\n")
     return pc.if_else(is_filled(second), pc.if_else(is_filled(first), both, second), first)
 
 
 def open_dataset(
     path: PathLike,
     *,
-    text: TextChoice = None,
-    label: ColumnChoice | None = None,
+    text: Choices = None,
+    label: Choices = None,
     encoding: str | None = None,
+    sheet: str | int | None = None,
+    header: int | None = None,
     labels: LabelNeed = "optional",
     habits: Habits = NO_HABITS,
+    reserved: Sequence[ColumnChoice] = (),
+    from_python: bool = False,
 ) -> Dataset:
-    """Open a file, folder, glob or `-`, and choose its text and label columns.
+    """Open a file, folder, glob or `-`, and choose its text and label columns. See `read`.
 
-    Columns are names or positions from 1. With `labels="required"` a missing label column is an
-    error, with "optional" only an ambiguous one is, and with "ignored" neither is.
+    With `labels="required"` a missing label column is an error, with "optional" only an ambiguous
+    one is, and with "ignored" neither is. A `reserved` column is never guessed to be either.
     """
-    texts = [text] if isinstance(text, str | int) else text
-    data = _Input(path, encoding, [*(texts or habits.text), label])
-    return Dataset(data, texts, label, labels, habits)
+    texts, chosen = (c if c is None or isinstance(c, list | tuple) else [c] for c in (text, label))
+    choices = [*(texts or habits.text), *(chosen or ()), *reserved]
+    given = [part for c in choices if isinstance(c, str) for part in (c, *c.split(","))]
+    names = {name_key(part) for part in given if not part.strip().isdecimal()} - {""}
+    data = _Input(path, Request(encoding, sheet, header, names, from_python))
+    return Dataset(data, texts, chosen, labels, habits, reserved)  # type: ignore[arg-type]
 
 
 def read(
     path: PathLike,
-    text: TextChoice = None,
-    label: ColumnChoice | None = None,
+    text: Choices = None,
+    label: Choices = None,
     encoding: str | None = None,
+    sheet: str | int | None = None,
+    header: int | None = None,
 ) -> pa.Table:
-    """Read a file, folder or glob as a table of `text` and, where there is one, `label`."""
-    rows = open_dataset(path, text=text, label=label, encoding=encoding).load()
-    if rows.label is None:
-        return pa.Table.from_arrays([rows.text], ["text"])
-    return pa.Table.from_arrays([rows.text, rows.label], ["text", "label"])
+    """Read a file as an Arrow table of `text` and, where there is one, `label`.
+
+    Whatever is skipped, merged or repaired gives a `UserWarning`.
+
+    Parameters
+    ----------
+    path : a table or text file, a zip archive, a folder or a glob.
+    text : the text column, as a name or a position from 1. Several, in a list or with commas
+        between, are joined by line breaks. By default it is found by its name or its contents.
+    label : the label column, likewise. Several columns, or a JSON key that holds several, give
+        each row a list of labels.
+    encoding : the encoding of a text file. By default it is detected.
+    sheet : a workbook's sheet, as a name or a position from 1. By default, the sheets that share
+        the main table's header.
+    header : the header's row number from 1, or False if there is none. By default it is the first
+        full row, unless that looks like data.
+    """
+    dataset = open_dataset(
+        path,
+        text=text,
+        label=label,
+        encoding=encoding,
+        sheet=sheet,
+        header=header,
+        from_python=True,
+    )
+    rows = dataset.load()
+    for note in dataset.notes.warnings:
+        warnings.warn(note, stacklevel=2)
+    return pa.table({"text": rows.text} | ({} if rows.label is None else {"label": rows.label}))
 
 
 def read_table(path: PathLike) -> pa.Table:
     """Read every column, with no choice of text or label."""
-    return _Input(path, None, ()).top(float("inf"))[0]
+    return pa.concat_tables(_Input(path, Request()).top(float("inf"))[0])

@@ -1,7 +1,6 @@
 """Turn a file's bytes into UTF-8 blocks of whole lines."""
 
 import codecs
-import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
@@ -11,8 +10,15 @@ import numpy as np
 from docterm.files.sources import BATCH_BYTES, Source, too_long
 from docterm.runtime import limits
 
-_NON_ASCII = re.compile(rb"[\x80-\xff]")
-_CONTEXT_BYTES = 1000
+_DETECTED_BYTES = 200_000
+_WESTERN = "windows-1252"
+# Those that programs still write. The rest only win by chance, on a few accents.
+_ENCODINGS = [
+    *(f"cp{page}" for page in (*range(1250, 1258), 850, 866, 874, 932, 949)),
+    *(f"iso8859-{part}" for part in (2, 5, 7)),
+    *(f"utf-{form}" for form in ("8", "16", "16-le", "16-be", "32", "32-le", "32-be")),
+    *("big5", "euc-jp", "gb18030", "koi8-r", "koi8-u", "mac-roman"),
+]
 
 
 class Block(NamedTuple):
@@ -41,8 +47,8 @@ def blocks(source: Source) -> Iterator[Block]:
                 error.object[: error.start].decode(error.encoding, "ignore").encode()
             )
         raise source.error(
-            f"this is not {source.encoding} text. If the file is text, name its encoding with "
-            "--encoding (such as cp1252), or save it as UTF-8.",
+            f"this is not {source.encoding} text. Name the file's encoding with "
+            f"{source.request.option('encoding')} (such as cp1252), or save it as valid UTF-8.",
             line,
         ) from None
     if data := b"".join(pending):
@@ -76,48 +82,55 @@ def count_lines(data: bytes) -> int:
     return int(np.count_nonzero(is_end))
 
 
-def check_encoding(encoding: str) -> None:
-    try:
-        "a".encode(encoding)
-    except LookupError:
-        raise ValueError(
-            f"Unknown encoding {encoding!r}. Use a name such as utf-8, cp1252 or shift_jis."
-        ) from None
-
-
 def _utf8_chunks(source: Source) -> Iterator[bytes]:
-    chunks = source.chunks()
-    at_start = True
+    chunks, at_start = source.chunks(), True
+    source.encoding = source.encoding or source.request.encoding
     if source.encoding is None:
         # ASCII says nothing about the encoding, so the choice waits for the first other byte.
         for chunk in chunks:
-            is_wide = at_start and b"\0" in chunk[:2]
-            if is_wide or not chunk.isascii():
+            if (at_start and b"\0" in chunk[:2]) or not chunk.isascii():
                 following = next(chunks, b"")
-                source.encoding = _detect(chunk + following, is_wide)
-                if source.encoding != "utf-8":
-                    source.note(f"read as {source.encoding}. Pass --encoding if that is wrong.")
+                source.encoding = _detect(chunk + following[:_DETECTED_BYTES])
+                if not source.encoding.startswith("utf"):
+                    option = source.request.option("encoding")
+                    source.note(f"read as {source.encoding}. Pass {option} if that is wrong.")
                 chunks = chain([chunk, following], chunks)
                 break
             at_start = False
             yield chunk
     decoder = codecs.getincrementaldecoder(source.encoding or "ascii")()
-    is_utf8 = source.encoding == "utf-8"
     for chunk in chunks:
         text = decoder.decode(chunk)
-        data = chunk if is_utf8 else text.encode()
+        data = chunk if source.encoding == "utf-8" else text.encode()
         yield data.removeprefix(codecs.BOM_UTF8) if at_start else data
         at_start = False
     yield decoder.decode(b"", final=True).encode()
 
 
-def _detect(data: bytes, is_wide: bool) -> str:
+def _detect(data: bytes) -> str:
+    """Where the detector is unsure, the answer is UTF-8, whose decoding names the line."""
+    is_wide = b"\0" in data[:2] or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if not is_wide:
+        start = max(0, int(np.argmax(np.frombuffer(data, np.uint8) > 127)) - 200)
+        lines = data[start : start + BATCH_BYTES].splitlines()
+        data = b"\n".join(line for line in lines if not line.isascii())[:_DETECTED_BYTES]
+        text = codecs.getincrementaldecoder("utf-8")("replace").decode(data)
+        bad = text.count("\ufffd") - data.count("\ufffd".encode())
+        good = len(text) - len(text.encode("ascii", "ignore")) - bad
+        if good >= max(bad, 1):  # other encodings seldom form UTF-8's sequences by chance
+            return "utf-8"
+
     import chardet
 
-    first = None if is_wide else _NON_ASCII.search(data)
-    start = max(0, first.start() - _CONTEXT_BYTES) if first else 0
-    found = chardet.detect(
-        data[start:], encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
-    )
-    # Text with control characters gets no answer. Strict decoding still refuses binary files.
-    return (found["encoding"] or "utf-8").lower().removesuffix("-sig")
+    found = chardet.detect_all(data, True, prefer_superset=True, include_encodings=_ENCODINGS)
+    scores = {(each["encoding"] or "utf-8").lower(): each["confidence"] for each in found}
+    best = max(scores, key=scores.__getitem__)
+    # Western text has too few accents for a high score, and is by far the commonest.
+    if scores.get(_WESTERN, 0) >= 0.85 * scores[best] > 0:
+        return _WESTERN
+    text = data.decode(best, "replace")
+    if text == data.decode(_WESTERN, "replace"):
+        return _WESTERN
+    rivals = (name for name in scores if scores[name] > 0.97 * scores[best])
+    is_sure = scores[best] >= 0.15 and all(data.decode(n, "replace") == text for n in rivals)
+    return best if is_sure else "utf-8"

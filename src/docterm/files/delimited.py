@@ -1,86 +1,111 @@
 """Read CSV and TSV.
 
 PyArrow parses each block that is regular. It accepts broken quoting without a word and knows
-no line numbers, so any other block goes through Python's strict reader.
+no line numbers, so any other block is read a row at a time.
 """
 
-import csv
 from collections import Counter
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from functools import reduce
 from itertools import islice
+from statistics import median_high
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from docterm.files.cells import is_filled
+from docterm.files.cells import is_filled, strings
 from docterm.files.decoding import blocks, count_lines
-from docterm.files.dialects import NO_SEPARATOR, SEPARATOR_LINE, Dialect
-from docterm.files.headers import Layout, Row, count_filled, find_layout
+from docterm.files.dialects import (
+    BACKSLASHES,
+    LINE,
+    NO_SEPARATOR,
+    SEPARATOR_LINE,
+    STANDARD,
+    Dialect,
+    Reading,
+)
+from docterm.files.headers import (
+    NUMBER_OR_DATE,
+    SAMPLE_ROWS,
+    Row,
+    column_cells,
+    count_filled,
+    find_layout,
+)
 from docterm.files.sources import BATCH_BYTES, Source, too_long
 from docterm.files.tables import TableStream, string_schema
 from docterm.runtime import limits
 
+# PyArrow reserves a whole block's size for each column.
+_MOST_RESERVED_BYTES = 2**29
+_Repairs = Counter[str]
 
-def open_delimited(
-    source: Source, head: str, dialect: Dialect, expected: Collection[str]
-) -> TableStream:
-    declared = SEPARATOR_LINE.match(head)
-    start = declared.end() if declared else 0
-    layout = find_layout(dialect.sample(head[start:]), source, expected)
+
+def open_delimited(source: Source, head: str, dialect: Dialect) -> TableStream:
     if dialect.separator == NO_SEPARATOR:
-        source.note("read as a single column.")
-    lines = iter(head[start:].encode().splitlines(keepends=True))
-    rows = dialect.reader(map(bytes.decode, lines), strict=False)
-    for _ in islice(rows, layout.first_data_row):
-        pass
-    above = head.encode()[: -sum(map(len, lines)) or None]
-    return TableStream(
-        source.name,
-        string_schema(layout.names),
-        lambda: _Pass(source, dialect, layout, count_lines(above) + 1).tables(len(above)),
-    )
+        source.note("read as a single column.", warn=False)
+    table = _Table(source, head, dialect)
+    return TableStream(source.name, table.schema, table.tables)
 
 
-@dataclass
-class _Pass:
-    source: Source
-    dialect: Dialect
-    layout: Layout
-    line: int
-    repairs: Counter[str] = field(default_factory=Counter)
+class _Table:
+    def __init__(self, source: Source, head: str, dialect: Dialect) -> None:
+        self._source, self._dialect = source, dialect
+        start = declared.end() if (declared := SEPARATOR_LINE.match(head)) else 0
+        sample = dialect.sample(head[start:], SAMPLE_ROWS + (source.request.header or 0))
+        layout = find_layout([row.cells for row in sample], source)
+        first = layout.first_data_row
+        self._above = head[: start + (sample[first - 1].end if first else 0)].encode()
+        self._header = layout.header
+        self._body = body = [row.cells for row in sample[first:] if count_filled(row.cells)]
+        # `_width` counts the unnamed columns at the right, which the schema leaves out.
+        if layout.header:
+            self._width, named = len(layout.header), _used_width(layout.header)
+        else:
+            self._width = named = median_high(map(len, body))
+        # Cells in an unnamed column may be the rest of a text that was split at its commas.
+        longer = [row for row in body if _used_width(row) > named]
+        self._is_spilling = len(longer) < len(body) and self._is_text(named - 1)
+        is_shifted = any(cell[:1] == " " for row in longer for cell in row[1:])
+        if not layout.header:
+            named = min(named, max(map(_used_width, body)))
+        elif not self._is_spilling and (len(longer) == len(body) or not is_shifted):
+            named = min(self._width, max([named, *map(_used_width, longer)]))
+        self._named = named
+        self._known: list[set[str]] = []
+        origins = layout.origins(named)
+        self.schema = pa.schema(o._replace(is_delimited=True).field(pa.string()) for o in origins)
 
-    def tables(self, skip: int) -> Iterator[pa.Table]:
-        pending, wanted = b"", 0
-        for block in blocks(self.source):
+    def tables(self) -> Iterator[pa.Table]:
+        skip, line = len(self._above), count_lines(self._above) + 1
+        pending, wanted, repairs = b"", 0, _Repairs()
+        for block in blocks(self._source):
             pending += block.data[skip:]
             skip = max(0, skip - len(block.data))
             if len(pending) > wanted:
-                table, used = self._parse_regular(pending) or self._parse_strictly(pending, False)
+                table, used = self._in_bulk(pending) or self._by_row(pending, line, repairs, False)
                 yield table
-                self.line += count_lines(pending[:used])
+                line += count_lines(pending[:used])
                 pending = pending[used:]
                 most = limits.MAX_DOCUMENT_BYTES + BATCH_BYTES
                 if len(pending) > most:
-                    problem = too_long("a quote is never closed, or this row")
-                    raise self.source.error(problem, self.line)
+                    raise self._source.error(too_long("a quote is never closed, or this row"), line)
                 wanted = min(2 * len(pending), most)  # or a huge cell is scanned at every block
         if pending:
-            table, used = self._parse_regular(pending) or (None, 0)
-            yield table if used == len(pending) else self._parse_strictly(pending, True)[0]
-        for repair, count in self.repairs.items():
-            self.source.note(repair.format(f"{count:,}"))
+            yield self._by_row(pending, line, repairs, True)[0]
+        for repair, count in repairs.items():
+            self._source.note(repair.format(f"{count:,}"))
 
-    def _parse_regular(self, data: bytes) -> tuple[pa.Table, int] | None:
+    def _in_bulk(self, data: bytes) -> tuple[pa.Table, int] | None:
         """The whole rows at the start of `data` and their size, or None if any is irregular."""
-        dialect, names = self.dialect, self.layout.names
-        end = None if dialect.escape or dialect.padded else _end_of_rows(data, dialect)
-        if not end:
-            return None if end is None else (self.layout.table([]), 0)
-        numbers = [str(number) for number in range(self.layout.width)]
+        dialect, numbers = self._dialect, list(map(str, range(self._width)))
+        separator = "\x1f" if dialect.separator == NO_SEPARATOR else dialect.separator
+        if dialect.padded or self._width * min(len(data), BATCH_BYTES) > _MOST_RESERVED_BYTES:
+            return None
+        if not (end := self._end_of_rows(data, separator)):
+            return None
         try:
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(pa.py_buffer(data)[:end]),
@@ -88,90 +113,152 @@ class _Pass:
                     column_names=numbers, block_size=end + 1, use_threads=False
                 ),
                 pyarrow.csv.ParseOptions(
-                    delimiter=dialect.separator,
-                    quote_char=dialect.quote or False,
-                    newlines_in_values=True,
+                    delimiter=separator, quote_char=dialect.quote or False, newlines_in_values=True
                 ),
                 pyarrow.csv.ConvertOptions(column_types=string_schema(numbers), check_utf8=False),
             )
         except pa.ArrowInvalid:
             return None
-        filled = [is_filled(column) for column in table.columns]
-        has_overflow = any(pc.any(column).as_py() for column in filled[len(names) :])
-        if has_overflow or not pc.all(reduce(pc.or_, filled), min_count=0).as_py():
+        named, unnamed = table.columns[: self._named], table.columns[self._named :]
+        if any(pc.any(is_filled(column)).as_py() for column in unnamed):
             return None
-        return table.select(range(len(names))).rename_columns(names), end
+        if pc.all(is_filled(named[0])).as_py() is False and not (
+            pc.all(reduce(pc.or_, map(is_filled, named))).as_py()
+        ):
+            return None
+        if self._header and pc.any(pc.equal(named[-1], self._header[self._named - 1])).as_py():
+            return None
+        return pa.Table.from_arrays(named, schema=self.schema), end
 
-    def _parse_strictly(self, data: bytes, is_last: bool) -> tuple[pa.Table, int]:
-        lines = data.splitlines(keepends=True)
-        position = 0
+    def _end_of_rows(self, data: bytes, separator: str) -> int:
+        """Where the last whole row ends, or 0 unless every quote plainly opens or closes a cell."""
+        quote = self._dialect.quote
+        if quote is None or quote.encode() not in data:
+            return len(data)
+        codes = np.frombuffer(data, np.uint8)
+        quotes = np.flatnonzero(codes == ord(quote))
+        is_edge = np.zeros(256, bool)
+        is_edge[list(f"{self._dialect.separator}{quote}\r\n".encode("ascii", "ignore"))] = True
+        neighbours = codes.take(np.concatenate([quotes[::2] - 1, quotes[1::2] + 1]), mode="clip")
+        if not is_edge[neighbours].all():
+            return 0
+        line_break = b"\n" if b"\n" in data else b"\r"
+        ends = np.append(np.flatnonzero(codes == ord(line_break)) + 1, len(data))
+        is_row_end = np.searchsorted(quotes, ends) % 2 == 0
+        if is_row_end.all():
+            return len(data)
+        # Look closer at each row of several lines that all have the table's separators.
+        counts = np.diff(np.searchsorted(np.flatnonzero(codes == ord(separator)), ends), prepend=0)
+        is_no_row = (counts != self._width - 1) & (np.diff(ends, prepend=0) > 2)
+        last_lines = np.flatnonzero(is_row_end)
+        is_suspect = np.diff(last_lines, prepend=-1) > 1
+        is_suspect &= np.diff(np.cumsum(is_no_row)[last_lines], prepend=0) == 0
+        edges = np.append(0, ends[last_lines])
+        rows = (data[edges[row] : edges[row + 1]] for row in np.flatnonzero(is_suspect))
+        if self._width > 1 and any(self._is_several_rows(row.decode()) for row in rows):
+            return 0
+        return int(edges[-1])
 
-        def feed() -> Iterator[str]:
-            nonlocal position
-            while position < len(lines):
-                position += 1
-                yield lines[position - 1].decode()
-            position += 1  # tells a quote that is still open from one that is misplaced
-
-        rows: list[Row] = []
-        reader = self.dialect.reader(feed())
-        while (start := position) < len(lines):
-            try:
-                row = next(reader)
-            except csv.Error:
-                if position > len(lines) and not is_last:
+    def _by_row(
+        self, data: bytes, line: int, repairs: _Repairs, is_last: bool
+    ) -> tuple[pa.Table, int]:
+        text, rows, at, stray_at = data.decode(), list[Row](), 0, None
+        while at < len(text):
+            if not is_last and self._dialect.runs_on(text, at) and not self._is_rows(text, at):
+                break
+            for reading in self._dialect.readings(text, at):
+                row = self._fitted(reading, text, at)
+                if row is not None:
                     break
-                row = self._unquoted(lines[start], start, position - start, position > len(lines))
-                position = start + 1
-                reader = self.dialect.reader(feed())
-            if count_filled(row) or (row == [""] and self.layout.width == 1):
-                rows.append(self._fitted(row, start))
-            elif len(row) > 1:
-                self.repairs["skipped {} empty row(s)."] += 1
-        return self.layout.table(rows), sum(map(len, lines[:start]))
+            else:
+                raise self._misfit(text, at, stray_at, line)
+            stray_at = None if reading.quoting == STANDARD else at
+            if reading.quoting == BACKSLASHES:
+                repairs["read a backslash as an escape in {} row(s)."] += 1
+            elif reading.quoting != STANDARD:
+                repairs["kept the stray quotes in {} row(s) as part of the text."] += 1
+            if reading.cells == self._header and self._width > 1:
+                repairs["skipped {} repeat(s) of the header."] += 1
+            elif row:
+                rows.append(row)
+                if self._is_spilling and _used_width(reading.cells) > self._named:
+                    repairs["joined the unnamed columns to the text before them in {} row(s)."] += 1
+            elif len(reading.cells) > 1:
+                repairs["skipped {} empty row(s)."] += 1
+            at = reading.end
+        columns = zip(*rows, strict=True) if rows else [()] * self._named
+        table = pa.Table.from_arrays(list(map(strings, columns)), schema=self.schema)
+        return table, len(data) - len(text[at:].encode())
 
-    def _unquoted(self, line: bytes, index: int, lines_read: int, is_open: bool) -> Row:
-        """A line whose quotes are part of its text, as in `"Fine" is all I can say`."""
-        row = line.decode().rstrip("\r\n").split(self.dialect.separator)
-        is_sure = lines_read == 1 or self.dialect.separator == "\t"
-        if is_open or not is_sure or len(row) != self.layout.width:
-            raise self.source.error(
-                "a quote opens in this row and is not closed where its cell ends. If the file was "
-                'cut off, export it again. A quote inside a quoted cell is written twice ("").',
-                self.line + index,
-            )
-        self.repairs["kept the stray quotes in {} row(s) as part of the text."] += 1
-        return row
-
-    def _fitted(self, row: Row, index: int) -> Row:
-        names = self.layout.names
-        fitted = self.layout.fit(row, self.dialect.separator)
-        if fitted is None:
-            raise self.source.error(
-                f"this row has {len(row)} cell(s) where the table has {len(names)} column(s). "
-                f"Put quotes around any text that holds {self.dialect.separator!r} or a line "
-                "break, and give every column a name.",
-                self.line + index,
-            )
-        if fitted[-1] != row[len(names) - 1]:
-            self.repairs["joined the unnamed columns to the text before them in {} row(s)."] += 1
-        return fitted
-
-
-def _end_of_rows(data: bytes, dialect: Dialect) -> int | None:
-    """Where the last whole row ends, or None unless every quote is at the edge of a cell."""
-    if dialect.quote is None:
-        return len(data)
-    codes = np.frombuffer(data, np.uint8)
-    quotes = np.flatnonzero(codes == ord(dialect.quote))
-    is_edge = np.zeros(256, bool)
-    is_edge[list(f"{dialect.separator}{dialect.quote}\r\n".encode())] = True
-    opening, closing = quotes[::2], quotes[1::2]
-    neighbours = codes.take(np.concatenate([opening - 1, closing + 1]), mode="clip")
-    if not is_edge[neighbours].all():
+    def _fitted(self, reading: Reading, text: str, start: int) -> Row | None:
+        """One cell for each name, none for an empty row, or None if the reading does not fit."""
+        cells, named = reading.cells, self._named
+        if not cells[0].strip() and not count_filled(cells):
+            return cells if self._width == len(cells) == 1 and text[start] not in "\r\n" else []
+        if len(cells) < named:
+            return None
+        if reading.is_on_lines and self._is_several_rows(text[start : reading.end]):
+            return None
+        if reading.quoting != STANDARD and self._is_cut_off(reading, text):
+            return None
+        if len(cells) == named or (used := _used_width(cells)) <= named:
+            return cells[:named]
+        if self._is_spilling and used <= self._width:  # a text that was split at its commas
+            return [*cells[: named - 1], self._dialect.separator.join(cells[named - 1 : used])]
         return None
-    if len(opening) == len(closing):
-        return len(data)
-    ends = np.flatnonzero((codes == ord("\n")) | (codes == ord("\r")))
-    outside = ends[np.searchsorted(quotes, ends) % 2 == 0]
-    return int(outside[-1]) + 1 if len(outside) else 0
+
+    def _is_several_rows(self, text: str) -> bool:
+        """Whether these lines, which quotes would join, are each a row of the table."""
+        separator = self._dialect.separator
+        lines = [line[1].split(separator) for line in LINE.finditer(text) if line[1]]
+        if self._width == 1 or len(lines) < 2 or any(len(n) != self._width for n in lines):
+            return False
+        if 2 * str(self._dialect.quote) in text:  # only a writer that quotes doubles its quotes
+            return False
+        if len(lines) > (2 if separator == "\t" else 20):
+            return True
+        # Commas are common in text, so another column must confirm it.
+        self._known = self._known or [set(column_cells(self._body, n)) for n in range(self._width)]
+        return any(
+            2 * sum(cell.strip() in known for cell in cells) >= max(len(lines), 4)
+            or (separator != "," and all(map(NUMBER_OR_DATE.fullmatch, cells)))
+            for known, cells in zip(self._known, zip(*lines, strict=True), strict=True)
+        )
+
+    def _is_rows(self, text: str, start: int) -> bool:
+        """Whether a quote that is still open is followed by so many rows that it is text."""
+        lines = [line[0] for line in islice(LINE.finditer(text, start), 50)]
+        return len(lines) == 50 and self._is_several_rows("".join(lines))
+
+    def _is_cut_off(self, reading: Reading, text: str) -> bool:
+        quote, last = self._dialect.quote or "", reading.cells[-1]
+        is_open = last.startswith(quote) and last.count(quote) % 2 == 1
+        is_unfinished = reading.end == len(text) and text[-1] not in "\r\n"
+        return is_open and is_unfinished and self._dialect.separator != "\t"
+
+    def _is_text(self, position: int) -> bool:
+        if position + 1 == self._width:
+            return False
+        sizes = [sum(map(len, column_cells(self._body, n))) for n in range(position + 1)]
+        return sizes[-1] == max(sizes)
+
+    def _misfit(self, text: str, at: int, stray_at: int | None, first_line: int) -> ValueError:
+        reading = next(self._dialect.readings(text, at))
+        if reading.quoting == STANDARD and stray_at is None:
+            problem = (
+                f"this row has {len(reading.cells)} cell(s) where the table has {self._named} "
+                f"column(s). Put quotes around any text that holds {self._dialect.separator!r} or "
+                "a line break, and give every column a name. If the header is another row, pass "
+                f"{self._source.request.option('header')}."
+            )
+        else:
+            at = at if stray_at is None else stray_at
+            problem = (
+                "a quote opens in this row and is not closed where its cell ends. If the file was "
+                'cut off, export it again. A quote inside a quoted cell is written twice ("").'
+            )
+        return self._source.error(problem, first_line + count_lines(text[:at].encode()))
+
+
+def _used_width(row: Row) -> int:
+    return next((size for size in range(len(row), 0, -1) if row[size - 1].strip()), 0)

@@ -3,15 +3,14 @@
 import mimetypes
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
 import pyarrow as pa
 
-from docterm.files.cells import string, strings
+from docterm.files.cells import strings
 from docterm.files.decoding import whole_text
-from docterm.files.sources import BATCH_BYTES, Notes, Source, too_long
+from docterm.files.sources import BATCH_BYTES, Source, too_long
 from docterm.files.tables import TableStream, string_schema
 from docterm.runtime import limits
 
@@ -22,12 +21,14 @@ def is_document(source: Source) -> bool:
     return is_numbered or kind is None or kind.startswith(("text/", "message/")) or "/xml" in kind
 
 
-def open_documents(folder: Path, sources: Sequence[Source], notes: Notes) -> TableStream:
-    places = [Path(source.name).relative_to(folder) for source in sources]
+def open_documents(folder: str, sources: Sequence[Source]) -> TableStream:
+    request = sources[0].request
+    places = [source.place or source.path for source in sources]
     has_labels = any(len(place.parts) > 1 for place in places)
     schema = string_schema(["file", "text", "label"][: 2 + has_labels])
     labelling = ", labelled by the first subfolder in its path" if has_labels else ""
-    notes.add(f"{folder}: read each of {len(sources):,} files as a document{labelling}.")
+    note = f"{folder}: read each of {len(sources):,} files as a document{labelling}."
+    request.notes.add(note, warn=False)
 
     def table(rows: list[tuple[str, str, str | None]]) -> pa.Table:
         columns = [strings(column) for column in zip(*rows, strict=True)]
@@ -36,9 +37,9 @@ def open_documents(folder: Path, sources: Sequence[Source], notes: Notes) -> Tab
     def tables() -> Iterator[pa.Table]:
         rows, size, encodings = [], 0, Counter[str]()
         for source, place in zip(sources, places, strict=True):
-            quiet = replace(source, notes=Notes())  # one note for the folder, not one a file
+            quiet = source.apart()  # one note for the folder, not one a file
             text = whole_text(quiet, limits.MAX_DOCUMENT_BYTES, too_long("this file"))
-            if quiet.notes:
+            if quiet.request.notes:
                 encodings[str(quiet.encoding)] += 1
             label = place.parts[0] if len(place.parts) > 1 else None
             rows.append((place.as_posix(), text, label))
@@ -49,16 +50,17 @@ def open_documents(folder: Path, sources: Sequence[Source], notes: Notes) -> Tab
         if rows:
             yield table(rows)
         for encoding, count in encodings.items():
-            notes.add(f"{folder}: read {count:,} file(s) as {encoding}. Pass --encoding if wrong.")
+            advice = f"Pass {request.option('encoding')} if that is wrong."
+            request.notes.add(f"{folder}: read {count:,} file(s) as {encoding}. {advice}")
 
-    return TableStream(str(folder), schema, tables)
+    return TableStream(folder, schema, tables, "file")
 
 
-def with_partition_columns(stream: TableStream, folder: Path) -> TableStream:
+def with_partition_columns(stream: TableStream, source: Source) -> TableStream:
     """Restore the columns that a partitioned data set keeps in folder names, as in `label=bug`."""
-    pairs = (part.partition("=") for part in Path(stream.name).relative_to(folder).parts[:-1])
+    pairs = (part.partition("=") for part in (source.place or Path()).parts[:-1])
     values = {
-        name: string(None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value))
+        name: strings([None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)])[0]
         for name, equals, value in pairs
         if equals and name not in stream.schema.names
     }

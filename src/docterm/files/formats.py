@@ -1,7 +1,7 @@
 """Give each input file to the reader of its format. Contents count for more than suffixes."""
 
-from collections.abc import Collection, Sequence
-from pathlib import Path
+import re
+from collections.abc import Sequence
 
 from docterm.files.decoding import first_lines
 from docterm.files.delimited import open_delimited
@@ -10,70 +10,86 @@ from docterm.files.folders import is_document, open_documents, with_partition_co
 from docterm.files.json_records import JSON_SUFFIXES, is_json, open_json
 from docterm.files.lines import is_fasttext, open_fasttext, open_lines
 from docterm.files.parquet import open_parquet
-from docterm.files.sources import BATCH_BYTES, EmptyFileError, Notes, Source
+from docterm.files.sources import BATCH_BYTES, EmptyFileError, Source, unzipped
 from docterm.files.tables import TableStream, match_column_names
 from docterm.files.workbooks import open_workbook
 
-_SHARD_SUFFIXES = {*TABLE_SUFFIXES, *JSON_SUFFIXES, ".parquet", ".pq", ".xlsx"}
+_SHARD_SUFFIXES = {*TABLE_SUFFIXES, *JSON_SUFFIXES, ".parquet", ".pq", ".xlsx", ".xls", ".ods"}
+_SPARK_OR_HIVE_PART = re.compile(r"part-(\w-)?\d{5}|\d{6}_\d")
 _OTHER_SIGNATURES = {
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Office file. Save it as plain xlsx or CSV",
-    b"%PDF-": "a PDF. Extract its text first",
-    b"\x28\xb5\x2f\xfd": "packed with Zstandard. Unpack it first",
-    b"\xfd7zXZ": "packed with xz. Unpack it first",
-    b"BZh91AY": "packed with bzip2. Unpack it first",
-    b"ARROW1\0": "an Arrow file. Save it as Parquet",
-    b"SQLite format 3\0": "a database. Export the table as CSV",
+    rb"%PDF-": "a PDF. Extract its text first",
+    rb"ARROW1\0": "an Arrow file. Save it as Parquet",
+    rb"SQLite format 3\0": "a database. Export the table as CSV",
+    rb"(?s).{257}ustar[\0 ]": "a tar archive. Unpack it and name the folder",
 }
 
 
-def open_streams(
-    name: str, sources: Sequence[Source], expected: Collection[str], notes: Notes
-) -> list[TableStream]:
+def open_streams(name: str, sources: Sequence[Source]) -> list[TableStream]:
     """One stream for each file, or one for a whole folder of documents."""
-    if name == "-" or not (folder := Path(name)).is_dir():
-        return match_column_names(_open_files(name, sources, expected))
-    shards = [source for source in sources if source.suffix in _SHARD_SUFFIXES]
-    documents = [s for s in sources if s.suffix not in _SHARD_SUFFIXES and is_document(s)]
-    about = ("readme", "license", "licence")
-    texts = sum(not source.path.name.lower().startswith(about) for source in documents)
-    chosen = documents if texts > len(shards) or not shards else shards
-    if not chosen:
-        raise ValueError(f"{name}: the folder has no text files or tables. Name one that has.")
-    if left := sorted({s.name for s in sources} - {s.name for s in chosen}):
-        notes.add(f"{name}: left out {len(left):,} file(s) of other kinds, such as {left[0]}.")
-    if chosen is documents:
-        return [open_documents(folder, documents, notes)]
-    streams = _open_files(name, shards, expected)
-    return match_column_names([with_partition_columns(stream, folder) for stream in streams])
-
-
-def _open_files(
-    name: str, sources: Sequence[Source], expected: Collection[str]
-) -> list[TableStream]:
+    if sources[0].place is not None:
+        sources = _of_one_kind(name, sources)
+        if not _is_shard(sources[0]):
+            return [open_documents(name, sources)]
     streams = []
     for source in sources:
         try:
-            streams.append(_open_file(source, expected))
+            streams += [with_partition_columns(stream, source) for stream in _open_file(source)]
         except EmptyFileError:
             if len(sources) == 1:
                 raise
-            source.note("it is empty.")
+            source.note("it is empty.", warn=False)
     if not streams:
         raise ValueError(f"{name}: every file is empty. Check that the export finished.")
-    return streams
+    return match_column_names(streams)
 
 
-def _open_file(source: Source, expected: Collection[str]) -> TableStream:
+def _of_one_kind(name: str, sources: Sequence[Source]) -> list[Source]:
+    """A folder's tables or its documents, whichever there are more of."""
+    parts = {source.name: source.place.parts for source in sources if source.place}
+    if any("_delta_log" in place for place in parts.values()):
+        raise ValueError(f"{name}: a Delta table keeps its deleted rows too. Export it as Parquet.")
+    # Spark and Hive keep their own records under names that start with `_`.
+    data = [s for s in sources if not any(part.startswith("_") for part in parts[s.name])]
+    shards = list(filter(_is_shard, data))
+    about = ("readme", "license", "licence")
+    documents = [source for source in sources if not _is_shard(source) and is_document(source)]
+    names = {source.name for source in data}
+    texts = sum(
+        s.name in names and not parts[s.name][-1].lower().startswith(about) for s in documents
+    )
+    chosen = documents if texts > len(shards) or not shards else shards
+    if not chosen:
+        raise ValueError(f"{name}: the folder has no text files or tables. Name one that has.")
+    if left := sorted(names - {source.name for source in chosen}):
+        note = f"{name}: left out {len(left):,} file(s) of other kinds, such as {left[0]}."
+        sources[0].request.notes.add(note)
+    return chosen
+
+
+def _is_shard(source: Source) -> bool:
+    name = source.place.name if source.place else ""
+    return source.suffix in _SHARD_SUFFIXES or bool(_SPARK_OR_HIVE_PART.match(name))
+
+
+def _open_file(source: Source) -> list[TableStream]:
     start = next(source.chunks(512), b"")
+    if start.startswith(b"PK\x03\x04") and (members := unzipped(source)):
+        if source.is_in_archive:
+            raise source.error("this is an archive within an archive. Unpack it first.")
+        return open_streams(source.name, members)
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return [open_workbook(source)]
+    if source.request.sheet is not None:
+        source.note(f"it has no sheets, so {source.request.option('sheet')} does not apply.")
     if start.startswith(b"PAR1") and (source.suffix == ".parquet" or not start[4:5].isalnum()):
-        return open_parquet(source)
-    if start.startswith(b"PK\x03\x04"):
-        return open_workbook(source, expected)
+        return [open_parquet(source)]
     for signature, description in _OTHER_SIGNATURES.items():
-        if start.startswith(signature):
+        if re.match(signature, start):
             raise source.error(f"this is {description}.")
-    if start[257:263] in (b"ustar\0", b"ustar "):
-        raise source.error("this is a tar archive. Unpack it and name the folder.")
+    return [_open_text(source)]
+
+
+def _open_text(source: Source) -> TableStream:
     head = first_lines(source)
     if not head.strip(", ;\t\r\n") or head.isspace():
         raise EmptyFileError(f"{source.name}: the file is empty. Check that the export finished.")
@@ -82,8 +98,8 @@ def _open_file(source: Source, expected: Collection[str]) -> TableStream:
     if is_fasttext(head):
         return open_fasttext(source)
     head = head[: head.find("\n") + 2 * BATCH_BYTES] if "\n" in head else head  # a huge cell
-    if dialect := find_dialect(head, source.suffix, expected):
-        return open_delimited(source, head, dialect, expected)
+    if dialect := find_dialect(head, source.suffix, source.request):
+        return open_delimited(source, head, dialect)
     if source.suffix in _SHARD_SUFFIXES:
         raise source.error(
             f"this is not a valid {source.suffix} file. Get a new copy, or rename it to .txt if "

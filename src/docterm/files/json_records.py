@@ -1,31 +1,37 @@
-"""Read JSON and JSON Lines as strings and lists of strings, with nested keys as `outer.inner`."""
+"""Read JSON and JSON Lines, with nested keys as `outer.inner`.
+
+A column of strings is a string column. Any other holds each value's JSON, digit for digit.
+"""
 
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain, repeat
 from typing import Any
 
+import msgspec
 import pyarrow as pa
-import pyarrow.json
+import pyarrow.compute as pc
 
-from docterm.files.cells import (
-    as_text,
-    as_text_lists,
-    is_list,
-    string_lists,
-    strings,
-    value_as_text,
-)
+from docterm.files.cells import json_cells, strings
 from docterm.files.decoding import Block, blocks, whole_text
 from docterm.files.json_shapes import find_records
-from docterm.files.sources import Source
+from docterm.files.origins import Origin
+from docterm.files.sources import BATCH_BYTES, Source
 from docterm.files.tables import TableStream, conform, in_memory, widest_schema
 from docterm.runtime import limits
 
 _LINES_SUFFIXES = (".jsonl", ".ndjson", ".jl")
 JSON_SUFFIXES = (".json", *_LINES_SUFFIXES)
+ABSENT = msgspec.UNSET
 _MOST_KEYS = 2000
-_DECODER = json.JSONDecoder(strict=False)
+_DEEPEST = 100
+_KEPT_BYTES = 8 * BATCH_BYTES
+_STRICT = msgspec.json.Decoder(float_hook=msgspec.Raw)
+# For what Python's own writer lets through: NaN, control characters and half a surrogate pair.
+_LENIENT = json.JSONDecoder(strict=False, parse_float=msgspec.Raw, parse_constant=lambda _: None)
+_HALF_PAIR = re.compile(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f][\da-f]{2}")
+_KINDS = {msgspec.Raw: "float", msgspec.UnsetType: None, type(None): None}
 
 
 def is_json(head: str, suffix: str) -> bool:
@@ -41,66 +47,75 @@ def open_json(source: Source, head: str) -> TableStream:
         is_lines = first != "{" and not (first.startswith("[") and not rest) and first != "["
     else:
         is_lines = bool(rest) and first[0] + first[-1] in ("{}", "[]", '""')
-    return _open_lines(source) if is_lines else _open_document(source)
-
-
-def _open_document(source: Source) -> TableStream:
+    if is_lines:
+        return _open_lines(source)
     limit = limits.MAX_UNSTREAMED_BYTES
     refusal = f"it is over the limit of {limit // 2**20} MiB for JSON. Save it as JSON Lines."
-    text = whole_text(source, limit, refusal)
-    return in_memory(source.name, _table(find_records(_parse(text, source, 1), source), source))
+    document = _parse(whole_text(source, limit, refusal), source, 1)
+    return in_memory(source.name, _table(find_records(document, source), source))
+
+
+def value_column(values: list[Any], origin: Origin) -> tuple[pa.Field, pa.Array]:
+    """Strings, or else JSON. `ABSENT` is a null cell."""
+    types = set(map(type, values))
+    if types <= {str, type(ABSENT)}:
+        column = strings([None if v is ABSENT else v for v in values] if types - {str} else values)
+        return origin._replace(kinds=frozenset({"str"})).field(column.type), column
+    present = [v for v in values if v is not ABSENT] if type(ABSENT) in types else values
+    kinds = frozenset(_kinds(present, types, 0))
+    text = strings([msgspec.json.Encoder().encode_lines(present).decode()])
+    column = pc.split_pattern(text, "\n").flatten()[:-1]
+    if present is not values:
+        is_present = pa.array([value is not ABSENT for value in values])
+        column = pc.replace_with_mask(pa.nulls(len(values), pa.string()), is_present, column)
+    column = json_cells(column)
+    return origin._replace(kinds=kinds or frozenset({"null"})).field(column.type), column
+
+
+def _kinds(values: list[Any], types: set[type], depth: int) -> Iterator[str]:
+    """The types of the values, and after `[` those of the items in their lists."""
+    yield from filter(None, (_KINDS.get(kind, kind.__name__) for kind in types))
+    if list in types and not depth:
+        items = list(chain.from_iterable(value for value in values if type(value) is list))
+        yield from (f"[{kind}" for kind in _kinds(items, set(map(type, items)), 1))
+    if int in types:
+        numbers = values if len(types) == 1 else [v for v in values if type(v) is int]
+        bits = max(max(numbers), ~min(numbers)).bit_length()
+        yield from ["long"] * (bits > 53) + ["huge"] * (bits > 63)
 
 
 def _open_lines(source: Source) -> TableStream:
     def parsed() -> Iterator[pa.Table]:
-        for block in blocks(source):
-            try:
-                yield _parse_regular(block.data)
-            except pa.ArrowException:
-                yield _parse_line_by_line(block, source)
+        return (_table(_parse_lines(block, source), source) for block in blocks(source))
 
-    # Any line may bring a new key, so the schema takes a pass of its own.
-    schema = widest_schema(table.schema for table in parsed())
-    _check_width(len(schema), source)
-    return TableStream(source.name, schema, lambda: (conform(table, schema) for table in parsed()))
-
-
-def _parse_regular(data: bytes) -> pa.Table:
-    def parse(schema: pa.Schema | None) -> pa.Table:
-        options = pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1)
-        parsing = pyarrow.json.ParseOptions(explicit_schema=schema)
-        return pyarrow.json.read_json(pa.BufferReader(data), options, parsing)
-
-    table = parse(None)
-    dateless = pa.schema(_without_dates(pa.struct(table.schema)))
-    if dateless != table.schema:
-        table = parse(dateless)
-    while any(map(pa.types.is_struct, table.schema.types)):
-        table = table.flatten()
-    if not table.num_columns or len(set(table.column_names)) < table.num_columns:
-        raise pa.ArrowInvalid("no keys, or keys that collide")
-    columns = [as_text_lists(c) if is_list(c.type) else as_text(c) for c in table.columns]
-    return pa.Table.from_arrays(columns, table.column_names)
+    # Any line may bring a new key, so the schema takes a pass. A small file needs no second one.
+    schema, kept, size = pa.schema([]), list[pa.Table](), 0
+    for table in parsed():
+        schema, size = widest_schema([schema, table.schema]), size + table.nbytes
+        _check_width(len(schema), source)
+        kept = [*kept, table] if size < _KEPT_BYTES else []
+    return TableStream(source.name, schema, lambda: (conform(t, schema) for t in kept or parsed()))
 
 
-def _without_dates(kind: pa.DataType) -> pa.DataType:
-    """PyArrow parses strings that look like dates, which loses their spelling."""
-    if pa.types.is_struct(kind):
-        return pa.struct([(field.name, _without_dates(field.type)) for field in kind])
-    if pa.types.is_list(kind):
-        return pa.list_(_without_dates(kind.value_type))
-    return pa.string() if pa.types.is_timestamp(kind) else kind
-
-
-def _parse_line_by_line(block: Block, source: Source) -> pa.Table:
-    lines = enumerate(block.data.splitlines(), block.first_line)
-    texts = ((number, line.decode().lstrip("\ufeff")) for number, line in lines)
-    return _table([_parse(text, source, number) for number, text in texts if text.strip()], source)
+def _parse_lines(block: Block, source: Source) -> list[Any]:
+    try:
+        records: list[Any] = _STRICT.decode_lines(block.data)
+    except (ValueError, RecursionError):
+        lines = enumerate(block.data.splitlines(), block.first_line)
+        texts = ((number, line.decode().lstrip("\ufeff")) for number, line in lines)
+        records = [_parse(text, source, number) for number, text in texts if text.strip()]
+    return records
 
 
 def _parse(text: str, source: Source, first_line: int) -> Any:
     try:
-        return _DECODER.decode(text)
+        try:
+            return _STRICT.decode(text)
+        except ValueError:
+            whole = _HALF_PAIR.sub(lambda escape: escape[1] or "\ufffd", text)
+            if whole != text:
+                source.note("read half of a surrogate pair as U+FFFD.")
+            return _LENIENT.decode(whole)
     except json.JSONDecodeError as error:
         problem = f"{error.msg.removesuffix(' at')} at character {error.colno}"
         line = first_line + error.lineno - 1
@@ -110,31 +125,45 @@ def _parse(text: str, source: Source, first_line: int) -> Any:
 
 
 def _table(records: list[Any], source: Source) -> pa.Table:
-    rows = [dict(_flattened(record)) for record in records]
-    names = list(dict.fromkeys(name for row in rows for name in row)) or ["text"] * bool(rows)
-    _check_width(len(names), source)
-    columns = [_column([row.get(name) for row in rows]) for name in names]
-    return pa.Table.from_arrays(columns, strings(names).to_pylist())
+    if set(map(type, records)) != {dict}:
+        records = list(map(_as_object, records))
+    found: dict[str, tuple[pa.Field, pa.Array]] = {}
+    try:
+        for keys, values in _leaves(records, (), source):
+            # A key may hold a dot itself, and must not be taken for a nested one.
+            name = ".".join(keys)
+            name += "_2" * (name in found)
+            found[name] = value_column(values, Origin(name, keys=keys))
+            _check_width(len(found), source)
+    except RecursionError:
+        raise source.error("its values are nested too deeply to be cells of a table.") from None
+    fields, columns = zip(*found.values(), strict=True) if found else ((), ())
+    return pa.Table.from_arrays(columns, schema=pa.schema(fields))
 
 
-def _flattened(record: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _as_object(record: Any) -> dict[str, Any]:
     if isinstance(record, list):
-        record = {f"column_{position}": value for position, value in enumerate(record, 1)}
-    elif not isinstance(record, dict):
-        record = {} if record is None else {"text": record}
-    for key, value in record.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
+        return {f"column_{position}": value for position, value in enumerate(record, 1)}
+    return record if isinstance(record, dict) else {} if record is None else {"text": record}
 
 
-def _column(values: list[Any]) -> pa.Array:
-    lists = [value for value in values if isinstance(value, list)]
-    if not lists or any(isinstance(item, list | dict) for value in lists for item in value):
-        return strings([value_as_text(value) for value in values])
-    wrapped = (value if value is None or isinstance(value, list) else [value] for value in values)
-    return string_lists([value and [value_as_text(item) for item in value] for value in wrapped])
+def _leaves(
+    objects: list[Any], path: tuple[str, ...], source: Source
+) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
+    """Each path of keys with its values. An object with members is not a value itself."""
+    if len(path) > _DEEPEST:
+        raise RecursionError
+    keys = dict.fromkeys(chain.from_iterable(objects))
+    _check_width(len(keys), source)
+    for key in keys:
+        values = list(map(dict.get, objects, repeat(key), repeat(ABSENT)))
+        if dict in set(map(type, values)):
+            inner = [value if type(value) is dict else {} for value in values]
+            yield from _leaves(inner, (*path, key), source)
+            values = [ABSENT if own else value for own, value in zip(inner, values, strict=True)]
+            if values.count(ABSENT) == len(values):
+                continue
+        yield (*path, key), values
 
 
 def _check_width(keys: int, source: Source) -> None:

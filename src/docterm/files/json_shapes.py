@@ -24,7 +24,7 @@ def find_records(document: Any, source: Source) -> list[Any]:
         source.note("read each list's key as the label of its texts.")
         return [{"text": text, "label": key} for key, texts in found.items() for text in texts]
     others = f", the longest of {len(found)} lists" if len(found) > 1 else ""
-    source.note(f"read the list under {key!r}{others}.")
+    source.note(f"read the list under {key!r}{others}.", warn=len(found) > 1)
     return found[key]
 
 

@@ -6,16 +6,17 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docterm.files.cells import STRING_LIST, is_filled, string_lists, strings
+from docterm.files.cells import STRING_LIST, is_filled, strings
 from docterm.files.decoding import blocks
 from docterm.files.sources import Source
 from docterm.files.tables import TableStream, string_schema
 
-_LABEL = re.compile(r"__label__(\S+)\s*")
+# A label is a whole token, as in fastText. Many files put a comma after it.
+_LABEL = re.compile(r"(?<!\S)__label__(\S+?),?(?:\s+|$)")
 
 
 def open_lines(source: Source) -> TableStream:
-    source.note("read as one document a line.")
+    source.note("read as one document a line.", warn=False)
     schema = string_schema(["text"])
     return TableStream(
         source.name,
@@ -27,7 +28,7 @@ def open_lines(source: Source) -> TableStream:
 def is_fasttext(head: str) -> bool:
     """Whether the first line, or most lines, have a label that is not a cell of a table."""
     lines = re.split(r"[\r\n]+", head.strip(), maxsplit=100)[:100]
-    label = re.compile(r"(?:^| )__label__[^\s,;]+(?:\s|$)")
+    label = re.compile(r"(?:^| )__label__[^\s,;]+,?(?:\s|$)")
     marked = ["__label__" in line and bool(label.search(line)) for line in lines]
     return marked[0] or 2 * sum(marked) > len(marked)
 
@@ -35,7 +36,7 @@ def is_fasttext(head: str) -> bool:
 def open_fasttext(source: Source) -> TableStream:
     # The schema is fixed before the first batch, and any line may be the first with two labels.
     is_multilabel = any(
-        pc.match_substring_regex(lines, "__label__.*__label__").true_count
+        pc.match_substring_regex(lines, r"(^|\s)__label__\S.*\s__label__\S").true_count
         for lines in _lines(source)
     )
     label_type = STRING_LIST if is_multilabel else pa.string()
@@ -46,7 +47,7 @@ def open_fasttext(source: Source) -> TableStream:
             pieces = [_LABEL.split(line) for line in lines.to_pylist()]
             texts = strings(["".join(piece[::2]).rstrip() for piece in pieces])
             if is_multilabel:
-                labels = string_lists([piece[1::2] or None for piece in pieces])
+                labels = pa.array([piece[1::2] or None for piece in pieces], STRING_LIST)
             else:
                 labels = strings([piece[1] if len(piece) > 1 else None for piece in pieces])
             yield pa.Table.from_arrays([texts, labels], schema=schema)

@@ -65,3 +65,9 @@ def role(name: str) -> Role | None:
     if roles[0] in (Role.LABEL, Role.CATEGORY) and words[-1].lower() in ("text", "name", "id"):
         return Role.CATEGORY
     return roles[-1]
+
+
+def count_words(text: str) -> float:
+    """Two characters make a word in the scripts without spaces, which start at Thai."""
+    unspaced = 0 if text.isascii() else sum(character >= "\u0e00" for character in text)
+    return max(len(text.split()), unspaced / 2)

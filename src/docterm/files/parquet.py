@@ -54,11 +54,9 @@ def _steps(file: Any) -> Iterator[pa.RecordBatch]:
 def _opened(source: Source) -> Iterator[Any]:
     import pyarrow.parquet as pq
 
-    with source.path.open("rb") as stream:
+    with source.opened() as stream:
         try:
             # Without these options, each column of a row group is read whole.
             yield pq.ParquetFile(stream, buffer_size=2**18, pre_buffer=False)
         except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-            raise source.error(
-                f"this Parquet file is damaged or cut off ({str(error).strip()}). Get a new copy."
-            ) from None
+            raise source.damaged(error) from None

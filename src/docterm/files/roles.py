@@ -3,19 +3,24 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
 from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docterm.files.cells import as_text, is_list, plain
+from docterm.files.cells import JSON, as_text, is_filled, is_list, plain
 from docterm.files.headers import NUMBER_OR_DATE
-from docterm.files.names import Role, exact_role, name_key, role
+from docterm.files.labels import are_flags
+from docterm.files.names import Role, count_words, exact_role, name_key, role
+from docterm.files.origins import origin
+from docterm.files.request import Request
 
 ColumnChoice: TypeAlias = str | int
 _SAMPLE_ROWS = 2000
 _SPLITS = {"train", "test", "val", "valid", "validation", "dev", "training", "testing"}
+_VERDICTS = {"accept", "reject", "ignore"}
 _CODE = re.compile(r"\w+://\S+|\S+@\S+|[\da-fA-F-]{16,}|[A-Za-z]{0,8}[-_#]?\d+")
 _CLASS_NUMBER = re.compile(r"[-+]?\d{1,4}(\.0)?")
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}.*|.*\d:\d\d.*|.*\d,? \w{3,9},? \d{4}")
@@ -24,8 +29,22 @@ _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}.*|.*\d:\d\d.*|.*\d,? \w{3,9
 @dataclass(frozen=True)
 class _Column:
     name: str
-    values: list[str]  # the starts of a sample of the cells that are not blank
-    has_lists: bool
+    cells: pa.ChunkedArray
+
+    @cached_property
+    def values(self) -> list[str]:
+        """The starts of a sample of the cells that are not blank."""
+        sample = plain(self.cells)
+        if len(sample) > 2 * _SAMPLE_ROWS:  # spread out, since rows are often sorted
+            starts = range(0, len(sample), len(sample) // 20)
+            sample = pa.concat_arrays([sample.slice(at, _SAMPLE_ROWS // 20) for at in starts])
+        texts = pc.utf8_slice_codeunits(as_text(sample).drop_null(), 0, 120).to_pylist()
+        return list(filter(None, map(str.strip, texts)))
+
+    @property
+    def has_lists(self) -> bool:
+        is_json = self.cells.type == JSON and any(v[0] == "[" and "{" not in v for v in self.values)
+        return is_json or is_list(self.cells.type)
 
     @property
     def length(self) -> float:
@@ -47,10 +66,14 @@ class _Column:
 
     @property
     def is_prose(self) -> bool:
-        # Scripts without spaces between words start at Thai, U+0E00.
-        top = self.values[:200]
-        words = (max(len(v.split()), sum(c >= "\u0e00" for c in v) / 2) for v in top)
+        words = map(count_words, self.values[:200])
         return self.has_words and not self.has_lists and fmean(words) >= 3.5
+
+    @property
+    def could_be_text(self) -> bool:
+        if role(self.name) is Role.CATEGORY and not exact_role(self.name):  # as `SentimentText`
+            return self.is_prose and not self.repeats
+        return role(self.name) in (Role.TEXT, Role.TITLE, None) and self.has_words
 
     @property
     def could_be_label(self) -> bool:
@@ -65,9 +88,16 @@ class _Column:
 class Columns:
     """A file's columns with a sample of each. `is_whole` says that the sample is every row."""
 
-    def __init__(self, file_name: str, sample: pa.Table, is_whole: bool) -> None:
-        self._file_name, self._is_whole = file_name, is_whole
-        self._all = [_profile(name, sample[name]) for name in sample.column_names]
+    def __init__(self, file_name: str, sample: pa.Table, is_whole: bool, request: Request) -> None:
+        self._file_name, self._is_whole, self._request = file_name, is_whole, request
+        self._all = list(map(_Column, sample.column_names, sample.columns))
+        # Columns that share a heading or a JSON key, each with its name within that family.
+        families: dict[str, dict[str, str]] = {}
+        for field in sample.schema:
+            keys, heading = origin(field).keys, (origin(field).heading or "").strip()
+            if parent := ".".join(keys[:-1]) or heading:
+                families.setdefault(parent, {})[field.name] = keys[-1] if keys else field.name
+        self._families = {name: found for name, found in families.items() if len(found) > 1}
 
     def named(self, choice: ColumnChoice) -> str:
         if (name := self._find(choice)) is None:
@@ -79,25 +109,68 @@ class Columns:
         for choice in choices:
             name = self._find(choice)
             names += [name] if name else map(self.named, str(choice).split(","))
-        if not names:
-            raise self.error("no text column was named. Pass --text with one of these")
         return list(dict.fromkeys(names))
 
-    def find_text(self, label: str | None) -> list[str]:
-        columns = [column for column in self._all if column.name != label]
+    def label_named(self, choices: Sequence[ColumnChoice], strict: bool = True) -> dict[str, str]:
+        """The label's columns, each with the label that it stands for if it holds 0 or 1."""
+        for name, family in self._families.items():
+            if [name_key(name)] == [name_key(str(choice)) for choice in choices]:
+                return family
+        try:
+            return {name: name for name in self.several_named(choices)}
+        except ValueError:
+            if strict:
+                raise
+            return {}
+
+    def label_name(self, columns: dict[str, str]) -> str | None:
+        families = (name for name, family in self._families.items() if family == columns)
+        return next(families, ",".join(columns)) or None
+
+    def check_flags(self, table: pa.Table) -> None:
+        """Numbers in several label columns must be 0 or 1, or they would be taken for names."""
+        others = [
+            c for c in map(_Column, table.column_names, table.columns) if not are_flags(c.cells)
+        ]
+        has_flags = any(
+            pc.any(is_filled(as_text(c))).as_py() and are_flags(c) for c in table.columns
+        )
+        for column in others:
+            if has_flags or not (
+                column.has_words or column.mostly(_CLASS_NUMBER) or column.mostly(_CODE)
+            ):
+                raise self.error(f"{column.name!r} holds values other than 0 and 1", "label")
+
+    def check_verdicts(self, label: Sequence[str], is_chosen: bool) -> None:
+        """Annotation tools such as Prodigy keep the labels that were turned down as well."""
+        for column in self._all:
+            if column.name != "answer" or "answer" in label:
+                continue
+            if {"accept"} != set(column.values) <= _VERDICTS and column.values:
+                problem = f"'answer' says that some of the labels in {label[0]!r} were not accepted"
+                if not is_chosen:
+                    option = self._request.option("label")
+                    raise self.error(
+                        f"{problem}. Remove those rows, or choose a column with {option}"
+                    )
+                self._request.notes.add(
+                    f"{self._file_name}: {problem}. They are read all the same."
+                )
+
+    def find_text(self, taken: Sequence[str]) -> list[str]:
+        columns = [column for column in self._all if column.name not in taken]
         if exact := [c.name for c in columns if name_key(c.name) == "text"]:
             return exact[:1]
         if len(self._all) == len(columns) == 1:
             return [columns[0].name]
-        worded = [
-            c for c in columns if c.has_words and role(c.name) in (Role.TEXT, Role.TITLE, None)
-        ]
+        worded = [c for c in columns if c.could_be_text]
         prose = [column for column in worded if column.is_prose]
         named = [c for c in worded if role(c.name) and (c.is_prose or not (prose and c.repeats))]
         bodies = [column for column in named if role(column.name) is Role.TEXT]
         if len(bodies) > 1:
             bodies = [column for column in bodies if column.is_prose] or bodies
         titles = [column for column in named if role(column.name) is Role.TITLE]
+        titles = [column for column in titles if exact_role(column.name)] or titles
         if len(bodies) == 1:
             return [c.name for c in columns if c in bodies or (len(titles) == 1 and c in titles)]
         varied = [column for column in worded if not column.repeats and not column.has_lists]
@@ -108,20 +181,27 @@ class Columns:
                 return [column.name for column in found]
             found = [c for c in found if 2 * c.length > max(other.length for other in found)]
         if len(found) != 1:
-            raise self.error(
-                "it is not clear which column is the text. Pass --text, with commas between several"
-            )
+            raise self.error("it is not clear which column is the text", "text")
         return [found[0].name]
 
-    def label_candidates(self, text: Sequence[str]) -> list[str]:
+    def label_candidates(self, text: Sequence[str], kept: Sequence[str]) -> list[str]:
         """The columns with the best claim to be the label."""
-        columns = [column for column in self._all if column.name not in text]
+        columns = [column for column in self._all if column.name not in (*text, *kept)]
+        plainly = [c.name for c in columns if name_key(c.name) in ("label", "labels")]
+        if plainly:
+            return plainly
+        cells = {column.name: column.cells for column in columns}
+        for name, family in self._families.items():
+            is_named = exact_role(name) in (Role.LABEL, Role.CATEGORY) and family.keys() <= set(
+                cells
+            )
+            if is_named and (name in family or all(are_flags(cells[n]) for n in family)):
+                return [name]
         possible = [column for column in columns if column.could_be_label]
         repeating = [column for column in possible if column.repeats or column.has_lists]
         named = [c for c in possible if c in repeating or len(c.values) < 20]
         has_names = not all(re.fullmatch(r"column_\d+", name) for name in text)
         claims = (
-            [c for c in columns if name_key(c.name) in ("label", "labels")],
             [c for c in columns if exact_role(c.name) is Role.LABEL and c.values],
             [c for c in named if role(c.name) is Role.LABEL],
             [c for c in columns if exact_role(c.name) is Role.CATEGORY and c.values]
@@ -136,7 +216,9 @@ class Columns:
         )
         return next(([column.name for column in claim] for claim in claims if claim), [])
 
-    def error(self, problem: str) -> ValueError:
+    def error(self, problem: str, option: str | None = None) -> ValueError:
+        if option:
+            problem += f". Pass {self._request.option(option)} with one or several of these"
         listing = "".join(
             f"\n  {position}. {column.name!r}: "
             + (", ".join(repr(v[:40]) for v in list(dict.fromkeys(column.values))[:3]) or "empty")
@@ -155,14 +237,3 @@ class Columns:
                 return choice if choice in names else alike[0]
         position = int(choice) if str(choice).strip().isdecimal() else 0
         return names[position - 1] if 1 <= position <= len(names) else None
-
-
-def _profile(name: str, column: pa.ChunkedArray) -> _Column:
-    sample = plain(column)
-    if len(sample) > 2 * _SAMPLE_ROWS:  # spread out, since rows are often sorted
-        step = len(sample) // 20
-        sample = pa.concat_arrays([sample.slice(step * n, _SAMPLE_ROWS // 20) for n in range(20)])
-    starts = pc.utf8_slice_codeunits(as_text(sample).drop_null(), 0, 120).to_pylist()
-    return _Column(
-        name, [text for value in starts if (text := value.strip())], is_list(column.type)
-    )

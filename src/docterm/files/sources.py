@@ -1,62 +1,81 @@
-"""Turn a path, glob, folder or `-` into files whose bytes can be read more than once."""
+"""Turn a path, glob, folder, zip or `-` into files whose bytes can be read more than once."""
 
+import bz2
 import glob
 import gzip
+import lzma
 import os
+import re
 import sys
 import tempfile
 import weakref
+import zipfile
 import zlib
 from collections import deque
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import IO, Any
 
+import pyarrow as pa
+
+from docterm.files.request import Notes, Request
 from docterm.runtime import limits
 
 BATCH_BYTES = 4 * 2**20
-_GZIP_SIGNATURE = b"\x1f\x8b"
-_SYSTEM_FILES = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "_success", "_metadata"}
+DAMAGE = (EOFError, OSError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+_UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d(1AY|\x17rE)": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+    rb"\x28\xb5\x2f\xfd": partial(pa.CompressedInputStream, compression="zstd"),
+}
+_SYSTEM_FILES = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini"}
 
 
 class EmptyFileError(ValueError):
     """A file with nothing in it, which is harmless among other files."""
 
 
-class Notes(list[str]):
-    """Things to say aloud, each once however often the data is read."""
-
-    def add(self, note: str) -> None:
-        if note not in self:
-            self.append(note)
-
-
 @dataclass
 class Source:
-    """One input file. `name` is what messages call it."""
+    """One input file. `name` is what messages call it, and `place` its path within a folder."""
 
     path: Path
     name: str
+    request: Request
+    place: PurePath | None = None
     encoding: str | None = None
-    notes: Notes = field(default_factory=Notes)
+    is_in_archive: bool = False
+    _state: tuple[int, ...] | None = None
 
     @property
     def suffix(self) -> str:
-        return Path(self.name.lower().removesuffix(".gz")).suffix
+        return Path(re.sub(r"\.(gz|bz2|xz|zst)$", "", self.name.lower())).suffix
 
-    def note(self, message: str) -> None:
-        self.notes.add(f"{self.name}: {message}")
+    def apart(self) -> "Source":
+        """The same file with notes of its own, for a caller that chooses which to pass on."""
+        return replace(self, request=replace(self.request, notes=Notes()))
+
+    def note(self, message: str, warn: bool = True) -> None:
+        self.request.notes.add(f"{self.name}: {message}", warn)
 
     def error(self, message: str, line: int | None = None) -> ValueError:
         return ValueError(f"{self.name}{'' if line is None else f', line {line}'}: {message}")
 
+    @contextmanager
+    def opened(self) -> Iterator[IO[bytes]]:
+        """The file as it is stored, which must not change from its first reading to its last."""
+        with self.path.open("rb") as file:
+            self._check_state(file)
+            with open(file.fileno(), "rb", closefd=False) as view:  # Arrow closes what it reads
+                yield view
+            self._check_state(file)
+
     def chunks(self, size: int = BATCH_BYTES) -> Iterator[bytes]:
-        """The file's bytes, inflated if it is gzip."""
-        if not self._is_packed():
-            with self.path.open("rb") as file:
-                yield from iter(partial(file.read, size), b"")
-            return
+        """The file's bytes, inflated if they are packed."""
         is_measured = False
         for chunk, is_suspect in self._inflated(size):
             if is_suspect and not is_measured:  # inflating alone reaches the limit far sooner
@@ -64,29 +83,11 @@ class Source:
                 is_measured = True
             yield chunk
 
-    def _is_packed(self) -> bool:
-        with self.path.open("rb") as file:
-            return file.read(2) == _GZIP_SIGNATURE
-
-    def _inflated(self, size: int) -> Iterator[tuple[bytes, bool]]:
-        try:
-            with self.path.open("rb") as file, gzip.open(file) as inflated:
-                while chunk := inflated.read(size):
-                    is_suspect = inflated.tell() > limits.MAX_INFLATION * file.tell()
-                    if is_suspect and inflated.tell() > limits.MAX_DOCUMENT_BYTES:
-                        raise self.error(
-                            f"it inflates to over {limits.MAX_INFLATION} times its size, "
-                            "which is the limit. If it is real data, unpack it first."
-                        )
-                    yield chunk, is_suspect
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise self.error(
-                f"the gzip data is damaged or cut off ({error}). Get a new copy."
-            ) from None
-
     def unpack(self) -> None:
         """Make `path` a plain file, for the formats that are read out of order."""
-        if self._is_packed():
+        with self.opened() as file:
+            is_packed = _unpacker(file) is not None
+        if is_packed:
             self.spool(self.chunks())
 
     def spool(self, chunks: Iterable[bytes]) -> None:
@@ -95,42 +96,106 @@ class Source:
         weakref.finalize(self, Path(name).unlink, missing_ok=True)
         with os.fdopen(descriptor, "wb") as file:
             file.writelines(chunks)
-        self.path = Path(name)
+        self.path, self._state = Path(name), None
+
+    def check_inflation(self, inflated: int, packed: int) -> bool:
+        """Refuse data that inflates past the limit, and tell whether it is on its way there."""
+        is_suspect = inflated > limits.MAX_INFLATION * packed
+        if is_suspect and inflated > limits.MAX_DOCUMENT_BYTES:
+            raise self.error(
+                f"it inflates to over {limits.MAX_INFLATION} times its size, which is the limit. "
+                "If it is real data, unpack it first."
+            )
+        return is_suspect
+
+    def damaged(self, error: Exception) -> ValueError:
+        cause = str(error).strip().partition("\n")[0]
+        return self.error(f"it is damaged, cut off or encrypted ({cause}). Get a new copy.")
+
+    def _inflated(self, size: int) -> Iterator[tuple[bytes, bool]]:
+        with self.opened() as file:
+            unpacker, total = _unpacker(file), 0
+            stream = unpacker(file) if unpacker else file
+            try:
+                while chunk := stream.read(size):
+                    total += len(chunk)
+                    yield chunk, self.check_inflation(total, file.tell())
+            except DAMAGE as error:
+                raise self.damaged(error) from None
+
+    def _check_state(self, file: IO[bytes]) -> None:
+        status = os.fstat(file.fileno())
+        state = status.st_ino, status.st_size, status.st_mtime_ns
+        self._state = self._state or state
+        if state != self._state:
+            raise self.error("it changed while it was being read. Run again once it is complete.")
 
 
-def find_sources(name: str, encoding: str | None, notes: Notes) -> list[Source]:
+def _unpacker(file: IO[bytes]) -> Callable[[IO[bytes]], Any] | None:
+    start = file.read(8)
+    file.seek(0)
+    return next((unpack for mark, unpack in _UNPACKERS.items() if re.match(mark, start)), None)
+
+
+def find_sources(name: str, request: Request) -> list[Source]:
+    path = Path(name)
     if name == "-":
-        source = Source(Path(), "standard input", encoding, notes)
+        source = Source(path, "standard input", request)
         source.spool(iter(partial(sys.stdin.buffer.read, BATCH_BYTES), b""))
         return [source]
-    sources = [Source(path, str(path), encoding, notes) for path in _find_files(name)]
-    for source in sources:
-        if not source.path.is_file():  # a pipe can be read only once
-            with source.path.open("rb") as pipe:
-                source.spool(iter(partial(pipe.read, BATCH_BYTES), b""))
-    return sources
-
-
-def _find_files(name: str) -> list[Path]:
-    path = Path(name)
-    if name and path.is_dir():
+    if name and os.path.isdir(name):  # noqa: PTH112 (Path's tests raise on a very long name)
         if files := sorted(_visible_files(path)):
-            return files
+            return [Source(file, str(file), request, file.relative_to(path)) for file in files]
         raise ValueError(f"{name}: the folder is empty. Name a file, or a folder that has some.")
-    if name and os.path.exists(name):  # noqa: PTH110 (Path.exists raises on a very long name)
-        return [path]
+    if name and os.path.exists(name):  # noqa: PTH110
+        source = Source(path, str(path), request)
+        if not path.is_file():  # a pipe can be read only once
+            with path.open("rb") as pipe:
+                source.spool(iter(partial(pipe.read, BATCH_BYTES), b""))
+        return [source]
     matches = map(Path, glob.glob(name, recursive=True))  # noqa: PTH207 (may be absolute)
     if files := sorted(match for match in matches if match.is_file()):
-        return files
+        return [Source(file, str(file), request) for file in files]
     problem = "No file matches" if glob.has_magic(name) else "There is no file or folder"
     raise FileNotFoundError(f"{problem} {name!r}. Check the name and the current folder.")
+
+
+def unzipped(source: Source) -> list[Source] | None:
+    """The files of a zip archive, or None if the archive is an office document."""
+    source.unpack()
+    try:
+        with source.opened() as file, zipfile.ZipFile(file) as archive:
+            if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+                return None
+            size = sum(member.file_size for member in archive.infolist())
+            source.check_inflation(size, source.path.stat().st_size)
+            paths = {name: Path(name).parts for name in sorted(archive.namelist())}
+            names = [n for n in paths if not n.endswith("/") and not any(map(_is_hidden, paths[n]))]
+            folders = [paths[name][:-1] for name in names]
+            zipped_folder = os.path.commonprefix(folders)  # noqa: RUF071 (these are parts)
+            members = []
+            for name in names:
+                place = PurePath(*paths[name][len(zipped_folder) :]) if names[1:] else None
+                inner = f"{source.name}/{name}"
+                members.append(Source(Path(), inner, source.request, place, is_in_archive=True))
+                with archive.open(name) as member:
+                    members[-1].spool(iter(partial(member.read, BATCH_BYTES), b""))
+    except (*DAMAGE, UnicodeError) as error:
+        raise source.damaged(error) from None
+    if not members:
+        raise EmptyFileError(f"{source.name}: the archive is empty.")
+    return members
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.lower() in _SYSTEM_FILES
 
 
 def _visible_files(folder: Path, parents: tuple[Path, ...] = ()) -> Iterator[Path]:
     if (real := folder.resolve()) in parents:  # a link back up the tree
         return
     for path in folder.iterdir():
-        if path.name.startswith((".", "~$")) or path.name.lower() in _SYSTEM_FILES:
+        if _is_hidden(path.name):
             continue
         if path.is_dir():
             yield from _visible_files(path, (*parents, real))

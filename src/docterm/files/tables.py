@@ -5,8 +5,11 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from docterm.files.cells import STRING_LIST, as_text, as_text_lists, is_list
-from docterm.files.sources import BATCH_BYTES, Notes
+from docterm.files.cells import JSON, STRING_LIST, as_text, as_text_lists, is_list, json_cells
+from docterm.files.origins import origin
+from docterm.files.request import Notes
+from docterm.files.serializing import as_json
+from docterm.files.sources import BATCH_BYTES
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,7 @@ class TableStream:
     name: str
     schema: pa.Schema
     tables: Callable[[], Iterator[pa.Table]]
+    name_column: str | None = None  # holds each row's file name, in a folder of documents
 
 
 def in_memory(name: str, table: pa.Table) -> TableStream:
@@ -31,28 +35,39 @@ def string_schema(names: Iterable[str]) -> pa.Schema:
 def unique_names(names: Iterable[str]) -> list[str]:
     """Trim the names, call a blank one by its position, and number the repeats."""
     unique: dict[str, None] = {}
+    repeats: dict[str, int] = {}
     for position, name in enumerate(names, 1):
         candidate = stem = name.strip() or f"column_{position}"
-        repeat = 1
         while candidate in unique:
-            repeat += 1
-            candidate = f"{stem}_{repeat}"
+            repeats[stem] = repeats.get(stem, 1) + 1
+            candidate = f"{stem}_{repeats[stem]}"
         unique[candidate] = None
     return list(unique)
 
 
 def widest_schema(schemas: Iterable[pa.Schema]) -> pa.Schema:
-    """Every column of the schemas. One whose types disagree becomes text, or lists of text."""
-    types: dict[str, pa.DataType] = {}
+    """Every column of the schemas. One whose types disagree becomes JSON, lists or text."""
+    fields: dict[str, pa.Field] = {}
     for schema in schemas:
         for field in schema:
-            known = types.get(field.name, pa.null())
-            if known in (pa.null(), field.type):
-                types[field.name] = field.type
-            elif field.type != pa.null():
-                has_lists = is_list(known) or is_list(field.type)
-                types[field.name] = STRING_LIST if has_lists else pa.string()
-    return pa.schema(types.items())
+            known = fields.setdefault(field.name, field)
+            if not known.equals(field, check_metadata=True):
+                fields[field.name] = _wider(known, field)
+    return pa.schema(fields.values())
+
+
+def _wider(*fields: pa.Field) -> pa.Field:
+    first, second = map(origin, fields)
+    merged = first._replace(
+        is_delimited=first.is_delimited and second.is_delimited,
+        kinds=(first.kinds or frozenset({"str"})) | (second.kinds or {"str"}),
+    )
+    types = {field.type for field in fields} - {pa.null()}
+    if len(types) < 2:
+        return merged.field(next(iter(types), pa.null()))
+    if JSON in types:
+        return merged.field(JSON)
+    return merged.field(STRING_LIST if any(map(is_list, types)) else pa.string())
 
 
 def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
@@ -65,6 +80,8 @@ def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
             return pa.nulls(len(table), field.type)
         if values.type == field.type:
             return values
+        if field.type == JSON:
+            return json_cells(as_json(values))
         return as_text_lists(values) if field.type == STRING_LIST else as_text(values)
 
     return pa.Table.from_arrays([column(field) for field in schema], schema=schema)
@@ -79,7 +96,7 @@ def match_column_names(streams: Sequence[TableStream]) -> list[TableStream]:
         names = [spellings.setdefault(name.casefold(), name) for name in own]
         if names == own or len(set(names)) < len(names):
             return stream
-        schema = pa.schema(zip(names, stream.schema.types, strict=True))
+        schema = pa.schema(map(pa.Field.with_name, stream.schema, names))
         return TableStream(
             stream.name, schema, lambda: (table.rename_columns(names) for table in stream.tables())
         )
@@ -90,7 +107,7 @@ def match_column_names(streams: Sequence[TableStream]) -> list[TableStream]:
 def concatenate(name: str, streams: Sequence[TableStream], notes: Notes) -> TableStream:
     schema = widest_schema(stream.schema for stream in streams)
     if len(streams) > 1:
-        notes.add(f"{name}: read {len(streams):,} files as one table.")
+        notes.add(f"{name}: read {len(streams):,} files as one table.", warn=False)
     for stream in streams:
         if missing := sorted(set(schema.names) - set(stream.schema.names)):
             notes.add(f"{stream.name}: has no {', '.join(map(repr, missing))}; left empty there.")
@@ -99,4 +116,4 @@ def concatenate(name: str, streams: Sequence[TableStream], notes: Notes) -> Tabl
         for stream in streams:
             yield from (conform(table, schema) for table in stream.tables() if len(table))
 
-    return TableStream(name, schema, tables)
+    return TableStream(name, schema, tables, streams[0].name_column)

@@ -1,104 +1,173 @@
-"""Read the table in an xlsx workbook."""
+"""Read the table in an xlsx, xls or ods workbook."""
 
+import datetime
 import re
 import zipfile
-import zlib
-from collections.abc import Collection, Iterator
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from docterm.files.headers import SAMPLE_ROWS, Row, count_filled, find_layout, named_header
-from docterm.files.sources import BATCH_BYTES, Source
-from docterm.files.tables import TableStream, in_memory, unique_names
+from docterm.files.cells import strings, value_as_text
+from docterm.files.headers import SAMPLE_ROWS, Layout, find_layout, has_known_names
+from docterm.files.json_records import ABSENT, value_column
+from docterm.files.names import name_key
+from docterm.files.origins import Origin
+from docterm.files.request import Notes
+from docterm.files.sources import DAMAGE, EmptyFileError, Source, too_long
+from docterm.files.tables import TableStream, concatenate, in_memory, match_column_names
 from docterm.runtime import limits
 
-_FILLED_CELL = re.compile(rb"""c\s[^<>]{0,80}?\br=["']([A-Za-z]+)(\d{1,18})["'][^<>/]{0,80}>""")
-_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, UnicodeError)
+_FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]+)(\d{1,18})["'][^<>/]{0,80}>""")
+_SHARED_STRING_END = re.compile(rb"</(?:\w+:)?si>")
+_SHARED_STRING_USE = re.compile(rb"""t=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,9})""")
 
 
-def open_workbook(source: Source, expected: Collection[str]) -> TableStream:
-    import fastexcel
+class _Sheet(NamedTuple):
+    name: str
+    stream: TableStream
+    merit: tuple[bool, int]  # whether its header has known names, and its rows
+    notes: Notes
+
+    @property
+    def columns(self) -> set[str]:
+        return set(map(name_key, self.stream.schema.names))
+
+
+def open_workbook(source: Source) -> TableStream:
+    from python_calamine import CalamineError
 
     source.unpack()
     try:
-        _check_size(source)
-        sheets = dict(_sheets(source))
-    except (*_UNREADABLE, fastexcel.FastExcelError) as error:
-        cause = str(error).partition("\n")[0]
-        raise source.error(
-            f"this is not an xlsx workbook, or it is damaged ({cause}). "
-            "Unpack it if it is a zip archive, or save it again as xlsx or CSV."
-        ) from None
+        if zipfile.is_zipfile(source.path):
+            _check_size(source)
+        sheets = list(_sheets(source))
+    except (*DAMAGE, UnicodeError, CalamineError) as error:
+        raise source.damaged(error) from None
     if not sheets:
-        raise source.error("it is empty: no visible sheet has a value.")
-
-    def merit(name: str) -> tuple[bool, int]:
-        rows = sheets[name]
-        return len(rows) > 1 and named_header(rows[:SAMPLE_ROWS], expected) is not None, len(rows)
-
-    name = max(sheets, key=merit)
-    if others := [repr(other) for other in sheets if other != name]:
-        source.note(f"read the sheet {name!r}, and not {', '.join(others)}.")
-    return in_memory(source.name, _table(sheets[name], source, expected))
-
-
-def _sheets(source: Source) -> Iterator[tuple[str, list[Row]]]:
-    import fastexcel
-
-    workbook = fastexcel.read_excel(source.path.read_bytes())
-    for name in workbook.sheet_names:
-        sheet = workbook.load_sheet(name, header_row=None, dtypes="string")
-        if sheet.visible == "visible" and sheet.height and sheet.width:
-            columns = [
-                [cell or "" for cell in column.to_pylist()]
-                for column in sheet.to_arrow().columns
-                if column.null_count < len(column)
-            ]
-            if columns:
-                yield name, [list(row) for row in zip(*columns, strict=True)]
+        raise EmptyFileError(f"{source.name}: it is empty: no visible sheet has a value.")
+    best = max(sheets, key=lambda sheet: sheet.merit)
+    chosen = [sheet for sheet in sheets if sheet.columns == best.columns]
+    if len(sheets) > 1:
+        names = [repr(sheet.name) for sheet in chosen]
+        others = ", ".join(repr(sheet.name) for sheet in sheets if repr(sheet.name) not in names)
+        how = f", and not {others}" if others else " as one table"
+        option = source.request.option("sheet")
+        source.note(f"read the sheet(s) {', '.join(names)}{how}. Pass {option} to choose one.")
+    for sheet in chosen:
+        for note in sheet.notes:
+            source.request.notes.add(note, note in sheet.notes.warnings)
+    return concatenate(source.name, match_column_names([s.stream for s in chosen]), Notes())
 
 
-def _table(rows: list[Row], source: Source, expected: Collection[str]) -> pa.Table:
-    layout = find_layout(rows[:SAMPLE_ROWS], source, expected)
-    # No text overflows in a sheet, so the unnamed columns are columns too.
-    names = unique_names(layout.names + [""] * (layout.width - len(layout.names)))
-    body = rows[layout.first_data_row :]
-    filled = [row for row in body if count_filled(row)]
-    if len(filled) < len(body):
-        source.note(f"skipped {len(body) - len(filled):,} empty row(s).")
-    return replace(layout, names=names).table(filled)
+def _sheets(source: Source) -> Iterator[_Sheet]:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    with source.opened() as file:
+        workbook = CalamineWorkbook.from_filelike(file)
+    sheets = [each for each in workbook.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    if (wanted := source.request.sheet) is not None:
+        choices = {str(position): name for position, name in enumerate(names, 1)}
+        choices |= {name_key(sheet.name): sheet.name for sheet in sheets}
+        key = name_key(str(wanted))
+        if isinstance(wanted, int) and 1 <= wanted <= len(names):
+            choices[key] = names[wanted - 1]
+        if key not in choices:
+            raise source.error(f"it has no sheet {wanted!r}, only {', '.join(map(repr, names))}.")
+        names = [choices[key]]
+    for name in names:
+        sheet = workbook.get_sheet_by_name(name)
+        _check_span(sheet.total_height, sheet.total_width, source)
+        rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        if any(cell != "" for row in rows for cell in row):
+            yield _sheet(name, rows, sheet.merged_cell_ranges or [], source.apart())
+
+
+def _sheet(name: str, rows: list[list[Any]], merged: list[Any], source: Source) -> _Sheet:
+    used = [at for at in range(len(rows[0])) if any(row[at] != "" for row in rows)]
+    top = rows[: SAMPLE_ROWS + (source.request.header or 0)]
+    layout: Layout = find_layout([[_text(row[at]) for at in used] for row in top], source)
+    # A merged cell's value holds for each of its rows.
+    for (first, left), (last, _) in merged:
+        if layout.first_data_row <= first < len(rows) and left < len(rows[0]):
+            for row in rows[first + 1 : last + 1]:
+                if row.count("") < len(row):
+                    row[left] = rows[first][left]
+    body = [row for row in rows[layout.first_data_row :] if row.count("") < len(row)]
+    if empty := len(rows) - layout.first_data_row - len(body):
+        source.note(f"skipped {empty:,} empty row(s).")
+    origins = layout.origins(len(used))
+    built = [_column([row[at] for row in body], o) for at, o in zip(used, origins, strict=True)]
+    fields, columns = zip(*built, strict=True)
+    table = pa.Table.from_arrays(columns, schema=pa.schema(fields))
+    is_named = bool(body) and has_known_names(layout.header or [], source.request.names)
+    merit = is_named, len(body)
+    return _Sheet(name, in_memory(source.name, table), merit, source.request.notes)
+
+
+def _column(cells: list[Any], origin: Origin) -> tuple[pa.Field, pa.Array]:
+    """Text, numbers and truth values keep their types, and so does a column of dates or times."""
+    types = set(map(type, cells))
+    if types <= {str}:
+        return origin.field(pa.string()), strings(cells)
+    types = {type(cell) for cell in cells if cell != ""}
+    if types <= {datetime.date, datetime.datetime} or types == {datetime.time}:
+        if len(types) > 1:  # midnight comes as a date
+            cells = [cell and datetime.datetime.fromisoformat(str(cell)) for cell in cells]
+        column = pa.array([cell or None for cell in cells])
+        if not any(getattr(cell, "microsecond", 0) for cell in cells):
+            in_seconds = {pa.timestamp("us"): pa.timestamp("s"), pa.time64("us"): pa.time32("s")}
+            column = column.cast(in_seconds.get(column.type, column.type))
+        return origin.field(column.type), column
+    return value_column(list(map(_value, cells)), origin)
+
+
+def _value(cell: Any) -> Any:
+    if type(cell) is float:
+        return int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
+    return cell if type(cell) in (int, bool) else _text(cell) or ABSENT
+
+
+def _text(cell: Any) -> str:
+    return value_as_text(getattr(cell, "value", cell)) or ""  # an error's value is its name
 
 
 def _check_size(source: Source) -> None:
     """Measure the workbook first: the parser ends the process when it runs out of memory."""
-    limit, size = limits.MAX_UNSTREAMED_BYTES, 0
+    limit = limits.MAX_UNSTREAMED_BYTES
     refusal = source.error(
         f"it inflates to over the limit of {limit // 2**20} MiB for a workbook. Save it as CSV."
     )
     with zipfile.ZipFile(source.path) as archive:
         if sum(member.file_size for member in archive.infolist()) > limit:
             raise refusal
-        for member in archive.infolist():
-            member.file_size = 2 * limit  # the stated size may be a lie
-            rows = columns = 0
+        shared = [0]  # the sizes of the strings that cells refer to, each of which gets a copy
+        for member in sorted(
+            archive.infolist(), key=lambda m: "sharedstrings" not in m.filename.lower()
+        ):
+            member.file_size = 2 * limits.MAX_UNSTREAMED_BYTES  # the stated size may be a lie
             with archive.open(member) as file:
-                tail = b""
-                for chunk in iter(partial(file.read, BATCH_BYTES), b""):
-                    size += len(chunk)
-                    if size > limit:
-                        raise refusal
-                    if cells := _FILLED_CELL.findall(tail + chunk):
-                        rows = max(rows, *(int(row) for _, row in cells))
-                        columns = max(columns, *map(_column_number, {name for name, _ in cells}))
-                    tail = chunk[-200:]
-            if rows * columns > limits.MAX_SHEET_CELLS:
-                raise source.error(
-                    f"a sheet spans {rows:,} rows and {columns:,} columns, over the limit of "
-                    f"{limits.MAX_SHEET_CELLS:,} cells. Delete stray cells, or save it as CSV."
-                )
+                data = file.read(limit + 1)
+            limit -= len(data)
+            if "sharedstrings" in member.filename.lower():
+                shared = list(map(len, _SHARED_STRING_END.split(data)))
+                if max(shared) > limits.MAX_DOCUMENT_BYTES:
+                    raise source.error(too_long("a cell"))
+            elif cells := _FILLED_CELL.findall(data):
+                letters = max({name.upper() for name, _ in cells}, key=lambda n: (len(n), n))
+                columns = sum((code - 64) * 26**at for at, code in enumerate(letters[:-9:-1]))
+                _check_span(max(int(row) for _, row in cells), columns, source)
+                if len(cells) * max(shared) > limit:
+                    uses = map(int, _SHARED_STRING_USE.findall(data))
+                    limit -= sum(shared[use] for use in uses if use < len(shared))
+            if limit < 0:
+                raise refusal
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((code - 64) * 26**power for power, code in enumerate(letters.upper()[:-9:-1]))
+def _check_span(rows: int, columns: int, source: Source) -> None:
+    if rows * columns > limits.MAX_SHEET_CELLS:
+        raise source.error(
+            f"a sheet spans {rows:,} rows and {columns:,} columns, over the limit of "
+            f"{limits.MAX_SHEET_CELLS:,} cells. Delete stray cells, or save it as CSV."
+        )

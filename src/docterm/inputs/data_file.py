@@ -14,3 +14,5 @@ class DataFile:
     text: Sequence[str | int] | str | None = None
     label: str | int | None = None
     encoding: str | None = None
+    sheet: str | int | None = None
+    header: int | None = None  # a row number from 1, or False for no header

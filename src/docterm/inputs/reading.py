@@ -1,7 +1,7 @@
 """Read a job's data, and pass the reader's notes and progress on to its listener."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -19,8 +19,12 @@ class Reader:
         labels: LabelNeed = "ignored",
         habits: Habits = NO_HABITS,
         role: str | None = None,
+        reserved: Sequence[str | int] = (),
     ) -> None:
-        """`role` heads the notes, to tell apart the files of a job that reads two."""
+        """`role` heads the notes, to tell apart the files of a job that reads two.
+
+        `reserved` columns have another use, so they are not guessed to be the text or the label.
+        """
         path = os.fspath(data.path)
         self.name = "standard input" if path == "-" else Path(path).absolute().name
         listener.stage(f"Reading {self.name}")
@@ -29,8 +33,11 @@ class Reader:
             text=data.text,
             label=data.label,
             encoding=data.encoding,
+            sheet=data.sheet,
+            header=data.header,
             labels=labels,
             habits=habits,
+            reserved=reserved,
         )
         self.paths = self.dataset.paths
         self.rows: int | None = None  # known after one pass

@@ -12,8 +12,7 @@ import pyarrow.compute as pc
 
 from docterm.batches.strings import Strings
 from docterm.counts.matrix import Matrix, index_type
-from docterm.files.cells import as_text
-from docterm.files.serializing import as_lines
+from docterm.files.cells import as_lines, as_text
 from docterm.runtime.arrays import Array
 
 _COPIED_BYTES = 2**20

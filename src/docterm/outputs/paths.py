@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from docterm.files.writers import refuse_overwriting_input
-from docterm.storage.atomic import PathLike
+from docterm.storage.atomic import PathLike, is_stream
 
 _NOT_MODELS = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx", ".txt", ".gz", ".npz")
 
@@ -22,7 +22,7 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike 
             raise ValueError("This output cannot go to standard output. Name a file for it.")
         if path.is_dir():
             raise IsADirectoryError(f"Cannot write {path}: it is a folder. Name a file.")
-        if path.is_file() or not path.exists():
+        if not is_stream(path):
             check_parent(path)
         refuse_overwriting_input(path, read)
         if path.resolve() in taken:

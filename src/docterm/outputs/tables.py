@@ -49,7 +49,8 @@ def write_parts(
     """`output` is a file, `-` for standard output, or `None` for only the preview."""
     rows = brief_rows = 0
     first = []
-    with nullcontext(None) if output is None else table_writer(output, format) as write:
+    writer = nullcontext(None) if output is None else table_writer(output, format, listener.note)
+    with writer as write:
         for table, brief in parts:
             if write:
                 write(table)
@@ -73,9 +74,8 @@ def kept_names(names: Sequence[str], added: Sequence[str], listener: Listener) -
 
 
 def beside(left: pa.Table, right: pa.Table) -> pa.Table:
-    return pa.Table.from_arrays(
-        [*left.columns, *right.columns], [*left.column_names, *right.column_names]
-    )
+    schema = pa.schema([*left.schema, *right.schema])
+    return pa.Table.from_arrays([*left.columns, *right.columns], schema=schema)
 
 
 def _is_file(output: PathLike | None) -> bool:

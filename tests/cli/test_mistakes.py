@@ -30,7 +30,7 @@ def test_every_help_has_an_example(cli, command):
         ("train tickets.csv -o .", "is a folder"),
         ("train tickets.csv -o a.html --report a.html", "Two outputs"),
         ("train tickets.csv --report report.pdf", ".html"),
-        ("train tickets.csv --predictions held.xlsx", ".parquet"),
+        ("train tickets.csv --predictions held.xls", ".parquet"),
         ("train tickets.csv --against new_tickets.csv --predictions new_tickets.csv", "overwrite"),
         ("predict missing.docterm tickets.csv", "missing.docterm"),
         ("predict tickets.csv model.docterm", "not a docterm model"),

@@ -47,7 +47,7 @@ def keyword_rows(vectorizer: Vectorizer, documents: Any, k: int) -> Iterator[Key
     def heaviest(batch: Batch) -> KeywordRows | Matrix:
         matrix = vectorizer.transform_batch(batch)
         if (found := occurrences(vectorizer, batch)) is None:
-            return _heaviest_columns(matrix, k)
+            return heaviest_entries(matrix, k)
         return KeywordRows(*heaviest_phrases(matrix, found, k))
 
     # Hashed columns are named from the documents, which are therefore read twice.
@@ -60,7 +60,8 @@ def keyword_rows(vectorizer: Vectorizer, documents: Any, k: int) -> Iterator[Key
                 yield top
 
 
-def _heaviest_columns(matrix: Matrix, k: int) -> Matrix:
+def heaviest_entries(matrix: Matrix, k: int) -> Matrix:
+    """Each row's `k` heaviest entries, heaviest first."""
     indptr, indices, data, width = matrix
     room = min(k, int(np.diff(indptr).max(initial=1)))
     top = Matrix(np.empty_like(indptr), np.empty_like(indices), np.empty(len(data)), width)

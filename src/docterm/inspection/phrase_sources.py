@@ -17,7 +17,7 @@ from docterm.terms.spans import Spans
 from docterm.terms.table import TermTable
 from docterm.vectorize.vectorizer import Vectorizer
 
-_MOST_TEXTS, _MOST_CHARACTERS = 2_000, 300_000
+_MOST_TEXTS, _MOST_CHARACTERS = 2_000, 150_000
 _SPELLINGS_READ, _NEIGHBOURS_READ = 40, 300
 _LOWER_CASE_SHARE = 0.2  # if this many are in lower case, a capital only starts a sentence
 _MOST_NGRAMS = 300_000

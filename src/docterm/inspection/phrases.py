@@ -44,7 +44,7 @@ def readable_phrases(
     tables = analyzer.tables
     for term, weight in ranked:
         words = term.split(" ")
-        if taken.intersection(words) or not all(_is_word(word, tables) for word in words):
+        if taken.intersection(words) or not all(is_word(word, tables) for word in words):
             continue
         is_fragment = is_unspaced(term, tables)
         if is_fragment and len(words) > 1:  # a character beside a pair that holds it
@@ -66,7 +66,7 @@ def readable_phrases(
     return chosen
 
 
-def _is_word(token: str, tables: CharacterTables) -> bool:
+def is_word(token: str, tables: CharacterTables) -> bool:
     return any(kind_of(character, tables) > SPACE for character in token)
 
 

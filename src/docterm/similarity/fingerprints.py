@@ -52,6 +52,12 @@ def hashed_batches(
     return ordered_map(read, analyzer.batches(documents), n_jobs)
 
 
+def fingerprints(documents: Any, n_jobs: int | None, strict: bool = False) -> Array:
+    """A hash of each text's words and, if `strict`, of its signs. An empty text's is zero."""
+    parts = hashed_batches(documents, lambda batch: batch.strict if strict else batch.loose, n_jobs)
+    return np.concatenate([np.empty(0, np.uint64), *parts])
+
+
 def _spaced(batch: TokenLists) -> Strings:
     return Strings(Spans.of(batch.tokens).joined().buffer, batch.offsets - batch.offsets[0])
 

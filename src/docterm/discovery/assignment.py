@@ -1,0 +1,48 @@
+"""Give each distinct text a topic."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from docterm.batches.containers import take_rows
+from docterm.discovery.clustering import cluster, sums_by
+from docterm.discovery.dense import unit_rows
+from docterm.discovery.embedding import embed
+from docterm.discovery.features import TopicFeatures
+from docterm.runtime.arrays import Array
+
+NO_TOPIC = -1
+# Topics are learned from this many texts, since neighbours take more than linear time.
+_MOST_LEARNED = 20_000
+
+
+class Assignment(NamedTuple):
+    topics: Array
+    typicality: Array  # the cosine with the topic's centre; zero for a text that was not sampled
+
+
+def assign(
+    texts: Any, rows: Array, is_repeated: Array, k: int | None, seed: int, n_jobs: int | None
+) -> Assignment:
+    """For the texts in `rows`."""
+    random = np.random.default_rng(seed)
+    found = Assignment(np.full(len(rows), NO_TOPIC), np.zeros(len(rows), np.float32))
+    order = random.permutation(len(rows))
+    sample, rest = np.sort(order[:_MOST_LEARNED]), np.sort(order[_MOST_LEARNED:])
+    fitted = TopicFeatures.fit_transform(take_rows(texts, rows[sample]), is_repeated[sample], n_jobs)
+    if fitted is None:
+        return found
+    features, matrix = fitted
+    embedding, has_terms = embed(matrix, random, n_jobs), np.diff(matrix.indptr) > 0
+    vectors, learned = embedding.texts[has_terms], sample[has_terms]
+    found.topics[learned] = topics = cluster(vectors, k, random)
+    centres = unit_rows(sums_by(topics, vectors))
+    found.typicality[learned] = np.einsum("ij,ij->i", vectors, centres[topics])
+    if len(rest):
+        centres = unit_rows(sums_by(topics, embedding.place(matrix, n_jobs)[has_terms]))
+    for start in range(0, len(rest), _MOST_LEARNED):
+        part = rest[start : start + _MOST_LEARNED]
+        matrix = features.transform(take_rows(texts, rows[part]))
+        nearest = (embedding.place(matrix, n_jobs) @ centres.T).argmax(axis=1)
+        found.topics[part] = np.where(np.diff(matrix.indptr) > 0, nearest, NO_TOPIC)
+    return found

@@ -1,0 +1,112 @@
+"""Spherical k-means, started from many small clusters that are merged.
+
+Started from `k` single texts, k-means spends centres on small tight crowds. The merges also give
+the fit at every `k` in one run, from which `k` can be chosen.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from docterm.counts.matrix import Matrix
+from docterm.discovery.dense import product, unit_rows
+from docterm.runtime.arrays import Array
+
+MOST_TOPICS = 1000
+_MOST_CHOSEN = 100
+_FEWEST_SMALL, _MOST_EXTRA = 150, 300
+_SMALL_STEPS, _FINAL_STEPS = 6, 30
+_SETTLED_SHARE = 0.002
+_SEEDS_AT_ONCE = 8
+_SAME = 1e-4  # two unit vectors whose cosine is this near to 1
+_KNEE = 0.47
+
+
+def cluster(vectors: Array, k: int | None, random: np.random.Generator) -> Array:
+    """A cluster for each unit vector: `k` of them, unless there are fewer distinct vectors."""
+    wanted = _FEWEST_SMALL if k is None else max(_FEWEST_SMALL, k + min(2 * k, _MOST_EXTRA))
+    small = _settled(vectors, _seeds(vectors, wanted, random), _SMALL_STEPS)
+    sums = sums_by(small, vectors)
+    merged = list(_merges(sums))[::-1]
+    if k is None:
+        most = min(_MOST_CHOSEN, 2 * math.isqrt(len(vectors)))
+        k = _knee([_fit(sums, sums_by(owners, sums)) for owners in merged[:most]])
+    return _settled(vectors, sums_by(merged[min(k, len(merged)) - 1], sums), _FINAL_STEPS)
+
+
+def sums_by(clusters: Array, vectors: Array) -> Array:
+    ones = np.ones(len(clusters), np.float32)
+    members = Matrix(np.arange(len(clusters) + 1), clusters, ones, int(clusters.max()) + 1)
+    return product(members.to_scipy().T.tocsr(), vectors, 1)
+
+
+def _seeds(vectors: Array, count: int, random: np.random.Generator) -> Array:
+    """As k-means++ does, favour vectors far from those already taken."""
+    distances, seeds = np.ones(len(vectors)), []
+    while len(seeds) < count and (far := np.count_nonzero(distances)):
+        size = min(_SEEDS_AT_ONCE, count - len(seeds), far)
+        drawn = random.choice(len(vectors), size, replace=False, p=distances / distances.sum())
+        for seed, cosines in zip(drawn, vectors[drawn] @ vectors.T, strict=True):
+            if distances[seed]:
+                seeds.append(seed)
+                np.minimum(distances, np.where(cosines > 1 - _SAME, 0, 1 - cosines), out=distances)
+                distances[seed] = 0
+    return vectors[seeds]
+
+
+def _settled(vectors: Array, centres: Array, steps: int) -> Array:
+    """Lloyd's steps. They stop short of one that would leave a cluster empty."""
+    clusters = _dense((vectors @ unit_rows(centres).T).argmax(axis=1))
+    for _ in range(steps):
+        centres = unit_rows(sums_by(clusters, vectors))
+        nearest = (vectors @ centres.T).argmax(axis=1)
+        if not np.bincount(nearest, minlength=len(centres)).all():
+            break
+        moved, clusters = np.mean(nearest != clusters), nearest
+        if moved < _SETTLED_SHARE:
+            break
+    return clusters
+
+
+def _merges(sums: Array) -> Iterator[Array]:
+    """Where each small cluster is, before and after each merge that costs the least fit."""
+    sums, owners = sums.astype(float), np.arange(len(sums))
+    lengths, is_gone = np.linalg.norm(sums, axis=1), np.zeros(len(sums), bool)
+
+    def costs_of(one: int) -> Array:
+        squares = lengths[one] ** 2 + lengths**2 + 2 * sums @ sums[one]
+        costs = np.where(is_gone, np.inf, lengths[one] + lengths - np.sqrt(squares.clip(0)))
+        costs[one] = np.inf
+        return costs
+
+    costs = np.array([costs_of(one) for one in owners])
+    for _ in range(len(sums) - 1):
+        yield _dense(owners)
+        kept, gone = divmod(int(costs.argmin()), len(sums))
+        sums[kept] += sums[gone]
+        lengths[kept], is_gone[gone] = np.linalg.norm(sums[kept]), True
+        costs[gone] = costs[:, gone] = np.inf
+        costs[kept] = costs[:, kept] = costs_of(kept)
+        owners = np.where(owners == gone, kept, owners)
+    yield _dense(owners)
+
+
+def _fit(sums: Array, centres: Array) -> float:
+    """The total cosine of the vectors with their centres, which is the length of clusters' sums."""
+    settled = _settled(sums, centres, _SMALL_STEPS)
+    return float(np.linalg.norm(sums_by(settled, sums), axis=1).sum())
+
+
+def _knee(fits: list[float]) -> int:
+    """The `k` past which doubling it gains under a set share of what it did at best."""
+    gains = np.array(fits) - fits[0]
+    doublings = np.log2(np.arange(1, len(gains) + 1))
+    # One stark divide, as between two languages, must not hide the topics on each side of it.
+    steepest = (gains / doublings.clip(2)).max()
+    return int((gains - _KNEE * steepest * doublings).argmax()) + 1
+
+
+def _dense(numbers: Array) -> Array:
+    """The same partition, with no number unused."""
+    return np.asarray((np.bincount(numbers) > 0).cumsum()[numbers] - 1)

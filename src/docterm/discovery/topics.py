@@ -1,0 +1,138 @@
+"""Sort texts that have no labels into topics, and describe each."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from docterm.batches.containers import as_list, take_rows
+from docterm.discovery.assignment import NO_TOPIC, assign
+from docterm.discovery.clustering import MOST_TOPICS
+from docterm.discovery.distinctive import GroupedTerms
+from docterm.discovery.texts import text_column
+from docterm.inspection.display import html_table
+from docterm.runtime.arrays import Array
+from docterm.runtime.checks import check_count
+from docterm.runtime.listener import counted
+from docterm.runtime.text import printable
+from docterm.similarity.fingerprints import fingerprints
+from docterm.similarity.joining import first_equals, leading, numbered
+from docterm.similarity.related import related_texts
+
+_TERMS, _EXAMPLES, _TERMS_IN_A_NAME = 8, 5, 3
+_EXAMPLES_READ = 40
+# Topics are named from this many characters in all, and from the opening of a long text.
+_NAMING_CHARACTERS, _OPENING, _FEWEST_NAMING = 6_000_000, 2_000, 30
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Topics:
+    """The result of `topics`.
+
+    Attributes
+    ----------
+    topic
+        Each text's topic. The largest is 0, and -1 means none.
+    table
+        An Arrow table of each `topic`, its `size` in texts, its distinctive `terms` and its most
+        typical texts as `examples`.
+    """
+
+    topic: Array
+    table: pa.Table
+
+    @property
+    def names(self) -> list[str]:
+        """A distinct name for each topic, such as `3_card_arrived_waiting`."""
+        return [
+            "_".join([str(topic), *" ".join(terms[:_TERMS_IN_A_NAME]).replace(",", "").split()])
+            for topic, terms in enumerate(self.table["terms"].to_pylist())
+        ]
+
+    def __repr__(self) -> str:
+        lines = (
+            f"{row['topic']:>4} {row['size']:>9,}  {printable(', '.join(row['terms']))}"
+            for row in self.table.to_pylist()
+        )
+        return "\n".join([self._headline(), *lines])
+
+    def _repr_html_(self) -> str:
+        rows = [
+            (row["topic"], row["size"], ", ".join(row["terms"]), row["examples"][0])
+            for row in self.table.to_pylist()
+        ]
+        return html_table(["topic", "size", "terms", "a typical text"], rows, self._headline())
+
+    def _headline(self) -> str:
+        headline = f"{counted(len(self.table), 'topic')} in {counted(len(self.topic), 'text')}"
+        unsorted = np.count_nonzero(self.topic == NO_TOPIC)
+        return f"{headline}; {unsorted:,} in none" if unsorted else headline
+
+
+def topics(texts: Any, k: int | None = None, seed: int = 0, n_jobs: int | None = None) -> Topics:
+    """Sort texts into topics, in any language, with no labels and no pretrained model.
+
+    Parameters
+    ----------
+    texts
+        A list, column or iterable of strings. Copies get one topic, and count once in finding it.
+        A text that is empty, or has no word like another text's, gets none.
+    k
+        The number of topics, up to 1,000. There are fewer only if fewer texts can be told apart.
+        `None` chooses up to 100 from the data.
+    seed
+        The same seed gives the same topics.
+    n_jobs
+        The number of threads. `None` uses every core.
+    """
+    if k is not None:
+        check_count("k", k, 1, MOST_TOPICS)
+    check_count("seed", seed, 0)
+    texts = text_column(texts)
+    if k is not None and k > len(texts):
+        raise ValueError(f"k={k} is more than the {counted(len(texts), 'text')}. Lower k.")
+    leaders = first_equals(fingerprints(texts, n_jobs))
+    rows, copy_of = np.flatnonzero(leading(leaders)), numbered(leaders)
+    found, typicality = assign(texts, rows, np.bincount(copy_of) > 1, k, seed, n_jobs)
+    sizes = np.bincount(found[copy_of] + 1, minlength=1)[1:]
+    by_size = np.argsort(-sizes, kind="stable")
+    found = np.append(np.argsort(by_size), NO_TOPIC)[found]
+    order = np.lexsort((-typicality, found))
+    members = np.split(rows[order], np.searchsorted(found[order], np.arange(len(sizes))))[1:]
+    lists = pa.list_(pa.large_string())
+    table = {
+        "topic": np.arange(len(sizes)),
+        "size": sizes[by_size],
+        "terms": pa.array(_terms(texts, members, n_jobs), lists),
+        "examples": pa.array([_examples(texts, own) for own in members], lists),
+    }
+    return Topics(found[copy_of], pa.table(table))
+
+
+def _terms(texts: Any, members: list[Array], n_jobs: int | None) -> list[list[str]]:
+    """Each topic's phrases, from an even sample of its texts."""
+    if not members:
+        return []
+    total = sum(map(len, members))
+    samples = [_sample(texts, own, _NAMING_CHARACTERS * len(own) // total) for own in members]
+    groups = np.arange(len(samples)).repeat([len(sample) for sample in samples])
+    terms = GroupedTerms([text for sample in samples for text in sample], groups, n_jobs, exact=False)
+    return [[each.text for each in terms.phrases(topic, _TERMS)] for topic in range(len(samples))]
+
+
+def _sample(texts: Any, rows: Array, characters: int) -> list[str]:
+    def evenly(count: int) -> list[str]:
+        taken = take_rows(texts, rows[:: max(len(rows) // count, 1)])
+        return [text[:_OPENING] for text in as_list(taken)]
+
+    few = evenly(_FEWEST_NAMING)
+    return evenly(max(characters * len(few) // (sum(map(len, few)) + 1), _FEWEST_NAMING))
+
+
+def _examples(texts: Any, rows: Array) -> list[str]:
+    """The first of `rows` that are no near-copies of each other."""
+    typical = as_list(take_rows(texts, rows[:_EXAMPLES_READ]))
+    firsts = np.unique(related_texts(typical, 1).groups, return_index=True)[1]
+    # Arrow cannot hold a lone surrogate.
+    return [typical[at].encode(errors="replace").decode() for at in firsts[:_EXAMPLES].tolist()]

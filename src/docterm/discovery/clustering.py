@@ -4,7 +4,6 @@ Started from `k` single texts, k-means spends centres on small tight crowds. The
 the fit at every `k` in one run, from which `k` can be chosen.
 """
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -20,7 +19,7 @@ _SMALL_STEPS, _FINAL_STEPS = 6, 30
 _SETTLED_SHARE = 0.002
 _SEEDS_AT_ONCE = 8
 _SAME = 1e-4  # two unit vectors whose cosine is this near to 1
-_KNEE = 0.47
+_SHARE_OF_STEEPEST, _PRICE_OF_DOUBLING = 0.41, (0.058, 0.075)
 
 
 def cluster(vectors: Array, k: int | None, random: np.random.Generator) -> Array:
@@ -30,8 +29,7 @@ def cluster(vectors: Array, k: int | None, random: np.random.Generator) -> Array
     sums = sums_by(small, vectors)
     merged = list(_merges(sums))[::-1]
     if k is None:
-        most = min(_MOST_CHOSEN, 2 * math.isqrt(len(vectors)))
-        k = _knee([_fit(sums, sums_by(owners, sums)) for owners in merged[:most]])
+        k = _knee([_fit(sums, sums_by(each, sums)) for each in merged[:_MOST_CHOSEN]], len(vectors))
     return _settled(vectors, sums_by(merged[min(k, len(merged)) - 1], sums), _FINAL_STEPS)
 
 
@@ -98,13 +96,15 @@ def _fit(sums: Array, centres: Array) -> float:
     return float(np.linalg.norm(sums_by(settled, sums), axis=1).sum())
 
 
-def _knee(fits: list[float]) -> int:
-    """The `k` past which doubling it gains under a set share of what it did at best."""
-    gains = np.array(fits) - fits[0]
-    doublings = np.log2(np.arange(1, len(gains) + 1))
-    # One stark divide, as between two languages, must not hide the topics on each side of it.
+def _knee(fits: list[float], texts: int) -> int:
+    """The `k` past which the mean cosine no longer gains enough to pay for more topics."""
+    gains, counts = (np.array(fits) - fits[0]) / texts, np.arange(1, len(fits) + 1)
+    doublings = np.log2(counts)
+    # Measured over two doublings or more, so that one stark divide does not hide all others.
     steepest = (gains / doublings.clip(2)).max()
-    return int((gains - _KNEE * steepest * doublings).argmax()) + 1
+    price = np.clip(_SHARE_OF_STEEPEST * steepest, *_PRICE_OF_DOUBLING)
+    by_chance = counts / texts  # each centre fits about one text for nothing
+    return int((gains - price * doublings - by_chance).argmax()) + 1
 
 
 def _dense(numbers: Array) -> Array:

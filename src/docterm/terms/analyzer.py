@@ -99,14 +99,16 @@ class Analyzer:
                 f"analyzer={self.options.analyzer!r} needs texts, and the documents are lists of "
                 "tokens. Join each with ' '.join, or use analyzer='word'."
             )
-        return self.letter_ngrams(self.letters(fold(batch, self.tables)))
+        return self.letter_ngrams(self._letters_of(batch))
 
     def ids(self, batch: Batch, ids_of: Callable[[Spans], Array]) -> tuple[Array, Array]:
         """The ids of the batch's terms, and where each document's start."""
-        is_by_word = self.options.analyzer == "char_wb" and isinstance(batch, Strings)
-        if is_by_word and batch.offsets.item(-1) - batch.offsets.item(0) > _WORDS_REPEAT_FROM:
-            letters = self.letters(fold(batch, self.tables))  # type: ignore[arg-type]
-            return ids_within_words(letters, self.options.ngram_range, ids_of)
+        if (
+            self.options.analyzer == "char_wb"
+            and isinstance(batch, Strings)
+            and len(batch.text) > _WORDS_REPEAT_FROM
+        ):
+            return ids_within_words(self._letters_of(batch), self.options.ngram_range, ids_of)
         spans, rows = self.terms(batch)
         return ids_of(spans), rows
 
@@ -117,6 +119,8 @@ class Analyzer:
         return TermRows(tokens, batch.rows)
 
     def split(self, folded: Spans) -> TermRows:
+        if self._stages.splitter:
+            return self._stages.splitter(folded)
         words = split_words(folded, self.tables, not self._is_sklearn)
         if self.options.punctuation:
             return with_punctuation(words, folded, self.tables)
@@ -160,6 +164,9 @@ class Analyzer:
         if self.tokenizer:
             return [list(self.tokenizer(text)) for text in folded]
         return self.words(Strings.encode(folded)).to_lists()
+
+    def _letters_of(self, texts: Strings) -> Letters:
+        return self.letters(fold(texts, self.tables))
 
     @cached_property
     def _stop_table(self) -> TermTable:

@@ -1,8 +1,9 @@
 """Ask the Unicode database about every character at once."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,14 @@ def matching(pattern: Any) -> Array:
     for match in pattern.finditer(_all_characters()):
         found[_POINTS[match.start()] : _POINTS[match.end() - 1] + 1] = True
     return found
+
+
+@lru_cache(maxsize=256)
+def runs_of(characters: str, flags: int) -> Array:
+    """Where each run of code points that `re` finds in a set starts, and where it ends."""
+    every = str(np.arange(CODE_POINTS, dtype="<u4").data, "utf-32-le", "surrogatepass")
+    runs = [match.span() for match in re.finditer(f"{characters}+", every, flags)]
+    return np.array(runs, np.int64).ravel()
 
 
 def changed_by(function: Callable[[str], str]) -> Iterator[str]:

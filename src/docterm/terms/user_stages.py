@@ -13,7 +13,7 @@ from docterm.batches.strings import Strings
 from docterm.terms.characters import CharacterTables
 from docterm.terms.fold import fold
 from docterm.terms.options import TermOptions
-from docterm.terms.pattern import PatternTokenizer
+from docterm.terms.pattern import PatternSplitter, PatternTokenizer
 
 
 class UserStages:
@@ -26,7 +26,11 @@ class UserStages:
         self.tokenizer: Callable[[Any], Iterable[str]] | None = (
             options.tokenizer if pattern is None else PatternTokenizer(pattern)
         )
-        stages = options.analyzer, options.preprocessor, options.strip_accents, self.tokenizer
+        # A kernel would fold once more what the user's `strip_accents` returns.
+        may_compile = pattern is not None and not callable(options.strip_accents)
+        self.splitter = PatternSplitter.of(pattern) if may_compile else None
+        self._split = None if self.splitter else self.tokenizer
+        stages = options.analyzer, options.preprocessor, options.strip_accents, self._split
         self.runs_python = options.input != "content" or any(map(callable, stages))
 
     def batch(self, chunk: Any, row: int) -> Batch:
@@ -62,8 +66,8 @@ class UserStages:
             tokens = self._on_present(options.tokenizer, documents)  # as in `lambda x: x`
             return batching.token_lists(tokens, row, folded=self._is_sklearn)
         batch = batching.from_objects(documents, row)
-        if isinstance(batch, Strings) and self.tokenizer:
-            return batching.token_lists(map(self.tokenizer, self.folded(batch)), row, folded=True)
+        if isinstance(batch, Strings) and self._split:
+            return batching.token_lists(map(self._split, self.folded(batch)), row, folded=True)
         if isinstance(batch, Strings) and callable(options.strip_accents):
             return Strings.from_list(self.folded(batch))
         return batch

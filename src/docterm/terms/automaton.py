@@ -17,12 +17,17 @@ from docterm.terms.pattern_graph import MATCH, NotSimpleError, PatternGraph
 from docterm.terms.unicode_data import runs_of
 from docterm.terms.utf8 import CODE_POINTS
 
-# What to do before a character.
-ENDS_TOKEN = 1
-STARTS_TOKEN = 2
-MAY_END_TOKEN = 4  # unless a path that `re` prefers matches later
-BACK_TO_END = 8  # none did
-BACK_TO_START = 16  # there is no token there, but one may start at the next character
+# What happens before a character.
+STARTS_TOKEN = 1
+ENDS_TOKEN = 2
+ABANDONS_TOKEN = 4
+MAY_END_TOKEN = 8  # unless a path that `re` prefers matches later
+BACK_TO_END = 16  # none did
+BACK_TO_START = 32  # there is no token there, but one may start at the next character
+FINISHES = 64
+# The state at a text's start, and two for going back: they take the character before the place
+# to go on from, which is the last of a token or the first of a failed one.
+IDLE, AFTER_TOKEN, AFTER_FAILURE = range(3)
 # Two classes that no character has.
 INSIDE_CHARACTER, END_OF_TEXT = range(2)
 _FIRST_CLASS = 2
@@ -30,16 +35,13 @@ _FIRST_CLASS = 2
 _WORD = r"[\w]"
 _MOST_SETS = 24  # each takes `re` a pass over all of Unicode
 _MOST_CLASSES = 250
-_MOST_MOVES = 10_000
+_MOST_STATES = 256
 
 
 class Automaton(NamedTuple):
-    """A state is where its row starts, so `moves[state + class]` is the next. The first is 0."""
-
     classes: Array  # by code point
-    moves: Array
+    moves: Array  # the next state, by class and state
     actions: Array
-    resuming: int  # the state for reading again the character before a possible token
 
 
 class _State(NamedTuple):
@@ -70,22 +72,29 @@ class _Builder:
         sets = {node.characters for node in self._nodes if node.characters}
         by_point, classes = _classify(sorted(sets | {_WORD}), flags)
         classes.insert(0, _Class(False, frozenset()))  # the end of the text
-        width = len(classes) + 1
-        states: list[_State | None] = [_State(), None]
-        rows = {state: number * width for number, state in enumerate(states)}
-        table = []
-        for state in states:
-            table.append((rows[state], 0))  # inside a character
-            for each in classes:
-                following, action = self._move(state, each) if state else (_State(each.is_word), 0)
-                if following not in rows:
-                    rows[following] = len(states) * width
-                    states.append(following)
-                table.append((rows[following], action))
-            if len(states) * width > _MOST_MOVES:
+        states = [_State()]
+        numbers = {_State(): IDLE}
+
+        def number_of(state: _State) -> int:
+            if state not in numbers:
+                numbers[state] = len(states) + 2
+                states.append(state)
+            if numbers[state] >= _MOST_STATES:
                 raise NotSimpleError
-        moves, actions = zip(*table, strict=True)
-        return Automaton(by_point, np.array(moves, "u4"), np.array(actions, "u1"), rows[None])
+            return numbers[state]
+
+        table = np.zeros((2, len(classes) + 1, _MOST_STATES), np.uint8)
+        moves, actions = table
+        moves[INSIDE_CHARACTER] = range(_MOST_STATES)
+        for class_, each in enumerate(classes, END_OF_TEXT):
+            moves[class_, AFTER_TOKEN] = number_of(_State(each.is_word, (MATCH,)))
+            moves[class_, AFTER_FAILURE] = number_of(_State(each.is_word))
+        for state in states:
+            for class_, each in enumerate(classes, END_OF_TEXT):
+                following, action = self._move(state, each)
+                table[:, class_, numbers[state]] = number_of(following), action
+        actions[END_OF_TEXT, actions[END_OF_TEXT] < BACK_TO_END] |= FINISHES
+        return Automaton(by_point, moves, actions)
 
     def _move(self, state: _State, character: _Class) -> tuple[_State, int]:
         def advance(paths: Iterable[int]) -> tuple[tuple[int, ...], bool]:
@@ -104,7 +113,8 @@ class _Builder:
             return _State(), BACK_TO_END
         if not matches and (later_paths or later_matches):
             return _State(), BACK_TO_START
-        return _State(is_word, fresh), (ENDS_TOKEN * matches) | (STARTS_TOKEN * bool(fresh))
+        closing = ENDS_TOKEN if matches else ABANDONS_TOKEN if state.paths else 0
+        return _State(is_word, fresh), closing | (STARTS_TOKEN if fresh else 0)
 
     def _advance(
         self, paths: Iterable[int], at_boundary: bool, sets: frozenset[str]

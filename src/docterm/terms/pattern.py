@@ -5,18 +5,20 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from docterm.runtime.arrays import Array
-from docterm.runtime.intrinsics import signed, unsigned
-from docterm.runtime.jit import kernel
+from docterm.runtime.intrinsics import flag_mask, signed, unsigned
+from docterm.runtime.jit import inline, kernel
+from docterm.runtime.masks import BLOCK, SPARE_POSITIONS, bits_below, write_positions
 from docterm.terms import automaton as a
 from docterm.terms.automaton import Automaton, automaton_of
-from docterm.terms.spans import Spans, TermRows
+from docterm.terms.spans import PADDING, Spans, TermRows
 from docterm.terms.utf8 import TWO_BYTE_POINTS, TWO_BYTES, decode, is_continuation, two_bytes_at
 
-_LONG_CHARACTER = 0xFF  # its class takes more than two bytes to tell
+_UNDECIDED = 0xFF  # a character of over two bytes, or a line end, which may be the text's end
 _UNICODE_ONLY_SPACES = "\x1c\x1d\x1e\x1f"  # ASCII, but `\s` matches them only in Unicode mode
 _IGNORES_CASE = re.compile(r"\(\?[a-zA-Z]*i")
 
@@ -39,8 +41,9 @@ class PatternTokenizer:
 class PatternSplitter:
     def __init__(self, automaton: Automaton) -> None:
         self._automaton = automaton
-        by_lead = np.full(256, _LONG_CHARACTER, np.uint8)
+        by_lead = np.full(256, _UNDECIDED, np.uint8)
         by_lead[:0x80], by_lead[0x80:0xC0] = automaton.classes[:0x80], a.INSIDE_CHARACTER
+        by_lead[ord("\n")] = _UNDECIDED
         self._by_two_bytes = np.tile(by_lead, 256)
         self._by_two_bytes[TWO_BYTES] = automaton.classes[TWO_BYTE_POINTS]
 
@@ -53,15 +56,18 @@ class PatternSplitter:
 
     def __call__(self, texts: Spans) -> TermRows:
         """The tokens of texts that `fold` has laid out."""
-        most = texts.ends.item(-1) + 1 if len(texts.ends) else 1
+        size = texts.ends.item(-1) + 1 if len(texts.ends) else 1
+        marks = np.empty(size + PADDING, np.uint8)
+        _mark(*texts, self._by_two_bytes, *self._automaton, marks)
+        most = size + SPARE_POSITIONS
         starts, ends = np.empty(most, np.uint32), np.empty(most, np.uint32)
         rows = np.empty(len(texts.ends) + 1, np.int64)
-        count = _find_tokens(*texts, self._by_two_bytes, *self._automaton, starts, ends, rows)
+        count = _find_tokens(marks, texts.starts, texts.ends, starts, ends, rows)
         return TermRows(Spans(texts.buffer, starts[:count], ends[:count]), rows)
 
 
 @kernel
-def _find_tokens(
+def _mark(
     text: Array,
     text_starts: Array,
     text_ends: Array,
@@ -69,35 +75,58 @@ def _find_tokens(
     classes: Array,
     moves: Array,
     actions: Array,
-    resuming: int,
-    starts: Array,
-    ends: Array,
-    rows: Array,
+    marks: Array,
+) -> None:
+    """Mark each byte with the automaton's action."""
+    for row in range(len(text_starts)):
+        at, end, state = signed(text_starts[row]), signed(text_ends[row]), unsigned(a.IDLE)
+        while True:
+            class_ = _class_at(text, at, end, by_two_bytes, classes)
+            action = marks[unsigned(at)] = actions[class_][state]
+            state = unsigned(moves[class_][state])
+            if action >= a.BACK_TO_END:
+                if action >= a.FINISHES:
+                    break
+                is_token = action == a.BACK_TO_END
+                while not marks[unsigned(at)] & (a.MAY_END_TOKEN if is_token else a.STARTS_TOKEN):
+                    at -= 1
+                if is_token:
+                    at -= 1
+                else:
+                    marks[unsigned(at)] &= ~a.STARTS_TOKEN
+                lead = at
+                while is_continuation(text[unsigned(lead)]):
+                    lead -= 1
+                before = _class_at(text, lead, end, by_two_bytes, classes)
+                state = unsigned(moves[before][a.AFTER_TOKEN if is_token else a.AFTER_FAILURE])
+            at += 1
+
+
+@inline
+def _class_at(text: Array, at: int, end: int, by_two_bytes: Array, classes: Array) -> Any:
+    class_ = by_two_bytes[two_bytes_at(text, at)]
+    if class_ != _UNDECIDED:
+        return unsigned(class_)
+    return unsigned(a.END_OF_TEXT if at == end else classes[unsigned(decode(text, at, end)[0])])
+
+
+@kernel
+def _find_tokens(
+    marks: Array, text_starts: Array, text_ends: Array, starts: Array, ends: Array, rows: Array
 ) -> int:
     count = rows[0] = 0
     for row in range(len(text_starts)):
-        at, text_end = signed(text_starts[row]), signed(text_ends[row])
-        state = start = possible_end = 0
-        while at <= text_end:
-            class_ = signed(by_two_bytes[two_bytes_at(text, at)])
-            if class_ == _LONG_CHARACTER:
-                class_ = signed(classes[unsigned(decode(text, at, text_end)[0])])
-            move = unsigned(state + (a.END_OF_TEXT if at == text_end else class_))
-            state, action = signed(moves[move]), signed(actions[move])
-            if action < a.BACK_TO_END:
-                # Written for every byte, and kept only where a token ends.
-                starts[unsigned(count)], ends[unsigned(count)] = start, at
-                count += action & a.ENDS_TOKEN
-                start = at if action & a.STARTS_TOKEN else start
-                possible_end = at if action & a.MAY_END_TOKEN else possible_end
-                at += 1
-                continue
-            state, at = resuming, start
-            if action == a.BACK_TO_END:
-                starts[unsigned(count)], ends[unsigned(count)] = start, possible_end
-                count += 1
-                at = possible_end - 1
-                while is_continuation(text[at]):
-                    at -= 1
+        opened = closed = count
+        stop = signed(text_ends[row]) + 1
+        for block in range(signed(text_starts[row]), stop, BLOCK):
+            inside = bits_below(stop - block)
+            opening = flag_mask(marks, block, a.STARTS_TOKEN) & inside
+            closing = flag_mask(marks, block, a.ENDS_TOKEN | a.ABANDONS_TOKEN) & inside
+            opened = write_positions(opening, block, starts, opened)
+            closed = write_positions(closing, block, ends, closed)
+        for token in range(unsigned(count), unsigned(closed)):
+            start, end = starts[token], ends[token]
+            starts[unsigned(count)], ends[unsigned(count)] = start, end
+            count += (marks[end] & a.ENDS_TOKEN) != 0
         rows[row + 1] = count
     return count

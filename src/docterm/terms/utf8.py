@@ -7,6 +7,7 @@ from docterm.runtime.intrinsics import load_word, signed, unsigned
 from docterm.runtime.jit import inline
 
 CODE_POINTS = 0x110000
+FIRST_LEAD, FIRST_LONG_LEAD = 0xC0, 0xE0  # of a character of two bytes or more; three or more
 _REPLACEMENT = 0xFFFD
 _PAYLOAD = 0x3F  # the six bits of a code point that a continuation byte carries
 

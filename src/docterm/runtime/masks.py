@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.extending import intrinsic
 
 from docterm.runtime.arrays import Array
 from docterm.runtime.intrinsics import address_of, bit_count, instruction, repeated, unsigned
 from docterm.runtime.jit import inline
 
 BLOCK = 64
+_BYTES = ir.VectorType(ir.IntType(8), BLOCK)
 SPARE_POSITIONS = 8  # `write_positions` may touch this many items past those that it counts
 # For each value of a byte, the positions of its set bits, padded to eight.
 _SET_BITS = np.argsort((~np.arange(256)[:, None] >> np.arange(8)) & 1, kind="stable").astype("u4")
@@ -45,13 +47,40 @@ def write_positions(mask: int, base: int, positions: Array, at: int) -> int:
 @instruction(types.int64, None, types.int64, types.uint8, types.uint8)
 def range_mask(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """`range_mask(data, at, low, high)`: set where a byte is from `low` to `high`."""
-    vector = ir.VectorType(ir.IntType(8), BLOCK)
-    address = address_of(context, builder, signature, arguments, BLOCK)
-    block = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
-    low, high = arguments[2:]
-    above_low = builder.sub(block, repeated(builder, low, vector))
-    span = repeated(builder, builder.sub(high, low), vector)
-    return builder.bitcast(builder.icmp_unsigned("<=", above_low, span), ir.IntType(BLOCK))
+    block = builder.load(_block_at(context, builder, signature.args[0], *arguments[:2]), align=1)
+    return builder.bitcast(_in_range(builder, block, *arguments[2:]), ir.IntType(BLOCK))
+
+
+def _copy_adding(_: Any, target: Any, to: Any, source: Any, at: Any, change: Any) -> Any:
+    """`copy_adding(target, to, source, at, (low, high, addend))`.
+
+    Copies a block, and adds `addend` to each byte from `low` to `high`.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        block = builder.load(_block_at(context, builder, source, *arguments[2:4]), align=1)
+        numbers = (builder.extract_value(arguments[4], index) for index in range(3))
+        low, high, addend = (builder.trunc(number, _BYTES.element) for number in numbers)
+        added = builder.add(block, repeated(builder, addend, _BYTES))
+        result = builder.select(_in_range(builder, block, low, high), added, block)
+        builder.store(result, _block_at(context, builder, target, *arguments[:2]), align=1)
+
+    return types.void(
+        target, types.int64, source, types.int64, types.UniTuple(types.int64, 3)
+    ), emit
+
+
+copy_adding: Any = intrinsic(_copy_adding)
+
+
+def _block_at(context: Any, builder: Any, array_type: Any, array: Any, at: Any) -> Any:
+    address = address_of(context, builder, types.void(array_type), (array, at), BLOCK)
+    return builder.bitcast(address, _BYTES.as_pointer())
+
+
+def _in_range(builder: Any, block: Any, low: Any, high: Any) -> Any:
+    above_low = builder.sub(block, repeated(builder, low, _BYTES))  # lower bytes wrap round
+    return builder.icmp_unsigned("<=", above_low, repeated(builder, builder.sub(high, low), _BYTES))
 
 
 @instruction(types.void, None, types.int64, None, types.uint32)

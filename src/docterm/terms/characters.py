@@ -12,8 +12,9 @@ import numpy as np
 from docterm.batches.strings import Strings
 from docterm.runtime.arrays import Array
 from docterm.storage.model_file import State, checked_array, require
+from docterm.terms.alphabets import by_two_bytes, plain_runs
 from docterm.terms.spans import Spans
-from docterm.terms.utf8 import CODE_POINTS
+from docterm.terms.utf8 import CODE_POINTS, TWO_BYTE_POINTS, TWO_BYTES
 
 # A character's entry has 32 bits. The lowest four are its kind.
 KIND = 0xF
@@ -27,7 +28,8 @@ CASE_IGNORABLE = 1 << 7
 # its canonical combining class, and the number of the text that it folds to (0 for itself).
 CLASS_SHIFT = 8
 FOLD_SHIFT = 16
-COMBINES = MERGES | 0xFF << CLASS_SHIFT  # it may merge with them, or move before them
+FOLDS = 0xFFFF << FOLD_SHIFT
+COMBINES = MERGES | (0xFF << CLASS_SHIFT)  # it may merge with them, or move before them
 
 LONGEST_FOLD = 48
 PAIR_SHIFT = 21
@@ -37,7 +39,7 @@ PAIR_SHIFT = 21
 class CharacterTables:
     entries: Array
     folds: Spans
-    # Canonical compositions, as (first << PAIR_SHIFT | second, composite), and their inverses.
+    # Canonical compositions, as ((first << PAIR_SHIFT) | second, composite), and their inverses.
     # Each is sorted by its first column.
     compositions: Array
     decompositions: Array
@@ -58,12 +60,12 @@ class CharacterTables:
         folds = Strings.from_state(state["folds"])
         pairs = checked_array(state, "pairs", np.int64, None, 2)
         require(lengths.sum(dtype=np.int64) == CODE_POINTS, "character table")
-        require(values.max() >> FOLD_SHIFT < len(folds), "character folds")
+        require((values.max() >> FOLD_SHIFT) < len(folds), "character folds")
         require(folds.lengths.max() <= LONGEST_FOLD, "character folds")
         points = np.stack([*np.divmod(pairs[:, 0], 1 << PAIR_SHIFT), pairs[:, 1]])
         require(((points >= 0) & (points < CODE_POINTS)).all(), "character compositions")
         entries = np.repeat(values, lengths)
-        require(entries[ord(" ")] & KIND == SPACE, "entry for the space")
+        require((entries[ord(" ")] & KIND) == SPACE, "entry for the space")
         return CharacterTables._of(entries, folds, pairs)
 
     @staticmethod
@@ -82,18 +84,27 @@ class CharacterTables:
         }
 
     @cached_property
-    def plain_letters(self) -> Array:
-        """For each two bytes, as a little-endian number: are they a letter that needs no work?
+    def folded_letters(self) -> Array:
+        """For each two bytes that are a letter: the two of the plain letter that it folds to.
 
-        That covers most of Latin, Greek, Cyrillic, Hebrew and Arabic text, with no decoding.
+        It is 0 where they are anything else, or fold to anything else.
         """
-        points = np.arange(0x80, 0x800)
-        is_plain = (
-            self.entries[points] & np.uint32(0xFFFF << FOLD_SHIFT | COMBINES | KIND) == LETTER
-        )
-        table = np.zeros(2**16, np.uint8)
-        table[0xC0 | points >> 6 | (0x80 | points & 0x3F) << 8] = is_plain
-        return table
+        is_plain = by_two_bytes(self._is_plain)
+        entries = self.entries[TWO_BYTE_POINTS]
+        buffer, starts, ends = self.folds.take(entries >> FOLD_SHIFT)
+        folded = buffer[starts] | (buffer[starts + 1].astype(np.uint16) << 8)
+        is_simple = ((entries & (COMBINES | KIND)) == LETTER) & (ends - starts == 2)
+        changed = np.where(is_simple & is_plain[folded], folded, 0)
+        return by_two_bytes(np.where(self._is_plain, TWO_BYTES, changed).astype(np.uint16))
+
+    @cached_property
+    def plain_runs(self) -> Array:
+        return plain_runs(self._is_plain)
+
+    @cached_property
+    def _is_plain(self) -> Array:
+        entries = self.entries[TWO_BYTE_POINTS]
+        return np.asarray((entries & np.uint32(FOLDS | COMBINES | KIND)) == LETTER)
 
     def same_as(self, other: CharacterTables) -> bool:
         if self is other:

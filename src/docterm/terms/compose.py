@@ -3,8 +3,10 @@
 import numpy as np
 
 from docterm.runtime.arrays import Array
-from docterm.runtime.intrinsics import load_word, signed, store_word, unsigned
+from docterm.runtime.intrinsics import signed, trailing_zeros, unsigned
 from docterm.runtime.jit import inline, kernel
+from docterm.runtime.masks import BLOCK, bits_below, range_mask, without_lowest
+from docterm.terms.alphabets import common_letters
 from docterm.terms.characters import (
     CLASS_SHIFT,
     COMBINES,
@@ -14,12 +16,11 @@ from docterm.terms.characters import (
     CharacterTables,
 )
 from docterm.terms.spans import PADDING, Spans, copy_bytes
-from docterm.terms.utf8 import decode, encode
+from docterm.terms.utf8 import FIRST_LEAD, decode, encode, is_continuation
 
 IOTA_SUBSCRIPT = 0x345
 _IOTA, _SMALL_I, _CAPITAL_I, _DOT_ABOVE = 0x3B9, 0x69, 0x49, 0x307
 _FIRST_ACCENT, _LAST_ACCENT = 0x300, 0x36F
-_HIGH_BITS = np.uint64(0x8080808080808080)
 # Unicode's stream-safe limit is 30 marks. A longer run is ordered in parts, in linear time.
 _LONGEST_CLUSTER = 64
 _DEEPEST_DECOMPOSITION = 4
@@ -34,7 +35,7 @@ def compose(texts: Spans, unsettled: Array, tables: CharacterTables) -> Spans:
     buffer = np.empty(min(2 * size, 2**32) + _LONGEST_CLUSTER * 8 + PADDING, np.uint8)
     cluster = np.empty(_LONGEST_CLUSTER, np.int64)
     result = Spans(buffer, np.empty_like(texts.starts), np.empty_like(texts.ends))
-    tabled = tables.entries, tables.compositions, tables.decompositions
+    tabled = tables.entries, tables.plain_runs, tables.compositions, tables.decompositions
     if not _compose(*texts, unsettled, *tabled, cluster, *result):
         raise ValueError("A document grows too much when it is composed. Split it.")
     return result
@@ -47,6 +48,7 @@ def _compose(
     ends: Array,
     unsettled: Array,
     entries: Array,
+    plain_runs: Array,
     compositions: Array,
     decompositions: Array,
     cluster: Array,
@@ -64,11 +66,11 @@ def _compose(
             copy_bytes(data, at, end - at, composed, to)
             at, to = end, to + end - at
         while at < end:
-            # The block's last character may take a mark, so it waits for the next turn.
-            if at + 8 <= end and not load_word(data, at) & _HIGH_BITS:
-                store_word(composed, to, load_word(data, at))
-                at += 7
-                to += 7
+            settled = _settled_bytes(data, at, end, entries, plain_runs)
+            if settled:
+                copy_bytes(data, at, settled, composed, to)
+                at += settled
+                to += settled
                 continue
             if to - at > slack:
                 return False
@@ -93,6 +95,24 @@ def _compose(
 
 
 @inline
+def _settled_bytes(data: Array, at: int, end: int, entries: Array, plain_runs: Array) -> int:
+    """How many of the next bytes can be copied: those before a character that may take a mark."""
+    size = min(end - at, BLOCK)
+    leads = range_mask(data, at, FIRST_LEAD, 0xFF) & bits_below(size)
+    if leads:
+        leads &= ~common_letters(data, at, leads, plain_runs)
+    while leads:
+        place, leads = trailing_zeros(leads), without_lowest(leads)
+        if entries[unsigned(decode(data, at + place, end)[0])] & COMBINES:
+            size = place
+            break
+    settled = max(size - 1, 0)
+    while settled and is_continuation(data[unsigned(at + settled)]):
+        settled -= 1
+    return settled
+
+
+@inline
 def _decompose(cluster: Array, length: int, entries: Array, decompositions: Array) -> int:
     """Take the marks off the first character, then put all marks in canonical order."""
     for _ in range(_DEEPEST_DECOMPOSITION):
@@ -101,7 +121,7 @@ def _decompose(cluster: Array, length: int, entries: Array, decompositions: Arra
             break
         for index in range(length, 1, -1):
             cluster[index] = cluster[index - 1]
-        cluster[0], cluster[1] = pair >> PAIR_SHIFT, pair & (1 << PAIR_SHIFT) - 1
+        cluster[0], cluster[1] = pair >> PAIR_SHIFT, pair & ((1 << PAIR_SHIFT) - 1)
         length += 1
     for index in range(1, length):
         point = cluster[index]
@@ -120,7 +140,7 @@ def _recompose(cluster: Array, length: int, entries: Array, compositions: Array)
     for index in range(length):
         point = cluster[index]
         base = cluster[starter] if starter >= 0 else 0
-        if entries[base] & SHEDS_ACCENTS and _FIRST_ACCENT <= point <= _LAST_ACCENT:
+        if (entries[base] & SHEDS_ACCENTS) and _FIRST_ACCENT <= point <= _LAST_ACCENT:
             continue
         if lowercase and is_on_i and point == _DOT_ABOVE:
             continue
@@ -146,12 +166,12 @@ def _composite(first: int, second: int, compositions: Array) -> int:
         return _HANGUL + ((first - _LEAD) * _VOWELS + second - _VOWEL) * _TRAILS
     if 0 <= first - _HANGUL < _SYLLABLES and 0 < second - _TRAIL < _TRAILS:
         return -1 if (first - _HANGUL) % _TRAILS else first + second - _TRAIL
-    return _look_up(compositions, first << PAIR_SHIFT | second)
+    return _look_up(compositions, (first << PAIR_SHIFT) | second)
 
 
 @inline
 def _combining_class(entries: Array, point: int) -> int:
-    return signed(entries[unsigned(point)]) >> CLASS_SHIFT & 0xFF  # type: ignore[no-any-return]
+    return (signed(entries[unsigned(point)]) >> CLASS_SHIFT) & 0xFF  # type: ignore[no-any-return]
 
 
 @inline

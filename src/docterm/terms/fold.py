@@ -1,20 +1,20 @@
 """Replace each character by its folded form: case, width, ligatures, invisible characters."""
 
-from typing import Any
-
 import numpy as np
 
 from docterm.batches.strings import Strings
 from docterm.runtime.arrays import Array
-from docterm.runtime.intrinsics import (
-    flag_mask,
-    load_word,
-    signed,
-    store_word,
-    trailing_zeros,
-    unsigned,
-)
+from docterm.runtime.intrinsics import load_word, signed, store_word, trailing_zeros, unsigned
 from docterm.runtime.jit import inline, kernel
+from docterm.runtime.masks import (
+    BLOCK,
+    bits_below,
+    copy_adding,
+    has_bit,
+    range_mask,
+    without_lowest,
+)
+from docterm.terms.alphabets import common_letters
 from docterm.terms.characters import (
     CASE_IGNORABLE,
     CASED,
@@ -25,6 +25,7 @@ from docterm.terms.characters import (
     EMOJI_TAG,
     FINAL_SIGMA,
     FOLD_SHIFT,
+    FOLDS,
     KIND,
     LONGEST_FOLD,
     MERGES,
@@ -32,16 +33,14 @@ from docterm.terms.characters import (
 )
 from docterm.terms.compose import compose
 from docterm.terms.spans import PADDING, Spans, copy_bytes
-from docterm.terms.utf8 import decode, encode
+from docterm.terms.utf8 import FIRST_LEAD, decode, encode, is_continuation, two_bytes_at
 
-_EACH_BYTE = np.uint64(0x0101010101010101)
-_HIGH_BITS = np.uint64(0x8080808080808080)
 _NEWLINE = 0x0A
-_CAPITAL_A = 0x41
+_CAPITAL_A, _CAPITAL_Z = b"AZ"
+_TO_LOWER_CASE = 0x20
 _SMALL_FINAL_SIGMA = 0x3C2
 _OUT_OF_ROOM = -1
-_BLOCK = 64
-_NEEDS_CARE = 0xFFFF << FOLD_SHIFT | EMOJI  # every kind from EMOJI up has that bit
+_NEEDS_CARE = FOLDS | EMOJI  # every kind from EMOJI up has that bit
 
 
 def fold(texts: Strings, tables: CharacterTables) -> Spans:
@@ -54,7 +53,7 @@ def fold(texts: Strings, tables: CharacterTables) -> Spans:
     starts, ends = np.empty(count, np.uint32), np.empty(count, np.uint32)
     unsettled = np.empty(count, np.uint8)  # Numba is slow to recognise an array of bools
     room = (offsets.item(-1) - offsets.item(0) + count) * 9 // 8 + 2 * PADDING
-    tabled = tables.entries, tables.plain_letters
+    tabled = tables.entries, tables.folded_letters, tables.plain_runs
     while True:
         folded = np.empty(room, np.uint8)
         found = _fold(data, offsets, *tabled, *tables.folds, folded, starts, ends, unsettled)
@@ -71,7 +70,8 @@ def _fold(
     data: Array,
     offsets: Array,
     entries: Array,
-    plain_letters: Array,
+    folded_letters: Array,
+    plain_runs: Array,
     fold_buffer: Array,
     fold_starts: Array,
     fold_ends: Array,
@@ -81,7 +81,7 @@ def _fold(
     unsettled: Array,
 ) -> int:
     """Flags and counts the texts that fail Unicode's quick check for the composed form."""
-    case_bits = _HIGH_BITS if entries[_CAPITAL_A] >> FOLD_SHIFT else unsigned(0)
+    to_lower = _TO_LOWER_CASE if entries[_CAPITAL_A] & FOLDS else 0
     # The text may get this far ahead of its source before the buffer is too small.
     slack = len(folded) - offsets[-1] - len(starts) - PADDING - LONGEST_FOLD
     folded[0] = _NEWLINE
@@ -90,29 +90,37 @@ def _fold(
         at, end = offsets[text], offsets[text + 1]
         starts[text] = to
         doubts = last_class = 0
+        class_end = -1  # `last_class` bears only on a character that starts here
         while at < end:
-            if at + _BLOCK + 8 <= len(data):
+            if at + BLOCK + 8 <= len(data):
                 # Most characters stay, or are ASCII: copy a block, then see how much of it holds.
-                for step in range(0, _BLOCK + 8, 8):
-                    store_word(folded, to + step, _lowered(load_word(data, at + step), case_bits))
-                kept, has_change = min(end - at, _BLOCK), False
-                others = flag_mask(data, at, 0x80) & ~(-2 << kept - 1)
-                leads, met = others & flag_mask(data, at, 0x40), 0
+                copy_adding(folded, to, data, at, (_CAPITAL_A, _CAPITAL_Z, to_lower))
+                store_word(folded, to + BLOCK, load_word(data, at + BLOCK))  # a character's rest
+                kept, has_change = min(end - at, BLOCK), False
+                leads = range_mask(data, at, FIRST_LEAD, 0xFF) & bits_below(kept)
+                if leads:
+                    plain = common_letters(data, at, leads, plain_runs)
+                    leads &= ~plain
+                    kept += has_bit(plain, kept - 1)  # the letter's second byte
                 while leads:
-                    place = trailing_zeros(leads)
-                    leads &= leads - 1
-                    if plain_letters[load_word(data, at + place) & unsigned(0xFFFF)]:
-                        met, last_class = place + 2, 0
+                    place, leads = trailing_zeros(leads), without_lowest(leads)
+                    letter = folded_letters[two_bytes_at(data, at + place)]
+                    if letter:
+                        folded[unsigned(to + place)] = letter & 0xFF
+                        folded[unsigned(to + place + 1)] = letter >> 8
+                        kept = max(kept, place + 2)
                         continue
                     point, after = decode(data, at + place, end)
                     entry = signed(entries[unsigned(point)])
-                    if entry & _NEEDS_CARE or after == at + place + 1:
+                    if (entry & _NEEDS_CARE) or after == at + place + 1:
                         kept, has_change = place, True
                         break
-                    if entry & COMBINES or last_class:
-                        doubts, last_class = _quick_check(entry, doubts, last_class)
-                    met = after - at
-                kept = min(max(kept, met), end - at)
+                    if entry & COMBINES:
+                        last_class *= class_end == at + place
+                        doubts |= _is_doubtful(entry, last_class)
+                        last_class, class_end = _combining_class(entry), after
+                    kept = max(kept, after - at)
+                kept = min(kept, end - at)
                 at += kept
                 to += kept
                 if not has_change:
@@ -122,8 +130,10 @@ def _fold(
             point, after = decode(data, at, end)
             entry = signed(entries[unsigned(point)])
             kind, number = entry & KIND, entry >> FOLD_SHIFT
-            doubts, own_class = _quick_check(entry, doubts, last_class)
-            last_class = max(own_class, last_class)  # it may vanish from between two marks
+            last_class *= class_end == at
+            doubts |= _is_doubtful(entry, last_class)
+            # The class before it still counts, since it may vanish from between two marks.
+            last_class, class_end = max(_combining_class(entry), last_class), after
             if kind == FINAL_SIGMA and _ends_word(data, offsets[text], at, after, end, entries):
                 to = encode(_SMALL_FINAL_SIGMA, folded, to)
             elif number:
@@ -144,23 +154,15 @@ def _fold(
 
 
 @inline
-def _lowered(block: Any, case_bits: Any) -> Any:
-    """Eight bytes with A to Z in lower case, if `case_bits` are the bytes' high bits."""
-    low_bits = block & ~_HIGH_BITS
-    from_a, past_z = (
-        low_bits + _EACH_BYTE * np.uint64(0x3F),
-        low_bits + _EACH_BYTE * np.uint64(0x25),
-    )
-    return block | (from_a & ~past_z & ~block & case_bits) >> np.uint64(2)
+def _combining_class(entry: int) -> int:
+    return (entry >> CLASS_SHIFT) & 0xFF
 
 
 @inline
-def _quick_check(entry: int, doubts: int, last_class: int) -> tuple[int, int]:
+def _is_doubtful(entry: int, last_class: int) -> bool:
     """A character raises a doubt if it may merge, or if it is a mark that is out of order."""
-    own_class = entry >> CLASS_SHIFT & 0xFF
-    return doubts | entry & MERGES | (
-        unsigned(own_class - 1) < unsigned(max(last_class - 1, 0))
-    ), own_class
+    own_class = _combining_class(entry)
+    return ((entry & MERGES) != 0) | ((own_class > 0) & (own_class < last_class))
 
 
 @inline
@@ -172,7 +174,7 @@ def _is_in_emoji(
         if not follows_emoji or after >= end:
             return False
         following = entries[decode(data, after, end)[0]]
-        return bool(following & KIND == EMOJI and not following >> FOLD_SHIFT)
+        return bool((following & KIND) == EMOJI and not (following & FOLDS))
     return follows_emoji or kind != EMOJI_TAG
 
 
@@ -180,15 +182,15 @@ def _is_in_emoji(
 def _ends_word(data: Array, start: int, at: int, after: int, end: int, entries: Array) -> bool:
     """Unicode's final sigma: a cased letter comes before, and none after."""
     flags = CASE_IGNORABLE
-    while flags & CASE_IGNORABLE and at > start:
+    while (flags & CASE_IGNORABLE) and at > start:
         at -= 1
-        while at > start and data[at] & 0xC0 == 0x80:
+        while at > start and is_continuation(data[at]):
             at -= 1
         flags = entries[decode(data, at, end)[0]]
     if not flags & CASED:
         return False
     flags = CASE_IGNORABLE
-    while flags & CASE_IGNORABLE and after < end:
+    while (flags & CASE_IGNORABLE) and after < end:
         point, after = decode(data, after, end)
         flags = entries[point]
     return not flags & CASED

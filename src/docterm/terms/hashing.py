@@ -21,13 +21,13 @@ def hash_terms(spans: Spans, buckets: int, with_sign: bool) -> Array:
 def _hash_terms(
     buffer: Array, starts: Array, ends: Array, buckets: int, sign_bit: int, ids: Array
 ) -> None:
-    is_power_of_two = buckets & buckets - 1 == 0
+    is_power_of_two = (buckets & (buckets - 1)) == 0
     for span in range(len(starts)):
         start = signed(starts[span])
         hashed = signed(np.int32(_murmur(buffer, start, ends[span] - start)))
         size = abs(hashed)
-        bucket = size & buckets - 1 if is_power_of_two else np.uint32(size) % np.uint32(buckets)
-        ids[span] = signed(bucket) << sign_bit | (hashed < 0) & sign_bit
+        bucket = size & (buckets - 1) if is_power_of_two else np.uint32(size) % np.uint32(buckets)
+        ids[span] = (signed(bucket) << sign_bit) | ((hashed < 0) & sign_bit)
 
 
 @inline
@@ -41,25 +41,27 @@ def _murmur(buffer: Array, start: int, length: int) -> int:
     blocks = signed(load_word(buffer, start))
     once = _absorb(state, blocks)
     twice = _absorb(once, blocks >> 32)
-    state ^= (state ^ once) & -signed(left >= 4) ^ (once ^ twice) & -signed(left >= 8)
-    tail = signed(load_word(buffer, start + (left & ~3))) & (1 << 8 * (left & 3)) - 1
+    has_one, has_two = -signed(left >= 4), -signed(left >= 8)  # all bits set, or none
+    state ^= ((state ^ once) & has_one) ^ ((once ^ twice) & has_two)
+    tail_bytes = left & 3
+    tail = signed(load_word(buffer, start + left - tail_bytes)) & ((1 << (8 * tail_bytes)) - 1)
     state = (state ^ _scramble(tail) ^ length) & _MASK
-    state = (state ^ state >> 16) * 0x85EBCA6B & _MASK
-    state = (state ^ state >> 13) * 0xC2B2AE35 & _MASK
-    hashed: int = state ^ state >> 16
+    state = ((state ^ (state >> 16)) * 0x85EBCA6B) & _MASK
+    state = ((state ^ (state >> 13)) * 0xC2B2AE35) & _MASK
+    hashed: int = state ^ (state >> 16)
     return hashed
 
 
 @inline
 def _absorb(state: int, block: int) -> int:
-    return _rotate(state ^ _scramble(block), 13) * 5 + 0xE6546B64 & _MASK
+    return (_rotate(state ^ _scramble(block), 13) * 5 + 0xE6546B64) & _MASK
 
 
 @inline
 def _scramble(block: int) -> int:
-    return _rotate(block * 0xCC9E2D51 & _MASK, 15) * 0x1B873593 & _MASK
+    return (_rotate((block * 0xCC9E2D51) & _MASK, 15) * 0x1B873593) & _MASK
 
 
 @inline
 def _rotate(value: int, bits: int) -> int:
-    return (value << bits | value >> 32 - bits) & _MASK
+    return ((value << bits) | (value >> (32 - bits))) & _MASK

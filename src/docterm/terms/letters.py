@@ -57,7 +57,7 @@ def _split(
         # By word, the line end after the text closes its last word.
         while at < end + by_word:
             point, after = decode(text, at, end)
-            is_space = at == end or entries[unsigned(point)] & KIND == SPACE
+            is_space = at == end or (entries[unsigned(point)] & KIND) == SPACE
             spaces = spaces + 1 if is_space else 0
             if by_word:
                 blank, copied = in_word == is_space, not is_space

@@ -50,7 +50,7 @@ def _alignment(text: str, tables: CharacterTables) -> tuple[Array, Array]:
     entries = tables.entries[_code_points(text)]
     kinds, folds = entries & c.KIND, entries >> c.FOLD_SHIFT
     vanishes = (folds > 0) & (tables.folds.starts[folds] == tables.folds.ends[folds])
-    attached = (entries & c.COMBINES > 0) | (kinds >= c.EMOJI_TAG) | vanishes
+    attached = ((entries & c.COMBINES) > 0) | (kinds >= c.EMOJI_TAG) | vanishes
     attached[1:] |= (kinds[:-1] == c.EMOJI_JOINER) & (kinds[1:] == c.EMOJI)
     attached[:1] = False
     edges = np.append(np.flatnonzero(~attached), len(text))
@@ -68,7 +68,7 @@ def _in_place(letters: Letters, folded: Spans, analyzer: Analyzer) -> Letters:
     of the letter before it as an n-gram's last, and at the start of the next as its first."""
 
     def is_letter(points: Array) -> Array:
-        return np.asarray(analyzer.tables.entries[points] & c.KIND != c.SPACE)
+        return np.asarray((analyzer.tables.entries[points] & c.KIND) != c.SPACE)
 
     source = _code_points(folded.to_strings().to_list()[0])
     offsets, kept = offsets_of(_utf8_lengths(source)) + 1, is_letter(source)

@@ -45,7 +45,7 @@ def _count(
         length = stops[row] - firsts[row]
         top = min(longest, length)
         if top >= shortest:
-            count += (top - shortest + 1) * (2 * length + 2 - shortest - top) >> 1
+            count += ((top - shortest + 1) * (2 * length + 2 - shortest - top)) >> 1
         elif keeps_short and length:
             count += 1
         rows[row + 1] = count
@@ -67,8 +67,10 @@ def _fill(
         first, stop = firsts[row], stops[row]
         at, n = rows[row], min(shortest, stop - first)
         while at < rows[row + 1]:
-            for unit in range(first, stop - n + 1):
-                starts[unsigned(at)] = unit_starts[unsigned(unit)]
-                ends[unsigned(at)] = unit_ends[unsigned(unit + n - 1)]
-                at += 1
+            count, last = stop - first - n + 1, first + n - 1
+            for step in range(count):
+                starts[unsigned(at + step)] = unit_starts[unsigned(first + step)]
+            for step in range(count):
+                ends[unsigned(at + step)] = unit_ends[unsigned(last + step)]
+            at += count
             n += 1

@@ -47,7 +47,7 @@ def _fill_gaps(
             while at < start:
                 point, after = decode(text, at, start)
                 starts[unsigned(count)], ends[unsigned(count)] = at, after
-                count += entries[unsigned(point)] & KIND != SPACE
+                count += (entries[unsigned(point)] & KIND) != SPACE
                 at = after
             starts[unsigned(count)], ends[unsigned(count)] = start, end
             count += 1

@@ -10,7 +10,7 @@ import numpy as np
 
 from docterm.batches.strings import Strings
 from docterm.runtime.arrays import Array
-from docterm.runtime.intrinsics import load_word, prefetch, signed, store_word, unsigned
+from docterm.runtime.intrinsics import load_word, signed, store_word, unsigned
 from docterm.runtime.jit import inline, kernel
 
 PADDING = 128  # kernels read and write whole blocks, so every buffer ends with this much slack
@@ -102,12 +102,10 @@ def _copy_spans(
     buffer: Array, starts: Array, ends: Array, gap: int, copy: Array, offsets: Array
 ) -> None:
     at = offsets[0] = 0
-    last = len(starts) - 1
     for span in range(len(starts)):
-        prefetch(buffer, starts[min(span + 16, last)])
         length = signed(ends[span]) - starts[span]
         copy_bytes(buffer, signed(starts[span]), length, copy, at)
-        copy[at + length] = _SPACE
+        copy[unsigned(at + length)] = _SPACE
         at += length + gap
         offsets[span + 1] = at
 

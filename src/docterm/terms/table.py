@@ -25,7 +25,7 @@ from docterm.runtime.intrinsics import (
 )
 from docterm.runtime.jit import inline, kernel
 from docterm.runtime.memory import require_memory
-from docterm.terms.spans import Spans
+from docterm.terms.spans import PADDING, Spans
 
 MISSING = np.uint32(0xFFFFFFFF)
 
@@ -35,9 +35,12 @@ _INLINE_BYTES = 12
 _FILL = np.frombuffer(b"".join(bytes(n).ljust(16, b"\xff") for n in range(17)), np.uint64)
 _DIGEST_MARK = np.uint64(0xFE)
 _LOW_HALF = np.uint64(0xFFFFFFFF)
+_MATCHES_NOTHING = ~np.uint64(0)
 _HALF = np.uint64(32)
-_LINE_WORDS = 8
-_GROUP = 128  # this many keys are made, and their lines fetched, before any is looked for
+_LINE_SLOTS, _LINE_WORDS = 4, 8  # the slots' first words, then their second words
+_GROUP = 512  # this many keys are made before any is looked for
+_AHEAD = 48  # how many keys ahead to fetch a line
+_SCRATCH_ROWS = 4
 _NO_NEW_TERMS = np.empty(0, np.uint32)
 
 
@@ -46,14 +49,15 @@ class TermTable:
 
     def __init__(self, expected_terms: int = 512) -> None:
         self.size = 0
-        self._added: list[Strings] = []
+        self.added: list[Strings] = []  # the terms that `add` has met, by id
         self._slots = _empty_slots(expected_terms)
 
     @staticmethod
     def of(terms: Strings) -> TermTable:
         """A table to `find` distinct terms in, by their position."""
         table = TermTable(len(terms))
-        table._insert_all([terms])
+        for spans in Spans.pieces(terms):
+            table._insert(spans, 0, np.empty(len(spans.starts), np.uint32))
         return table
 
     @staticmethod
@@ -68,8 +72,7 @@ class TermTable:
     def find(self, spans: Spans) -> Array:
         """Each term's id, or `MISSING`."""
         ids = np.empty(len(spans.starts), np.uint32)
-        keys = np.empty(3 * _GROUP, np.uint64)
-        _probe(*spans, 0, self._slots, _SEEDS, keys, -1, _NO_NEW_TERMS, ids)
+        _probe(*spans, 0, self._slots, _SEEDS, _scratch(), -1, _NO_NEW_TERMS, ids)
         return ids
 
     def add(self, spans: Spans) -> Array:
@@ -79,7 +82,7 @@ class TermTable:
         while True:
             done, new = self._insert(spans, done, ids)
             if len(new):
-                self._added.append(spans.take(new).to_strings())
+                self.added.append(spans.take(new).to_strings())
             if done == len(ids):
                 return ids
             self._grow(len(ids))
@@ -87,30 +90,30 @@ class TermTable:
     def terms(self, first_id: int = 0) -> Strings:
         """The terms that `add` has met, by id, from the first that one of its calls added."""
         parts, count = [], self.size - first_id
-        for part in reversed(self._added):
+        for part in reversed(self.added):
             if count <= 0:
                 break
             parts.append(part)
             count -= len(part)
-        return Strings.concatenate(parts[::-1])
+        return Strings.concatenate(parts[::-1], PADDING)
 
     def _insert(self, spans: Spans, first: int, ids: Array) -> tuple[int, Array]:
         """Go on from `first` until the spans end or the table is two thirds full."""
         room = min(len(self._slots) // 3 - self.size, len(ids) - first + 1)
-        new, keys = np.empty(room, np.uint32), np.empty(3 * _GROUP, np.uint64)
-        done, count = _probe(*spans, first, self._slots, _SEEDS, keys, self.size, new, ids)
+        new = np.empty(room, np.uint32)
+        done, count = _probe(*spans, first, self._slots, _SEEDS, _scratch(), self.size, new, ids)
         self.size += count
         return done, new[:count]
 
-    def _insert_all(self, parts: list[Strings]) -> None:
-        for part in parts:
-            for spans in Spans.pieces(part):
-                self._insert(spans, 0, np.empty(len(spans.starts), np.uint32))
-
     def _grow(self, batch_terms: int) -> None:
         expected = self.size * 4 if self.size < 2**19 else self.size * 3 // 2
-        self._slots, self.size = _empty_slots(max(expected, min(batch_terms // 2, 2**15))), 0
-        self._insert_all(self._added)
+        slots = _empty_slots(max(expected, min(batch_terms // 2, 2**15)))
+        _move(self._slots, slots, _SEEDS)
+        self._slots = slots
+
+
+def _scratch() -> Array:
+    return np.empty((_SCRATCH_ROWS, _GROUP), np.uint64)
 
 
 def _empty_slots(terms: int) -> Array:
@@ -119,7 +122,7 @@ def _empty_slots(terms: int) -> Array:
     if terms >= 2**31:
         raise MemoryError("Over two billion distinct terms. Hash them, with n_features.")
     slots = np.zeros(words + _LINE_WORDS, np.uint64)
-    first = -slots.ctypes.data // 8 % _LINE_WORDS
+    first = (-slots.ctypes.data // 8) % _LINE_WORDS  # so that lines are aligned
     return slots[first : first + words]
 
 
@@ -131,57 +134,89 @@ def _probe(
     first: int,
     slots: Array,
     seeds: Array,
-    keys: Array,
+    scratch: Array,
     size: int,
     new: Array,
     ids: Array,
 ) -> tuple[int, int]:
     """Fill `ids`. Unless `size` is negative, add unknown terms and list their spans in `new`."""
     added = 0
-    lines = unsigned(len(slots) // _LINE_WORDS)
+    lows, highs, lines, long_terms = scratch[0], scratch[1], scratch[2], scratch[3]
     low_seed, high_seed = seeds[0], seeds[1]
     for group in range(first, len(starts), _GROUP):
-        count = min(_GROUP, len(starts) - group)
+        count, long_count = min(_GROUP, len(starts) - group), 0
+        # Long terms are set aside, because a branch on each term's length would be mispredicted.
         for index in range(count):
             start = signed(starts[unsigned(group + index)])
-            low, high = _key(buffer, start, ends[unsigned(group + index)] - start, seeds)
-            hashed = mix(low ^ low_seed, high ^ high_seed) & _LOW_HALF
-            line = signed(hashed * lines >> _HALF) * _LINE_WORDS
-            prefetch(slots, line)
-            keys[index], keys[_GROUP + index], keys[2 * _GROUP + index] = low, high, line
+            length = ends[unsigned(group + index)] - start
+            low, high = _filled_block(buffer, start, length)
+            lows[index], highs[index] = low, high & _LOW_HALF
+            long_terms[unsigned(long_count)] = index
+            long_count += length > _INLINE_BYTES
+        for number in range(long_count):
+            term = long_terms[number]
+            span = unsigned(group) + term
+            lows[term], highs[term] = _digest(buffer, signed(starts[span]), ends[span], seeds)
         for index in range(count):
-            low, high, line = keys[index], keys[_GROUP + index], signed(keys[2 * _GROUP + index])
-            while True:
-                # Slots fill in order and are never freed, so no match lies past an empty one.
-                candidates = matching_or_empty(slots, line, low, high)
-                if candidates:
-                    break
-                line = 0 if line + _LINE_WORDS == len(slots) else line + _LINE_WORDS
-            slot = line + trailing_zeros(candidates)
-            stored = slots[unsigned(slot + 4)]
+            lines[index] = _home(slots, lows[index] ^ low_seed, highs[index] ^ high_seed)
+        for index in range(min(_AHEAD, count)):
+            prefetch(slots, lines[index])
+        for index in range(count):
+            prefetch(slots, lines[unsigned(min(index + _AHEAD, count - 1))])
+            low, high = lows[index], highs[index]
+            slot = _slot(slots, signed(lines[index]), low, high)
+            stored = slots[unsigned(slot + _LINE_SLOTS)]
             if size >= 0 and not stored:
                 if added == len(new):
                     return group + index, added
                 new[unsigned(added)] = group + index
                 added += 1
-                stored = high | unsigned(size + added) << _HALF
-                slots[unsigned(slot)], slots[unsigned(slot + 4)] = low, stored
+                stored = high | (unsigned(size + added) << _HALF)
+                slots[unsigned(slot)], slots[unsigned(slot + _LINE_SLOTS)] = low, stored
             ids[unsigned(group + index)] = (stored >> _HALF) - unsigned(1)  # or MISSING, if empty
     return len(starts), added
 
 
+@kernel
+def _move(old: Array, slots: Array, seeds: Array) -> None:
+    """Lines are in the order of their hashes, so this runs through both tables in order."""
+    for line in range(0, len(old), _LINE_WORDS):
+        for own in range(line, line + _LINE_SLOTS):
+            # An empty slot is moved too, which changes nothing and saves a branch.
+            low, stored = old[unsigned(own)], old[unsigned(own + _LINE_SLOTS)]
+            home = _home(slots, low ^ seeds[0], (stored & _LOW_HALF) ^ seeds[1])
+            slot = _slot(slots, home, low, _MATCHES_NOTHING)
+            slots[unsigned(slot)], slots[unsigned(slot + _LINE_SLOTS)] = low, stored
+
+
 @inline
-def _key(buffer: Array, start: int, length: int, seeds: Array) -> tuple[np.uint64, np.uint64]:
-    if length <= _INLINE_BYTES:
-        low, high = _filled_block(buffer, start, length)
-        return low, high & _LOW_HALF
+def _home(slots: Array, seeded_low: np.uint64, seeded_high: np.uint64) -> int:
+    """Where the line starts in which the search for a key begins."""
+    hashed = mix(seeded_low, seeded_high) & _LOW_HALF
+    home: int = signed((hashed * unsigned(len(slots) // _LINE_WORDS)) >> _HALF) * _LINE_WORDS
+    return home
+
+
+@inline
+def _slot(slots: Array, line: int, low: np.uint64, high: np.uint64) -> int:
+    """The key's slot or an empty one. Slots fill in order, so no match lies past an empty one."""
+    while True:
+        candidates = matching_or_empty(slots, line, low, high)
+        if candidates:
+            slot: int = line + trailing_zeros(candidates)
+            return slot
+        line = 0 if line + _LINE_WORDS == len(slots) else line + _LINE_WORDS
+
+
+@inline
+def _digest(buffer: Array, start: int, end: int, seeds: Array) -> tuple[np.uint64, np.uint64]:
     one, other = seeds[2], seeds[3]
-    while length > 0:
-        low, high = _filled_block(buffer, start, length)
-        one, other = mix(low ^ seeds[4], high ^ one), mix(high ^ seeds[5], low ^ other)
-        start += 16
-        length -= 16
-    return one, other & _LOW_HALF & ~np.uint64(0xFF) | _DIGEST_MARK
+    while start < end:
+        for _ in range(2):  # nearly every term ends within one turn of the outer loop
+            low, high = _filled_block(buffer, start, max(end - start, 0))
+            one, other = mix(low ^ seeds[4], high ^ one), mix(high ^ seeds[5], low ^ other)
+            start += 16
+    return one, (other & _LOW_HALF & ~np.uint64(0xFF)) | _DIGEST_MARK
 
 
 @inline

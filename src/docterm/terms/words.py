@@ -3,19 +3,21 @@
 import numpy as np
 
 from docterm.runtime.arrays import Array
-from docterm.runtime.intrinsics import (
-    bit_count,
-    flag_mask,
-    load_word,
-    signed,
-    trailing_zeros,
-    unsigned,
-)
+from docterm.runtime.intrinsics import flag_mask, signed, trailing_zeros, unsigned
 from docterm.runtime.jit import inline, kernel
+from docterm.runtime.masks import (
+    BLOCK,
+    SPARE_POSITIONS,
+    bits_below,
+    has_bit,
+    without_lowest,
+    write_positions,
+)
 from docterm.terms import characters as c
+from docterm.terms.alphabets import common_letters
 from docterm.terms.characters import CharacterTables
 from docterm.terms.spans import PADDING, Spans, TermRows
-from docterm.terms.utf8 import decode
+from docterm.terms.utf8 import decode, two_bytes_at
 
 # What is known of each byte.
 _IN_WORD = 1
@@ -27,17 +29,16 @@ _EMOJI = 32
 _AWAITS_EMOJI = 64  # a joiner, or the first half of a flag
 
 _APOSTROPHE, _FULL_STOP, _HASH, _STAR, _N, _T, _UNDERSCORE = b"'.#*nt_"
-_UNROLLED = 16
 
 
 def split_words(texts: Spans, tables: CharacterTables, joins_punctuation: bool) -> TermRows:
     """The words of texts that `fold` has laid out."""
     size = texts.ends.item(-1) + 1 if len(texts.ends) else 1
     flags = np.empty(size + PADDING, np.uint8)
-    tabled = tables.entries, tables.plain_letters
+    tabled = tables.entries, tables.folded_letters, tables.plain_runs
     seen = _flag_bytes(texts.buffer, size, *tabled, int(joins_punctuation), flags)
     # Only a word of one byte can touch its neighbours on both sides, and those have two.
-    most_words = size * 2 // 3 + 2 * _UNROLLED
+    most_words = size * 2 // 3 + 2 * SPARE_POSITIONS
     starts, ends = np.empty(most_words, np.uint32), np.empty(most_words, np.uint32)
     rows = np.empty(len(texts.starts) + 1, np.int64)
     count = _find_edges(flags, texts.starts, texts.ends, starts, ends, rows)
@@ -61,7 +62,8 @@ def _flag_bytes(
     text: Array,
     size: int,
     entries: Array,
-    plain_letters: Array,
+    folded_letters: Array,
+    plain_runs: Array,
     joins_punctuation: int,
     flags: Array,
 ) -> int:
@@ -79,16 +81,18 @@ def _flag_bytes(
         in_number = (np.uint8(byte | 2) == _FULL_STOP) & after_digit  # a comma, too
         in_negation = (byte == _APOSTROPHE) & (np.uint8(previous | 0x20) == _N)
         undecided = (byte >= 0xC0) | ((joins_punctuation != 0) & (in_number | in_negation))
-        flags[before + 1] = word * _IN_WORD | digit * _DIGIT | undecided * _UNDECIDED
+        flags[before + 1] = (word * _IN_WORD) | (digit * _DIGIT) | (undecided * _UNDECIDED)
     for at in range(size, len(flags)):
         flags[at] = 0
     seen = 0
-    for block in range(0, size, 64):
+    for block in range(0, size, BLOCK):
         undecided_bytes = flag_mask(flags, block, _UNDECIDED)
+        if undecided_bytes:
+            undecided_bytes &= ~common_letters(text, block, undecided_bytes, plain_runs)
         while undecided_bytes:
             at = block + trailing_zeros(undecided_bytes)
-            undecided_bytes &= undecided_bytes - 1
-            if plain_letters[load_word(text, at) & unsigned(0xFFFF)]:
+            undecided_bytes = without_lowest(undecided_bytes)
+            if folded_letters[two_bytes_at(text, at)]:
                 continue
             if text[unsigned(at)] >= 0x80:
                 seen |= _flag_character(text, at, size, entries, flags)
@@ -102,10 +106,10 @@ def _joins(text: Array, at: int, size: int, entries: Array, flags: Array) -> boo
     """`.` and `,` stay between two digits, and an apostrophe stays in a final n't."""
     point, after = decode(text, at + 1, size)
     if text[at] != _APOSTROPHE:
-        return bool(flags[at - 1] & _DIGIT and entries[point] & c.KIND == c.DIGIT)
-    if point | 0x20 != _T:
+        return bool((flags[at - 1] & _DIGIT) and (entries[point] & c.KIND) == c.DIGIT)
+    if (point | 0x20) != _T:
         return False
-    return not c.LETTER <= entries[decode(text, after, size)[0]] & c.KIND <= c.MARK
+    return not c.LETTER <= (entries[decode(text, after, size)[0]] & c.KIND) <= c.MARK
 
 
 @inline
@@ -160,29 +164,15 @@ def _find_edges(
     for text in range(len(text_starts)):
         carry = 0
         end = signed(text_ends[text])
-        for block in range(signed(text_starts[text]), end + 1, 64):
-            words, cuts = flag_mask(flags, block, _IN_WORD), flag_mask(flags, block, _CUT)
-            if end - block < 64:
-                words &= (1 << end - block) - 1
-            after_word = words << 1 | carry
-            carry = words >> 63 & 1
-            started += _write_bits(words & (~after_word | cuts), block, starts, started)
-            ended += _write_bits(after_word & (~words | cuts), block, ends, ended)
+        for block in range(signed(text_starts[text]), end + 1, BLOCK):
+            words = flag_mask(flags, block, _IN_WORD) & bits_below(end - block)
+            cuts = flag_mask(flags, block, _CUT)
+            after_word = (words << 1) | carry
+            carry = has_bit(words, BLOCK - 1)
+            started = write_positions(words & (~after_word | cuts), block, starts, started)
+            ended = write_positions(after_word & (~words | cuts), block, ends, ended)
         rows[text + 1] = ended
     return ended
-
-
-@inline
-def _write_bits(bits: int, base: int, positions: Array, at: int) -> int:
-    """Write the position of each set bit. Writing some to spare avoids a mispredicted branch."""
-    count: int = bit_count(bits)
-    while True:
-        for index in range(_UNROLLED):
-            positions[unsigned(at + index)] = base + trailing_zeros(bits)
-            bits &= bits - 1
-        if not bits:
-            return count
-        at += _UNROLLED
 
 
 @kernel
@@ -201,7 +191,7 @@ def _add_unspaced_pairs(
     for row in range(len(rows) - 1):
         for word in range(unsigned(rows[row]), unsigned(rows[row + 1])):
             start, end = signed(starts[word]), signed(ends[word])
-            unspaced = flags[unsigned(start)] & _UNSPACED != 0
+            unspaced = (flags[unsigned(start)] & _UNSPACED) != 0
             all_starts[unsigned(count)], all_ends[unsigned(count)] = start, end
             all_starts[unsigned(count + 1)], all_ends[unsigned(count + 1)] = last_start, end
             count += 1 + (unspaced & (start == last_end))

@@ -84,9 +84,9 @@ def test_cut_altered_and_newer_files_are_refused(path):
             path.write_bytes(damaged)
             with pytest.raises(ValueError, match=r"damaged|not a docterm model|newer"):
                 docterm.load(path)
-    newer = whole[:12] + b"\x02" + whole[13:-32]
+    newer = whole[:12] + b"\x63" + whole[13:-32]
     path.write_bytes(newer + hashlib.sha256(newer).digest())
-    with pytest.raises(ValueError, match=r"format 2.*Upgrade"):
+    with pytest.raises(ValueError, match=r"format 99.*Upgrade"):
         docterm.load(path)
 
 

@@ -85,14 +85,20 @@ class Strings:
         require(strings.is_well_formed(), "string lengths")
         str(data.data, "utf-8", _ERRORS)
         starts = strings.offsets[strings.offsets < len(data)]
-        require(not (data[starts] & 0xC0 == 0x80).any(), "string lengths")  # inside a character
+        require(not ((data[starts] & 0xC0) == 0x80).any(), "string lengths")  # inside a character
         return strings
 
     @staticmethod
-    def concatenate(parts: Sequence[Strings]) -> Strings:
-        data = np.concatenate([np.empty(0, np.uint8), *(part.text for part in parts)])
-        lengths = np.concatenate([np.empty(0, np.int64), *(part.lengths for part in parts)])
-        return Strings(data, offsets_of(lengths))
+    def concatenate(parts: Sequence[Strings], padding: int = 0) -> Strings:
+        """`padding` bytes follow the text."""
+        texts = [part.text for part in parts]
+        offsets = np.zeros(sum(map(len, parts)) + 1, np.int64)
+        row = 0
+        for part in parts:
+            own = offsets[row : row + len(part) + 1]
+            np.add(part.offsets, own[0] - part.offsets[0], out=own)
+            row += len(part)
+        return Strings(np.concatenate([*texts, np.zeros(padding, np.uint8)]), offsets)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The bytes around the text may be other strings, or whatever memory held before.

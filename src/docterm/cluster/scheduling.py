@@ -26,7 +26,9 @@ class Threads:
         analyzer, columns = vectorizer.analyzer, vectorizer.fixed_columns
         batches = (batch for part in texts for batch in analyzer.batches(part))
         n_jobs = vectorizer.settings.n_jobs
-        return tally_corpus(batches, analyzer, columns, n_jobs, keeps_ids=False).statistics
+        return tally_corpus(
+            batches, analyzer, columns, n_jobs, keeps_ids=False, sorts=False
+        ).statistics
 
     def transform(self, vectorizer: Vectorizer, texts: Iterable[pa.Array]) -> Iterator[Matrix]:
         vectorizer.prepare()

@@ -44,29 +44,39 @@ class Pruning:
         return math.ceil(low), math.floor(high)
 
     def select(
-        self, statistics: TermStatistics | None, by_df: bool, as_sklearn: bool
+        self, statistics: TermStatistics, by_df: bool, as_sklearn: bool, n_jobs: int | None = 1
     ) -> tuple[Array | None, dict[str, int]]:
-        """The positions of the kept terms (`None` for all), and how many each option removed."""
-        pruned = {"min_df": 0, "max_df": 0, "max_features": 0}
-        if statistics is None:
-            return None, pruned
+        """The kept terms' positions in term order, and how many terms each option removed.
+
+        The positions are `None` if the statistics are right as they are.
+        """
+        pruned, kept = nothing_pruned(), None
         low, high = self.limits(statistics.documents, as_sklearn)
         most = self.max_features or len(statistics)
-        if low <= 1 and high >= statistics.documents and most >= len(statistics):
+        if low > 1 or high < statistics.documents or most < len(statistics):
+            common_enough = statistics.df >= low
+            kept = np.flatnonzero(common_enough & (statistics.df <= high))
+            pruned["min_df"] = len(statistics) - int(np.count_nonzero(common_enough))
+            pruned["max_df"] = len(statistics) - pruned["min_df"] - len(kept)
+            if len(kept) > most:
+                pruned["max_features"] = len(kept) - int(most)
+                counts = statistics.df if by_df else statistics.totals
+                return _commonest(statistics, counts, kept, most, n_jobs), pruned
+        if statistics.is_sorted and not any(pruned.values()):
             return None, pruned
-        common_enough = statistics.df >= low
-        kept = np.flatnonzero(common_enough & (statistics.df <= high))
-        pruned["min_df"] = len(statistics) - int(np.count_nonzero(common_enough))
-        pruned["max_df"] = len(statistics) - pruned["min_df"] - len(kept)
-        if len(kept) > most:
-            pruned["max_features"] = len(kept) - int(most)
-            kept = kept[_largest((statistics.df if by_df else statistics.totals)[kept], most)]
-        return (kept if any(pruned.values()) else None), pruned
+        return statistics.term_order(kept, n_jobs), pruned
 
 
-def _largest(counts: Array, most: int) -> Array:
-    """A mask of the `most` largest. Ties go to the earlier terms, on every processor."""
-    threshold = np.partition(counts, -most)[-most]
-    mask: Array = counts > threshold
-    mask[np.flatnonzero(counts == threshold)[: most - np.count_nonzero(mask)]] = True
-    return mask
+def nothing_pruned() -> dict[str, int]:
+    return {"min_df": 0, "max_df": 0, "max_features": 0}
+
+
+def _commonest(
+    statistics: TermStatistics, counts: Array, among: Array, most: int, n_jobs: int | None
+) -> Array:
+    """Ties go to the earlier terms, on every processor."""
+    least = np.partition(own := counts[among], -most)[-most]
+    candidates = statistics.term_order(among[own >= least], n_jobs)
+    is_kept = counts[candidates] > least
+    is_kept[np.flatnonzero(~is_kept)[: most - np.count_nonzero(is_kept)]] = True
+    return np.asarray(candidates[is_kept])

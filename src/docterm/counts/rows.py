@@ -16,6 +16,7 @@ from docterm.terms.table import MISSING
 _UNCHANGED = np.empty(0, np.uint32)
 _TABLES = 128
 _SHORTEST = 8
+_AHEAD = 48  # how many ids ahead to fetch a column
 
 
 class SortedRows(NamedTuple):
@@ -32,78 +33,80 @@ class SortedRows(NamedTuple):
 def sort_rows(ids: Array, rows: Array, with_sign: bool, columns: Array | None = None) -> SortedRows:
     """Uses up `ids`. `columns` maps each id to its column, or to `MISSING`."""
     padded = np.empty(len(ids) * 3 // 2 + _SHORTEST * len(rows), np.uint32)
-    places, tables = np.empty(len(rows), np.int64), np.zeros((_TABLES, 3), np.int64)
-    used = _pad(ids, rows, _UNCHANGED if columns is None else columns, padded, places, tables)
-    for start, end, width in tables[:used].tolist():
-        padded[start:end].reshape(-1, width).sort()
-    count, entries = _unpad(padded, rows, int(with_sign), ids, places)
+    row_starts, tables = np.empty(len(rows) - 1, np.int64), np.zeros((3, _TABLES), np.int64)
+    used = _pad(ids, rows, _UNCHANGED if columns is None else columns, tables, padded, row_starts)
+    for start, height, width in tables[:, :used].T.tolist():
+        if width > 1:
+            padded[start : start + height * width].reshape(height, width).sort()
+    key_rows = np.empty(len(rows), np.int64)
+    count, entries = _unpad(padded, row_starts, rows, int(with_sign), ids, key_rows)
     keys = ids[:count] if 2 * count >= len(ids) else ids[:count].copy()
-    return SortedRows(keys, places, int(with_sign), entries)
+    return SortedRows(keys, key_rows, int(with_sign), entries)
 
 
 @inline
-def _table_of(length: int) -> int:
+def _table_of(length: int) -> np.uint64:
     """Two tables for each power of two, so that a row is padded by at most half."""
     length = max(length, _SHORTEST) - 1
-    shift: int = 62 - leading_zeros(length)
-    return 2 * shift + (length >> shift & 1)
+    power = 63 - leading_zeros(length)
+    is_in_upper_half = (length >> (power - 1)) & 1
+    table: np.uint64 = unsigned(2 * (power - 2) + is_in_upper_half)
+    return table
 
 
 @kernel
 def _pad(
-    ids: Array, rows: Array, columns: Array, padded: Array, places: Array, tables: Array
+    ids: Array, rows: Array, columns: Array, tables: Array, padded: Array, row_starts: Array
 ) -> int:
-    """Gives each row its place. Lists the start, end and width of each table, and counts them."""
-    for row in range(len(rows) - 1):
+    """Copies each row into its table. Returns how many tables there are, up to the last in use."""
+    starts, heights, widths = tables[0], tables[1], tables[2]
+    for row in range(len(row_starts)):
         length = rows[row + 1] - rows[row]
-        table = unsigned(_table_of(length))
-        tables[table, 1] += 1
-        tables[table, 2] = max(tables[table, 2], length)
-    size = 0
-    for table in range(_TABLES):
-        height, tables[table, 0], tables[table, 1] = tables[table, 1], size, size
-        size += height * tables[table, 2]
+        table = _table_of(length)
+        heights[table] += 1
+        widths[table] = max(widths[table], length)
+    size = used = 0
+    for number in range(_TABLES):
+        starts[number] = size
+        size += heights[number] * widths[number]
+        used = number + 1 if heights[number] else used
+        heights[number] = 0  # it grows again as the rows go in
     for at in range(size):
         padded[at] = MISSING
     last = len(ids) - 1
-    for row in range(len(rows) - 1):
+    for row in range(len(row_starts)):
         start, length = rows[row], rows[row + 1] - rows[row]
-        table = unsigned(_table_of(length))
-        to = places[row] = tables[table, 1]
-        tables[table, 1] += tables[table, 2]
+        table = _table_of(length)
+        to = row_starts[row] = starts[table] + heights[table] * widths[table]
+        heights[table] += 1
         if len(columns):
             for step in range(length):
-                prefetch(columns, ids[unsigned(min(start + step + 48, last))])
+                prefetch(columns, ids[unsigned(min(start + step + _AHEAD, last))])
                 padded[unsigned(to + step)] = columns[ids[unsigned(start + step)]]
         else:
             for step in range(length):
                 padded[unsigned(to + step)] = ids[unsigned(start + step)]
-    used = 0
-    for table in range(_TABLES):
-        for field in range(3):
-            tables[used, field] = tables[table, field]
-        used += tables[table, 2] > 1
     return used
 
 
 @kernel
 def _unpad(
-    padded: Array, rows: Array, sign_bits: int, keys: Array, places: Array
+    padded: Array, row_starts: Array, rows: Array, sign_bits: int, keys: Array, key_rows: Array
 ) -> tuple[int, int]:
-    """Turns `places` into the rows' offsets in `keys`. Counts the keys, and the entries."""
-    count = entries = 0
-    for row in range(len(rows) - 1):
-        start, length = places[row], rows[row + 1] - rows[row]
-        places[row] = count
+    """Copies the rows back with no `MISSING`. Counts the keys, and the entries that they make."""
+    count = entries = key_rows[0] = 0
+    for row in range(len(row_starts)):
+        start, length = row_starts[row], rows[row + 1] - rows[row]
         while length and padded[unsigned(start + length - 1)] == MISSING:
             length -= 1
         for step in range(length):
             keys[unsigned(count + step)] = padded[unsigned(start + step)]
         for at in range(unsigned(start + 1), unsigned(start + length)):
-            entries += padded[at] ^ padded[at - unsigned(1)] > unsigned(sign_bits)
+            changed_bits = padded[at] ^ padded[at - unsigned(1)]
+            entries += changed_bits > unsigned(sign_bits)  # more than the sign, so a new column
         entries += length > 0
         count += length
-    places[-1] = count
+        key_rows[row + 1] = count
     return count, entries
 
 
@@ -126,7 +129,8 @@ def _write(
             column = key >> sign_bits
             is_new = signed(column != previous)
             entry += is_new
-            count = (count & is_new - 1) + 1 - 2 * (key & sign_bits)
+            count_so_far = count & (is_new - 1)  # zero for a new column, with no branch
+            count = count_so_far + (1 - 2 * (key & sign_bits))  # one less for a negative key
             indices[unsigned(entry)], counts[unsigned(entry)] = column, count
             previous = column
         indptr[row + 1] = entry + 1

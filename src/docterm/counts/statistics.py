@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import call
+from typing import Any
 
 import numpy as np
 
 from docterm.batches.strings import Strings
 from docterm.counts.matrix import Matrix
-from docterm.counts.sorting import merged, taken
+from docterm.counts.merging import merged
+from docterm.counts.sorting import sorted_order, taken
 from docterm.runtime.arrays import Array
 from docterm.runtime.jit import kernel
 from docterm.runtime.memory import require_memory
+from docterm.runtime.threads import ordered_map, threads_for
 from docterm.storage.model_file import State, checked_array, require
 
 _BYTES_PER_TERM = 28  # its offset, its two counts and its new place
@@ -20,15 +24,17 @@ _BYTES_PER_TERM = 28  # its offset, its two counts and its new place
 
 @dataclass(frozen=True, eq=False)
 class TermStatistics:
-    """For each term, in sorted order: how many documents hold it, and how often it occurs.
+    """For each term: how many documents hold it, and how often it occurs.
 
     `terms` is `None` where the columns are fixed beforehand, by hashing or by a given vocabulary.
+    Terms are sorted, except in a fresh count that is still to be pruned.
     """
 
     terms: Strings | None
     df: Array
     totals: Array
     documents: int
+    is_sorted: bool = True
 
     @staticmethod
     def of_matrix(counts: Matrix) -> TermStatistics:
@@ -40,10 +46,10 @@ class TermStatistics:
         return len(self.df)
 
     def __add__(self, other: TermStatistics) -> TermStatistics:
-        return self.add(other)[0]
+        return self.in_term_order().add(other.in_term_order())[0]
 
     def add(self, other: TermStatistics) -> tuple[TermStatistics, Array | None, Array | None]:
-        """The sum, and where the terms of each side lie in it if they have moved."""
+        """The sum of sorted statistics, and where the terms of each lie in it if they moved."""
         documents = self.documents + other.documents
         if self.terms is None or other.terms is None:
             total = TermStatistics(None, self.df + other.df, self.totals + other.totals, documents)
@@ -57,11 +63,27 @@ class TermStatistics:
             _add_at(place, side.df, side.totals, df, totals)
         return TermStatistics(terms, df, totals, documents), places[0], places[1]
 
-    def take(self, positions: Array) -> TermStatistics:
-        terms = None if self.terms is None else taken(self.terms, positions)
-        return TermStatistics(terms, self.df[positions], self.totals[positions], self.documents)
+    def term_order(self, among: Array | None, n_jobs: int | None = 1) -> Array:
+        """These rising positions, or all, in the order of their terms."""
+        if self.is_sorted or self.terms is None:
+            return np.arange(len(self)) if among is None else among
+        return sorted_order(self.terms, among, n_jobs)
+
+    def in_term_order(self) -> TermStatistics:
+        return self if self.is_sorted else self.take(self.term_order(None))
+
+    def take(self, positions: Array, n_jobs: int | None = 1) -> TermStatistics:
+        """The positions must be in term order."""
+        steps: list[Callable[[], Any]] = [
+            lambda: None if self.terms is None else taken(self.terms, positions),
+            lambda: (self.df.take(positions), self.totals.take(positions)),
+        ]
+        terms, (df, totals) = ordered_map(call, steps, threads_for(len(positions), n_jobs))
+        return TermStatistics(terms, df, totals, self.documents)
 
     def to_state(self) -> State:
+        if not self.is_sorted:
+            return self.in_term_order().to_state()
         narrow = np.min_scalar_type(int(self.totals.max(initial=0)))
         return {
             "terms": None if self.terms is None else self.terms.to_state(),

@@ -1,28 +1,31 @@
 """Count a corpus into term statistics: one tally for each thread, added up at the end."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from docterm.batches.documents import Batch
+from docterm.batches.strings import Strings, offsets_of
 from docterm.counts.columns import Columns
-from docterm.counts.sorting import sorted_order, taken
 from docterm.counts.statistics import RunningTotal, TermStatistics
 from docterm.runtime.arrays import Array
-from docterm.runtime.intrinsics import prefetch, signed, unsigned
+from docterm.runtime.intrinsics import prefetch, unsigned
 from docterm.runtime.jit import kernel
 from docterm.runtime.memory import Growth, require_memory
-from docterm.runtime.threads import ordered_map
+from docterm.runtime.pages import Shelf, release_freed_memory
+from docterm.runtime.threads import ordered_map, threads_for
 from docterm.terms.analyzer import Analyzer
-from docterm.terms.spans import Spans
+from docterm.terms.spans import PADDING, Spans
 from docterm.terms.table import MISSING, TermTable
 
 # Sorted statistics take half the memory of a tally, and hold each term once for all threads.
 _MOST_TALLIED_TERMS = 2**21
-_WORTH_THREADS = 4000
+# One record, so that counting a term touches one cache line. Documents are numbered from 1.
+_COUNTS = np.dtype([("total", np.int64), ("df", np.uint32), ("last_document", np.uint32)], True)
+_AHEAD = 32  # how many terms ahead to fetch
 
 
 class Tally:
@@ -35,8 +38,7 @@ class Tally:
         self._table = TermTable()
         width = columns.width if columns else 0
         require_memory(48 * width, f"Statistics for {width:,} columns", "Use fewer n_features.")
-        # For each id: its occurrences; then its last document << 32 | its documents.
-        self._counts = np.zeros((width, 2), np.int64)
+        self._counts = np.zeros(width, _COUNTS)
 
     @property
     def size(self) -> int:
@@ -47,27 +49,38 @@ class Tally:
 
     def add(self, ids: Array, rows: Array) -> None:
         if self.size > len(self._counts):
-            counts = np.zeros((3 * self.size, 2), np.int64)
-            counts[: len(self._counts)] = self._counts
+            counts = np.zeros(3 * self.size, _COUNTS)
+            counts.view(np.int64)[: 2 * len(self._counts)] = self._counts.view(np.int64)
             self._counts = counts
         unsigned_ids = ids >> 1 if self._columns and self._columns.with_sign else ids
         _count(unsigned_ids, rows, self.documents, self._counts)
         self.documents += len(rows) - 1
 
     def finish(self) -> TermStatistics:
-        terms, counts = None, self._counts
-        order = np.arange(len(counts) if self._columns else 0, dtype=np.uint32)
-        if not self._columns:
-            terms = self._table.terms()
-            del self._table
-            order = sorted_order(terms)
-            terms = taken(terms, order)
-        del self._counts
-        df, totals = np.empty(len(order), np.int64), np.empty(len(order), np.int64)
-        places = np.empty(len(order), np.uint32)
-        _unpack(counts, order, df, totals, places)
-        self.places = None if self._columns else places
-        return TermStatistics(terms, df, totals, self.documents)
+        return Tally.add_up([self], 1).in_term_order()
+
+    @staticmethod
+    def add_up(tallies: Sequence["Tally"], n_jobs: int | None) -> TermStatistics:
+        """Uses up the tallies. The terms are left unsorted, since pruning may drop most."""
+        documents = sum(tally.documents for tally in tallies)
+        if tallies[0]._columns:
+            df, totals = np.zeros((2, len(tallies[0]._counts)), np.int64)
+            for tally in tallies:
+                df += tally._counts["df"]
+                totals += tally._counts["total"]
+                del tally._counts
+            return TermStatistics(None, df, totals, documents)
+        firsts = offsets_of([tally.size for tally in tallies]).tolist()
+        places, new_terms = _match([vars(each).pop("_table") for each in tallies], firsts, n_jobs)
+        terms = Strings.concatenate(new_terms, PADDING)
+        del new_terms
+        df, totals = np.zeros(len(terms), np.int64), np.zeros(len(terms), np.int64)
+        placed = 0
+        for tally, first, stop in zip(tallies, firsts, firsts[1:], strict=False):
+            placed = _place(tally._counts, first, stop, placed, places, df, totals)
+            tally.places = places[first:stop]
+            del tally._counts
+        return TermStatistics(terms, df, totals, documents, is_sorted=False)
 
 
 class TalliedBatch(NamedTuple):
@@ -82,6 +95,16 @@ class TalliedCorpus:
     batches: list[TalliedBatch]
     tallies: list[Tally]
 
+    def renumber(self, kept: Array, n_jobs: int | None) -> None:
+        """Make the tallies' places count only these positions of the statistics, in this order."""
+        column_of = np.full(len(self.statistics), MISSING)
+        column_of[kept] = np.arange(len(kept), dtype=np.uint32)
+
+        def move(tally: Tally) -> None:
+            tally.places = None if tally.places is None else column_of.take(tally.places)
+
+        list(ordered_map(move, self.tallies, threads_for(len(column_of), n_jobs)))
+
 
 def tally_corpus(
     batches: Iterable[Batch],
@@ -89,9 +112,11 @@ def tally_corpus(
     columns: Columns | None,
     n_jobs: int | None,
     keeps_ids: bool,
+    sorts: bool = True,
 ) -> TalliedCorpus:
     """Without `keeps_ids`, memory follows the vocabulary and not the number of documents."""
     open_tallies: dict[int, Tally] = {}
+    shelf = Shelf()
 
     def add(batch: Batch) -> TalliedBatch | TermStatistics | None:
         thread = threading.get_ident()
@@ -99,7 +124,7 @@ def tally_corpus(
         ids, rows = analyzer.ids(batch, tally.ids)
         tally.add(ids, rows)
         if keeps_ids:
-            return TalliedBatch(ids, rows, tally)
+            return TalliedBatch(shelf.keep(ids), rows, tally)
         return open_tallies.pop(thread).finish() if tally.size > _MOST_TALLIED_TERMS else None
 
     kept, earlier, growth = [], RunningTotal(), Growth()
@@ -109,47 +134,80 @@ def tally_corpus(
             growth.add(result.ids.nbytes)
         elif result is not None:
             earlier = earlier.plus(result)
-    tallies = list(open_tallies.values()) or [Tally(columns)]
-    statistics = _add_up(tallies, n_jobs if tallies[0].size > _WORTH_THREADS else 1)
-    return TalliedCorpus(earlier.plus(statistics).total(), kept, tallies)
+    # The first tally's terms need no look-up.
+    tallies = sorted(open_tallies.values(), key=lambda tally: -tally.size) or [Tally(columns)]
+    corpus = TalliedCorpus(Tally.add_up(tallies, n_jobs), kept, tallies)
+    if columns is None:
+        release_freed_memory(len(corpus.statistics))
+    if (sorts or earlier.parts) and not corpus.statistics.is_sorted:
+        order = corpus.statistics.term_order(None, n_jobs)
+        if keeps_ids:
+            corpus.renumber(order, n_jobs)
+        corpus.statistics = corpus.statistics.take(order, n_jobs)
+    corpus.statistics = earlier.plus(corpus.statistics).total()
+    return corpus
 
 
-def _add_up(tallies: list[Tally], n_jobs: int | None) -> TermStatistics:
-    """Add in pairs, as a tree, and follow each tally's terms to their place in the sum."""
-    Partial = tuple[TermStatistics, list[Tally]]
+def _match(
+    tables: list[TermTable], firsts: list[int], n_jobs: int | None
+) -> tuple[Array, list[Strings]]:
+    """Number all the tables' terms in turn, each table's from its own of `firsts`.
 
-    def add(pair: list[Partial]) -> Partial:
-        if len(pair) == 1:
-            return pair[0]
-        total, *moves = pair[0][0].add(pair[1][0])
-        for (_, members), moved in zip(pair, moves, strict=True):
-            for tally in members:
-                tally.places = None if moved is None else moved.take(tally.places)  # type: ignore[arg-type]
-        return total, pair[0][1] + pair[1][1]
+    Returns for each the number of the same term in an earlier table, and the terms with none.
+    """
+    earlier = np.full(firsts[-1], MISSING)
 
-    sums = list(ordered_map(lambda tally: (tally.finish(), [tally]), tallies, n_jobs))
-    while len(sums) > 1:
-        sums = list(ordered_map(add, [sums[i : i + 2] for i in range(0, len(sums), 2)], n_jobs))
-    return sums[0][0]
+    def new_among(piece: tuple[int, int, Strings]) -> Strings:
+        rank, number, terms = piece
+        spans, twins = Spans.of(terms), earlier[number : number + len(terms)]
+        new = np.arange(len(terms))
+        for table, first in zip(tables[:rank], firsts, strict=False):
+            ids = table.find(spans)
+            found, missing = np.flatnonzero(ids != MISSING), np.flatnonzero(ids == MISSING)
+            twins[new.take(found)] = ids.take(found) + np.uint32(first)
+            spans, new = spans.take(missing), new.take(missing)
+        return spans.to_strings()
+
+    pieces = [
+        (rank, first, terms)
+        for rank, table in enumerate(tables[1:], 1)
+        for first, terms in zip(
+            offsets_of([*map(len, table.added)]) + firsts[rank], table.added, strict=False
+        )
+    ]
+    threads = threads_for(firsts[-1] - firsts[1], n_jobs)
+    return earlier, [*tables[0].added, *ordered_map(new_among, pieces, threads)]
 
 
 @kernel
 def _count(ids: Array, rows: Array, earlier_documents: int, counts: Array) -> None:
     last = len(ids) - 1
     for row in range(len(rows) - 1):
-        stamp = (earlier_documents + row + 1) << 32
+        document = np.uint32(earlier_documents + row + 1)
         for at in range(rows[row], rows[row + 1]):
-            prefetch(counts, 2 * signed(ids[unsigned(min(at + 32, last))]))
+            prefetch(counts, ids[unsigned(min(at + _AHEAD, last))])
             term = ids[unsigned(at)]
             if term != MISSING:
-                df = counts[term, 1] & 0xFFFFFFFF
-                counts[term, 0] += 1
-                counts[term, 1] = stamp | df + (counts[term, 1] - df != stamp)
+                own = counts[term]
+                own["total"] += 1
+                own["df"] += own["last_document"] != document
+                own["last_document"] = document
 
 
 @kernel
-def _unpack(counts: Array, order: Array, df: Array, totals: Array, places: Array) -> None:
-    for place in range(len(order)):
-        term = order[place]
-        totals[place], df[place] = counts[term, 0], counts[term, 1] & 0xFFFFFFFF
-        places[term] = place
+def _place(
+    counts: Array, first: int, stop: int, placed: int, places: Array, df: Array, totals: Array
+) -> int:
+    """Add one tally's counts to the sum, which has `placed` terms so far. Returns how many now.
+
+    From `first` to `stop`, the numbers that `_match` gave become places in the sum.
+    """
+    for number in range(first, stop):
+        twin = places[number]
+        is_new = twin == MISSING
+        twins_place = places[0 if is_new else twin]
+        place = places[number] = placed if is_new else twins_place
+        placed += is_new
+        df[unsigned(place)] += counts[number - first]["df"]
+        totals[unsigned(place)] += counts[number - first]["total"]
+    return placed

@@ -76,8 +76,11 @@ class LearningMethods(EngineMethods):
 
     def _fit(self, documents: Any) -> Self:
         engine = self._new_engine()
-        engine = engine.plus(_count(engine, documents))
-        engine.check_not_empty()
+        if is_distributed(documents):
+            engine = engine.plus(vectorizing.count(engine, documents))
+            engine.check_not_empty()
+        else:
+            engine = engine.fit(documents)
         self._travels_whole = False
         return self._learn(engine)
 

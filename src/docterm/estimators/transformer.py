@@ -98,7 +98,7 @@ class TfidfTransformer(
 def save_transformer(transformer: Any, path: PathLike, estimator: str) -> None:
     check_is_fitted(transformer)
     counted, idf = getattr(transformer, "_statistics", None), getattr(transformer, "idf_", None)
-    state = {
+    state: State = {
         "estimator": estimator,
         "parameters": options_to_state(transformer.get_params()),
         "columns": transformer.n_features_in_ if idf is None else len(idf),

@@ -15,6 +15,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _QUEUED_PER_THREAD = 4
+_WORTH_THREADS = 20_000
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -25,6 +26,11 @@ def thread_count(n_jobs: int | None) -> int:
         return int(n_jobs)
     # Numba counts the cores that this process may use, and joblib lowers that in its workers.
     return max(1, int(numba.config.NUMBA_NUM_THREADS) + 1 + (n_jobs or -1))
+
+
+def threads_for(terms: int, n_jobs: int | None) -> int | None:
+    """`n_jobs`, unless a step over so few terms would end before a thread had started."""
+    return n_jobs if terms >= _WORTH_THREADS else 1
 
 
 def ordered_map(

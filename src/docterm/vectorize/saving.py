@@ -80,14 +80,16 @@ def vectorizer_to_state(vectorizer: Vectorizer, resumable: bool = False) -> Stat
     if not resumable:
         vectorizer.check_not_empty()
     columns, statistics, idf, pruned = vectorizer.fitted
-    has_own_terms = isinstance(columns, Vocabulary) and (not statistics or not statistics.terms)
+    own_terms = None
+    if isinstance(columns, Vocabulary) and (not statistics or not statistics.terms):
+        own_terms = columns.terms.to_state()
     is_derived = np.array_equal(idf, vectorizer.idf_of(statistics))  # type: ignore[arg-type]
     keeps_pruned = resumable and any(pruned.values())
     return {
         "options": options,
         "characters": vectorizer.analyzer.tables.to_state(),
         "stop_words": vectorizer.analyzer.stop_words,
-        "vocabulary": columns.terms.to_state() if has_own_terms else None,  # type: ignore[union-attr]
+        "vocabulary": own_terms,
         "vocabulary_is_given": vectorizer.settings.vocabulary is not None,
         "statistics": None if statistics is None else statistics.to_state(),
         "idf": None if is_derived else idf,

@@ -12,14 +12,15 @@ import numpy as np
 from docterm.batches.documents import Batch
 from docterm.counts.columns import Buckets, Columns, Vocabulary
 from docterm.counts.matrix import Matrix, assemble
+from docterm.counts.pruning import nothing_pruned
 from docterm.counts.rows import SortedRows, sort_rows
 from docterm.counts.statistics import RunningTotal, TermStatistics
 from docterm.counts.tally import TalliedBatch, TalliedCorpus, tally_corpus
 from docterm.runtime.arrays import Array
 from docterm.runtime.memory import Growth
+from docterm.runtime.pages import Shelf, release_freed_memory
 from docterm.runtime.threads import ordered_map
 from docterm.terms.analyzer import Analyzer
-from docterm.terms.table import MISSING
 from docterm.vectorize.errors import empty_vocabulary, overflow
 from docterm.vectorize.given_vocabulary import given_vocabulary
 from docterm.vectorize.settings import Settings
@@ -64,7 +65,7 @@ class Vectorizer:
         idf: Array | None,
     ) -> Vectorizer:
         """A fitted vectoriser that takes no more documents. Statistics and idf are by column."""
-        fitted = Fitted(columns, statistics, idf, settings.pruning.select(None, False, False)[1])
+        fitted = Fitted(columns, statistics, idf, nothing_pruned())
         fixed_columns = columns if settings.fixes_columns else None
         return Vectorizer(settings, analyzer, fixed_columns, None, fitted)
 
@@ -130,7 +131,7 @@ class Vectorizer:
 
     def count(self, documents: Any) -> TermStatistics:
         """The documents' own statistics, to pass to `plus`."""
-        return self._tally(self.analyzer.batches(documents), keeps_ids=False).statistics
+        return self._tally(self.analyzer.batches(documents), keeps_ids=False, sorts=True).statistics
 
     def plus(self, statistics: TermStatistics) -> Vectorizer:
         """The vectoriser that has also seen these documents."""
@@ -149,34 +150,34 @@ class Vectorizer:
         return self.frozen() if any(self.fitted.pruned.values()) else self
 
     def fit(self, documents: Any) -> Vectorizer:
-        fitted = self.plus(self.count(documents))
-        fitted.check_not_empty()
-        return fitted
+        return self._fitted_on(self._tally(self.analyzer.batches(documents), keeps_ids=False))
 
     def fit_transform(self, documents: Any) -> tuple[Vectorizer, Matrix]:
         """Reads the documents once, keeping their term ids until the columns are known."""
         corpus = self._tally(self.analyzer.batches(documents), keeps_ids=True)
-        vectorizer = self.plus(corpus.statistics)
-        vectorizer.check_not_empty()
-        width, kept = vectorizer.width, vectorizer._selection[0]
-        with_sign = vectorizer.fitted.columns.with_sign
-        if kept is not None:
-            column_of = np.full(len(corpus.statistics), MISSING)
-            column_of[kept] = np.arange(width, dtype=np.uint32)
-            for tally in corpus.tallies:
-                tally.places = column_of[tally.places]
+        vectorizer = self.emptied()._fitted_on(corpus)
+        with_sign, n_jobs = vectorizer.fitted.columns.with_sign, self.settings.n_jobs
+        tallied = corpus.batches
+        del corpus
+        release_freed_memory(0 if self.fixed_columns else vectorizer.width)
 
         def sort(batch: TalliedBatch) -> SortedRows:
             return sort_rows(batch.ids, batch.rows, with_sign, batch.tally.places)
 
-        blocks = list(ordered_map(sort, corpus.batches, self.settings.n_jobs))
-        del corpus
-        return vectorizer, vectorizer._assemble(blocks, self.settings.n_jobs)
+        blocks = list(ordered_map(sort, tallied, n_jobs))
+        del tallied
+        return vectorizer, vectorizer._assemble(blocks, n_jobs)
 
     def transform(self, documents: Any) -> Matrix:
         self.prepare()
         blocks, growth, n_jobs = [], Growth(), self.settings.n_jobs
-        for block in ordered_map(self._sorted_rows, self.analyzer.batches(documents), n_jobs):
+        shelf = Shelf()
+
+        def sort(batch: Batch) -> SortedRows:
+            block = self._sorted_rows(batch)
+            return block._replace(keys=shelf.keep(block.keys))
+
+        for block in ordered_map(sort, self.analyzer.batches(documents), n_jobs):
             blocks.append(block)
             growth.add(block.keys.nbytes)
         return self._assemble(blocks, n_jobs)
@@ -195,7 +196,9 @@ class Vectorizer:
         if self.given is not None:
             return self.given
         kept, pruned = self._selection
-        statistics = self._total if kept is None or self._total is None else self._total.take(kept)
+        statistics = self._total
+        if kept is not None and statistics is not None:
+            statistics = statistics.take(kept, self.settings.n_jobs)
         idf = self.idf_of(statistics)
         if self.fixed_columns is not None:
             return Fitted(self.fixed_columns, statistics, idf, pruned)
@@ -248,8 +251,11 @@ class Vectorizer:
 
     @cached_property
     def _selection(self) -> tuple[Array | None, dict[str, int]]:
-        by_df = self.settings.weights.tf_scheme == "binary"
-        return self.settings.pruning.select(self._total, by_df, self.settings.as_sklearn)
+        if self._total is None:
+            return None, nothing_pruned()
+        settings = self.settings
+        by_df = settings.weights.tf_scheme == "binary"
+        return settings.pruning.select(self._total, by_df, settings.as_sklearn, settings.n_jobs)
 
     @cached_property
     def _weigher(self) -> Weigher | None:
@@ -276,11 +282,24 @@ class Vectorizer:
         self.fitted.columns.prepare()
         return self.fitted.columns
 
-    def _tally(self, batches: Iterable[Batch], keeps_ids: bool) -> TalliedCorpus:
+    def _tally(
+        self, batches: Iterable[Batch], keeps_ids: bool, sorts: bool = False
+    ) -> TalliedCorpus:
         if self.fixed_columns:
             self.fixed_columns.prepare()
         n_jobs = self.settings.n_jobs
-        return tally_corpus(batches, self.analyzer, self.fixed_columns, n_jobs, keeps_ids)
+        return tally_corpus(batches, self.analyzer, self.fixed_columns, n_jobs, keeps_ids, sorts)
+
+    def _fitted_on(self, corpus: TalliedCorpus) -> Vectorizer:
+        """Also turns the places of the corpus's tallies into columns."""
+        counted = self.plus(corpus.statistics)
+        counted.check_not_empty()
+        kept, fitted = counted._selection[0], counted.fitted
+        if kept is not None and corpus.batches:
+            corpus.renumber(kept, self.settings.n_jobs)
+        if any(fitted.pruned.values()) or fitted.statistics is None:
+            return replace(counted, given=fitted)
+        return replace(counted, seen=RunningTotal([fitted.statistics]), given=fitted)
 
     def _sorted_rows(self, batch: Batch) -> SortedRows:
         columns = self._columns

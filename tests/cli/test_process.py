@@ -1,6 +1,7 @@
 """What only a real process shows: imports, pipes, encodings, signals and clusters."""
 
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -45,15 +46,31 @@ def test_version(cli):
     assert cli("--version").out == f"docterm {docterm.__version__}\n"
 
 
-def test_standard_input_and_an_ascii_screen():
+def test_standard_input_and_redirected_output_are_utf8():
     result = subprocess.run(
         [*DOCTERM, "explain", "model.docterm", "-"],
         input="refund 退款 please\n".encode(),
         capture_output=True,
-        env=os.environ | {"PYTHONIOENCODING": "ascii"},
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
         check=True,
     )
-    assert b"refund ?? please" in result.stdout
+    assert "refund 退款 please".encode() in result.stdout
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
+def test_a_short_write_is_an_error_even_if_output_is_unbuffered(cli):
+    cli("predict model.docterm tickets.csv")  # so that no kernel is written under the limit
+    line = f"ulimit -f 4; {shlex.join(DOCTERM)} predict model.docterm tickets.csv > out.csv"
+    environment = os.environ | {"PYTHONUNBUFFERED": "1"}
+    result = subprocess.run(line, shell=True, capture_output=True, env=environment)
+    assert result.returncode == 1
+    assert b"File too large" in result.stderr
+
+
+def test_an_internal_type_error_is_not_shown_as_a_mistake(cli, monkeypatch):
+    monkeypatch.setattr("docterm.inputs.reading.open_dataset", len)
+    with pytest.raises(TypeError):
+        cli("predict model.docterm tickets.csv")
 
 
 def test_a_closed_pipe_is_quiet(long_file):

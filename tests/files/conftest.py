@@ -1,3 +1,5 @@
+import warnings
+
 import pytest
 
 from docterm.files.dataset import read
@@ -22,7 +24,8 @@ def rows():
     """Read a path as (text, label) pairs, or as texts if it has no labels."""
 
     def pairs(path, **options):
-        columns = list(read(path, **options).to_pydict().values())
+        with warnings.catch_warnings(action="ignore"):
+            columns = list(read(path, **options).to_pydict().values())
         return columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))
 
     return pairs

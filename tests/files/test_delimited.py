@@ -2,10 +2,14 @@ import csv
 import gzip
 import io
 import random
+import re
+import warnings
 
+import pyarrow as pa
 import pytest
 
-from docterm.files.dataset import open_dataset, read_table
+from docterm.files.dataset import open_dataset, read, read_table
+from docterm.runtime import limits
 
 ROWS = [
     ("The parcel came late, and wet", "delivery"),
@@ -194,3 +198,121 @@ def test_a_space_after_the_separator_except_before_quotes(save, rows):
         "late, and wet",
         " never came",
     ]
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("before", [0, 700])
+@pytest.mark.parametrize("text_first", [True, False])
+@pytest.mark.parametrize("last", ['the pizza is 12"', "and it never closes"])
+def test_a_quote_in_a_text_joins_no_rows(save, rows, separator, before, text_first, last):
+    texts = ["plain"] * before + ['"never again', "the tea was fine", "cold rice", last, "the end"]
+    data = [(text, ("bad", "good")[n % 2]) for n, text in enumerate(texts)]
+    lines = (separator.join(row[:: 1 if text_first else -1]) for row in [("text", "label"), *data])
+    assert rows(save("a.csv", "\n".join(lines) + "\n")) == data
+
+
+def test_a_quote_that_never_closes_does_not_hold_up_a_stream(save, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_DOCUMENT_BYTES", 1000)
+    path = save("a.csv", 'text,label\n"open,a\n' + f"{'word ' * 100},a\n" * 18_000)
+    assert sum(len(batch.text) for batch in open_dataset(path).batches()) == 18_001
+
+
+def test_lines_that_only_look_like_rows_stay_one_text(save, rows):
+    data = [("Hello, Ann\nBye", "a"), ("I paid 1,000\ntwice", "1"), ("Hi,\nthanks", "b")]
+    assert rows(save("a.csv", table(data))) == data
+
+
+def test_a_backslash_escapes_only_where_nothing_else_fits(save, rows):
+    content = 'text,label\nC:\\new\\table,a\n"it says \\"full\\", in C:\\tmp",b\n"D:\\",c\n'
+    expected = ["C:\\new\\table", 'it says "full", in C:\\tmp', "D:\\"]
+    assert [text for text, _ in rows(save("a.csv", content))] == expected
+
+
+MEALS = [f"the soup was {word} on day {n}" for n, word in enumerate(["hot", "cold"] * 15)]
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("name", "Oak {n} Ltd"),
+        ("When,What did you think of it?,Would you return?", "2026-03-01 10:{n:02},{text},{flag}"),
+        ("Sentiment,SentimentText", "{flag},{text}"),
+        ("Kind,Remark", " {flag} , {text} "),
+        (
+            'StartDate,EndDate,Q1\nStart Date,End Date,How was it?\n"{""ImportId"":""a""}",b,c',
+            "2026-03-01,2026-03-02,{text}",
+        ),
+    ],
+)
+def test_the_first_full_row_is_the_header(save, header, row):
+    body = [row.format(n=n, text=text, flag=n % 2) for n, text in enumerate(MEALS)]
+    loaded = open_dataset(save("a.csv", "\n".join([header, *body]))).load()
+    assert loaded.table.column_names == header.split("\n")[0].split(",")
+    assert len(loaded.text) == len(MEALS)
+    assert loaded.text[0].as_py().strip() in (MEALS[0], "Oak 0 Ltd")
+
+
+def test_no_later_row_displaces_the_header(save, rows):
+    content = "en,fr\nSave,Enregistrer\nTitle,Titre\nText,Texte\n"
+    assert rows(save("a.csv", content), text="en") == ["Save", "Title", "Text"]
+
+
+def test_the_header_can_be_named(save, rows):
+    path = save("a.csv", "Export,May\n\nwas,wer\nsoup,Ann\ntea,Bob\n")
+    assert rows(path, header=3, text=1, label=2) == [("soup", "Ann"), ("tea", "Bob")]
+    assert len(rows(path, header=False, text=1)) == 4
+    for wrong, message in ((0, "header=False"), (2, "row 2 is empty"), (99, "row 99 is empty")):
+        with pytest.raises(ValueError, match=message):
+            rows(path, header=wrong)
+    with pytest.raises(TypeError, match="header"):
+        rows(path, header="1")
+
+
+def test_a_header_that_comes_again_is_no_row(save, rows):
+    assert rows(save("a.csv", table() + table())) == ROWS * 2
+
+
+def test_an_unnamed_column_with_gaps_is_kept(save):
+    path = save("a.csv", "text,label,\nall is well,a,\nnot so well,b,check\n")
+    assert read_table(path)["column_3"].to_pylist() == ["", "check"]
+
+
+def test_a_bad_byte_does_not_change_the_script(save, rows):
+    content = table([("очень хороший товар", "a")] * 200).encode()
+    with pytest.raises(ValueError, match="line 202: this is not utf-8"):
+        rows(save("a.csv", content + b"caf\xe9,b\r\n"))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("iso8859-2", "Proszę o zwrot pieniędzy, przesyłka się spóźniła i była zniszczona"),
+        ("cp866", "Посылка пришла поздно и была открыта"),
+        ("mac-roman", "Le colis est arrivé très tard et il était déjà ouvert à la réception"),
+        ("cp1251", "да"),
+        ("gb18030", "很好"),
+    ],
+)
+def test_an_encoding_is_found_or_asked_for(save, rows, encoding, text):
+    try:
+        found = rows(save("a.csv", table([(text, "a")]).encode(encoding)))
+    except ValueError as error:
+        found = re.search(r"line 2.*encoding=", str(error)) and [(text, "a")]
+    assert found == [(text, "a")]
+
+
+def test_read_warns_of_what_it_changed_and_of_nothing_else(save):
+    limit = csv.field_size_limit()
+    with warnings.catch_warnings(action="error"):
+        read(save("a.csv", table()))
+    with pytest.warns(UserWarning, match="skipped|Merged|stray") as caught:
+        read(save("a.csv", "Title\n" + table() + ',\n"So" it goes,Payment\n'))
+    assert len(caught) == 4
+    assert csv.field_size_limit() == limit
+
+
+def test_thousands_of_columns_reserve_little_memory(save):
+    lines = [",".join(["text", *map("c{}".format, range(3000))]), *["a b" + ",1" * 3000] * 100]
+    path, before = save("a.csv", "\n".join(lines)), pa.default_memory_pool().total_bytes_allocated()
+    assert read_table(path).shape == (100, 3001)
+    assert pa.default_memory_pool().total_bytes_allocated() - before < 10**8

@@ -1,6 +1,9 @@
+import bz2
+import datetime
 import gzip
 import io
 import json
+import lzma
 import random
 import subprocess
 import sys
@@ -11,6 +14,8 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
+import xlwt
 
 from docterm.files.cells import as_text
 from docterm.files.dataset import open_dataset, read, read_table
@@ -42,6 +47,39 @@ def workbook(**sheets):
     return out.getvalue()
 
 
+def zipped(members):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return out.getvalue()
+
+
+def old_workbook(rows):
+    book, out = xlwt.Workbook(), io.BytesIO()
+    sheet = book.add_sheet("data")
+    for number, row in enumerate(rows):
+        for position, cell in enumerate(row):
+            sheet.write(number, position, cell)
+    book.save(out)
+    return out.getvalue()
+
+
+def open_document(rows, repeats=1):
+    cell = '<table:table-cell table:number-columns-repeated="{}" office:value-type="string">'
+    cell = cell.format(min(repeats, 16_000)) + "<text:p>{}</text:p></table:table-cell>"
+    row = f'<table:table-row table:number-rows-repeated="{repeats}">{{}}</table:table-row>'
+    body = "".join(row.format("".join(map(cell.format, cells))) for cells in rows)
+    return zipped(
+        {
+            "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+            "META-INF/manifest.xml": "<manifest:manifest/>",
+            "content.xml": f'<office:body><table:table table:name="a">{body}</table:table>'
+            "</office:body>",
+        }
+    )
+
+
 SAMPLES = {
     "a.csv": CSV.encode(),
     "a.jsonl": json_lines(RECORDS).encode(),
@@ -49,6 +87,8 @@ SAMPLES = {
     "a.txt": "".join(f"__label__{label} {text}\n" for text, label in ROWS).encode(),
     "a.parquet": parquet(COLUMNS),
     "a.xlsx": workbook(data=[("text", "label"), *ROWS]),
+    "a.xls": old_workbook([("text", "label"), *ROWS]),
+    "a.ods": open_document([("text", "label"), *ROWS]),
 }
 
 
@@ -57,6 +97,10 @@ def test_each_format_plain_packed_misnamed_and_piped(save, rows, monkeypatch, na
     content = SAMPLES[name]
     assert rows(save(name, content)) == ROWS
     assert rows(save(f"{name}.gz", gzip.compress(content))) == ROWS
+    assert rows(save(f"{name}.bz2", bz2.compress(content))) == ROWS
+    assert rows(save(f"{name}.xz", lzma.compress(content))) == ROWS
+    assert rows(save(f"{name}.zst", pa.compress(content, "zstd", asbytes=True))) == ROWS
+    assert rows(save("a.zip", zipped({f"x/{name}": content, "__MACOSX/._a": "?"}))) == ROWS
     assert rows(save("export", content)) == ROWS
     assert rows(save("wrong.csv", content)) == ROWS
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
@@ -251,3 +295,93 @@ def test_a_far_away_cell_is_refused_before_the_grid_is_allocated(save):
             new.writestr(name, old.read(name).replace(b'r="B4"', b'r="XFD1048576"'))
     with pytest.raises(ValueError, match="stray cells"):
         read(save("a.xlsx", out.getvalue()))
+
+
+def test_a_zipped_folder_of_documents(save):
+    members = {"set/bad/1.txt": "cold", "set/good/2.txt": "warm", "set/good/": ""}
+    dataset = open_dataset(save("a.zip", zipped(members)))
+    assert dataset.load().label.to_pylist() == ["bad", "good"]
+    assert dataset.load().table[dataset.name_column].to_pylist() == ["bad/1.txt", "good/2.txt"]
+    with pytest.raises(ValueError, match="within an archive"):
+        read(save("b.zip", zipped({"a.zip": zipped(members)})))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("part", ["part-00000.snappy.parquet", "000000_0"])
+def test_spark_and_hive_folders(save, tmp_path, part):
+    for name in ("_SUCCESS", "_committed_1", "_started_1", "_temporary/0/part-00001.csv"):
+        save(name, "a,b\n1,2\n")
+    save(f"label=bad/{part}", parquet({"text": ["cold"]}))
+    assert read(tmp_path).to_pylist() == [{"text": "cold", "label": "bad"}]
+
+
+def test_a_fasttext_label_is_a_whole_token(save, rows):
+    content = "__label__a, see my__label__var\n__label__b\tplain\n"
+    assert rows(save("a.txt", content)) == [("see my__label__var", "a"), ("plain", "b")]
+
+
+def test_sheets_with_one_header_are_one_table(save, rows):
+    header = ("text", "label")
+    sheets = {"May": [header, *ROWS[:2]], "About": [["Read me"]], "2026": [header, ROWS[2]]}
+    path = save("a.xlsx", workbook(**sheets))
+    with pytest.warns(UserWarning, match="'May', '2026', and not 'About'. Pass sheet="):
+        assert len(read(path)) == 3
+    assert rows(path, sheet="may") == ROWS[:2]
+    assert rows(path, sheet="2026") == rows(path, sheet=3) == ROWS[2:]
+    assert rows(path, sheet="About", header=False) == ["Read me"]
+    with pytest.raises(ValueError, match="no sheet 'June', only 'May'"):
+        read(path, sheet="June")
+
+
+def test_workbook_cells_keep_their_values(save):
+    book, out = openpyxl.Workbook(), io.BytesIO()
+    values = [1.5e-12, 0.123456789012345, datetime.time(9, 30), "#N/A", 12345678901, True]
+    for row in [("text", "label", "at"), *((v, "a", datetime.time(9, 30)) for v in values)]:
+        book.active.append(row)
+    book.active.merge_cells("B2:B4")
+    book.save(out)
+    with zipfile.ZipFile(out) as old:
+        spilled = zipped({n: old.read(n).replace(b"#N/A", b"#SPILL!") for n in old.namelist()})
+    loaded = open_dataset(save("a.xlsx", spilled)).load()
+    expected = ["1.5e-12", "0.123456789012345", "09:30:00", "#SPILL!", "12345678901", "true"]
+    assert loaded.text.to_pylist() == expected
+    assert loaded.label.to_pylist() == ["a"] * 6
+    assert as_text(loaded.table["at"])[0].as_py() == "09:30:00"
+
+
+@pytest.mark.parametrize("limit", ["MAX_DOCUMENT_BYTES", "MAX_UNSTREAMED_BYTES"])
+def test_shared_strings_count_against_the_limits(save, monkeypatch, limit):
+    out = io.BytesIO()
+    with xlsxwriter.Workbook(out) as book:
+        book.add_worksheet().write_column(0, 1, ["notes", *["a" * 30_000] * 100])
+    monkeypatch.setattr(limits, limit, 20_000 if "DOCUMENT" in limit else 1_000_000)
+    with pytest.raises(ValueError, match="limit"):
+        open_dataset(save("a.xlsx", out.getvalue()))
+
+
+def test_an_ods_cell_that_repeats_without_end_is_refused(save):
+    with pytest.raises(ValueError, match="stray cells"):
+        read(save("a.ods", open_document([["x"]], repeats=5_000)))
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
+def test_a_file_that_is_replaced_between_two_passes(save, name):
+    dataset = open_dataset(save(name, SAMPLES[name]))
+    dataset.load()
+    save("new", SAMPLES[name]).replace(dataset.paths[0])
+    with pytest.raises(ValueError, match="changed while"):
+        dataset.load()
+
+
+@pytest.mark.usefixtures("small_chunks")
+@pytest.mark.parametrize("odd", ["null", "[[[1]]]", "1.50", str(2**63), '"7"', "{}"])
+def test_a_late_value_of_another_type_keeps_it(save, odd):
+    lines = [f'{{"text": "a", "n": {n}}}\n' for n in [*range(20), odd, *range(20)]]
+    assert read_table(save("a.jsonl", "".join(lines)))["n"].to_pylist()[19:22] == ["19", odd, "0"]
+
+
+@pytest.mark.usefixtures("small_chunks")
+@pytest.mark.parametrize("start", ["", '{"text":', '{"other":'])
+def test_a_late_line_that_is_nested_without_end(save, start):
+    with pytest.raises(ValueError, match=r"line 21.*nested too deeply"):
+        read(save("a.jsonl", '{"text": "a"}\n' * 20 + start + "[" * 20_000 + "\n"))

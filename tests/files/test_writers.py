@@ -4,13 +4,16 @@ import datetime
 import gzip
 import json
 import sys
+from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from docterm.files.dataset import read
+from docterm.files import excel_writer
+from docterm.files.dataset import read, read_table
 from docterm.files.writers import refuse_overwriting_input, table_writer
 
 TABLE = pa.table(
@@ -114,3 +117,76 @@ def test_an_input_is_not_overwritten(save, tmp_path):
             refuse_overwriting_input(tmp_path / name, [path])
     refuse_overwriting_input(tmp_path / "new.csv", [path])
     refuse_overwriting_input(None, [path])
+
+
+def test_a_late_accent_brings_the_byte_order_mark(tmp_path):
+    plain = pa.table({"text": [f"row {n} " * 100 for n in range(10_000)]})
+    path = written(tmp_path / "a.csv", plain, pa.table({"text": ["é"]}), plain[:1])
+    assert path.read_bytes().startswith(codecs.BOM_UTF8 + b"text\n")
+    texts = plain["text"].to_pylist()
+    assert [row[0] for row in csv_rows(path)] == ["text", *texts, "é", texts[0]]
+
+
+def test_a_csv_cell_changes_only_if_it_could_run(save, tmp_path):
+    safe = ["@alice", "+44 20 7946 0958", "-$5.00", "- milk", "a=b(c)"]
+    risky = ["=1", "@SUM(A1)", "-2+3|x", "+[a]", "\t\\b"]
+    table = read_table(
+        save("in.csv", "\n".join(["text,,text", *(f"a,b,{c}" for c in safe + risky)]))
+    )
+    notes = []
+    with table_writer(tmp_path / "out.csv", note=notes.append) as write:
+        write(table)
+    header, *found = csv_rows(tmp_path / "out.csv")
+    assert header == ["text", "", "text"]
+    assert [row[2] for row in found] == safe + [f"'{cell}" for cell in risky]
+    assert "5 cell(s)" in notes[0]
+
+
+def test_json_comes_back_digit_for_digit(save, tmp_path):
+    lines = (
+        '{"id": 12345678901234567891, "a": {"b": 1.10, "c": {}}, "a.b": 5, "v": [1,{"x":2}]}\n'
+        '{"id": "x", "a": true, "v": null}\n'
+        "{}\n"
+    )
+    assert written(tmp_path / "out.jsonl", read_table(save("a.jsonl", lines))).read_text() == lines
+
+
+def test_json_values_get_their_types_in_parquet(save, tmp_path):
+    records = [
+        {"n": 2**62, "x": 1, "ok": True, "tags": ["a"], "huge": 2**64, "mixed": "a"},
+        {"n": None, "x": 0.5, "ok": False, "tags": [], "huge": 1, "mixed": 5},
+    ]
+    table = read_table(save("a.json", json.dumps(records)))
+    as_text = [{**r, "huge": str(r["huge"]), "mixed": str(r["mixed"])} for r in records]
+    assert pq.read_table(written(tmp_path / "a.parquet", table)).to_pylist() == as_text
+
+
+def test_a_long_float_keeps_its_digits(tmp_path):
+    found = csv_rows(written(tmp_path / "a.csv", pa.table({"x": [12345678901.0, -1.5e17, 1e300]})))
+    assert found[1:] == [["12345678901"], ["-150000000000000000"], ["1e+300"]]
+
+
+def test_a_workbook_holds_texts_as_texts_and_numbers_exactly(tmp_path):
+    texts = ["=1+1", "007", "https://example.com", " <r>a</r> ", "<r>b</r>", "{=A1}"]
+    numbers, ids = [0.1 + 0.2] * 6, [1, 2**62] * 3
+    days = [datetime.datetime(2020, 1, 2, 3, 4)] * 6
+    path = written(tmp_path / "a.xlsx", pa.table({"=t": texts, "x": numbers, "n": ids, "d": days}))
+    columns = list(openpyxl.load_workbook(path).active.columns)
+    assert {cell.data_type for cell in columns[0]} == {"s"}
+    found = [[cell.value for cell in column[1:]] for column in columns]
+    assert found == [texts, numbers, [1, str(2**62)] * 3, days]
+
+
+@pytest.mark.parametrize("texts", [["a"] * 5, ["😀" * 16_384]])
+def test_a_table_past_the_limits_of_excel_is_refused(tmp_path, monkeypatch, texts):
+    monkeypatch.setattr(excel_writer, "MOST_ROWS", 5)
+    with pytest.raises(ValueError, match="Excel sheet holds at most"):
+        written(tmp_path / "a.xlsx", pa.table({"text": texts}))
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs /dev/fd")
+def test_an_open_descriptor_is_appended_to(save):
+    with save("log.csv", "earlier\n").open("a") as log:
+        written(f"/dev/fd/{log.fileno()}", pa.table({"text": ["é"]}))
+    assert Path(log.name).read_text("utf-8") == "earlier\ntext\né\n"

@@ -5,17 +5,18 @@ import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import chain
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docterm.files.cells import JSON, as_text, is_filled, is_list, plain
+from docterm.files.cells import as_text, as_text_lists, is_filled, is_list, plain
 from docterm.files.formats import open_streams
 from docterm.files.labels import as_labels, holds_lists, joined_labels, merge_spellings
 from docterm.files.names import name_key
-from docterm.files.origins import origin
+from docterm.files.origins import origin, typed
 from docterm.files.request import Notes, Request
 from docterm.files.roles import ColumnChoice, Columns
 from docterm.files.sources import BATCH_BYTES, find_sources, too_long
@@ -58,20 +59,20 @@ class _Input:
         self.files = open_streams(name, sources)
         self.stream = concatenate(name, self.files, request.notes)
 
-    def top(self, size: float) -> tuple[list[pa.Table], bool]:
-        """At least `size` bytes of rows, and whether they are all the rows."""
-        tables = []
-        for table in self.stream.tables():
+    def start(self) -> tuple[list[pa.Table], Iterator[pa.Table] | None]:
+        """Half a batch of rows or more, and the rest unless those are all."""
+        tables, size, rest = [], 0, self.stream.tables()
+        for table in rest:
             tables.append(table)
-            size -= table.nbytes
-            if size <= 0:
-                return tables, False
+            size += table.nbytes
+            if size >= BATCH_BYTES // 2:
+                return tables, rest
         if not tables:
             raise ValueError(
                 f"{self.stream.name}: there are no rows of data. Check the export, or pass "
                 f"{self.request.no_header} if its one row is no header."
             )
-        return tables, True
+        return tables, None
 
 
 class Dataset:
@@ -94,10 +95,10 @@ class Dataset:
         self.paths: list[Path] = data.paths
         self.column_names: list[str] = data.stream.schema.names
         self.name_column = data.stream.name_column
-        top, is_whole = data.top(BATCH_BYTES // 2)
-        self._whole = top if is_whole else None
+        top, rest = data.start()
+        self._begun: Iterator[pa.Table] | None = chain(top, rest or ())
         self._columns = columns = Columns(
-            data.stream.name, pa.concat_tables(top), is_whole, data.request
+            data.stream.name, pa.concat_tables(top), rest is None, data.request
         )
         kept = columns.several_named(reserved)
         if text is None and habits.text and all(n in self.column_names for n in habits.text):
@@ -143,8 +144,8 @@ class Dataset:
     def batches(self) -> Iterator[DataRows]:
         """Every row, a few megabytes at a time."""
         row = 0
-        whole, self._whole = self._whole, None  # a small file has been read already
-        for table in whole or self._stream.tables():
+        begun, self._begun = self._begun, None  # the first pass goes on from the sample
+        for table in begun or self._stream.tables():
             yield DataRows(table, row, self._text(table, row))
             row += len(table)
 
@@ -191,10 +192,10 @@ class Dataset:
         return text
 
     def _column_text(self, table: pa.Table, name: str) -> pa.Array:
-        column = plain(table[name])
-        is_words = column.type == JSON and origin(table.field(name)).kinds == {"list", "[str"}
-        if is_words or is_list(column.type):
-            return pc.binary_join(as_labels(column, as_lists=True), " ")
+        field = table.field(name)
+        column = plain(typed(field, table[name]) if "list" in origin(field).kinds else table[name])
+        if is_list(column.type):
+            return pc.binary_join(as_text_lists(column), " ")
         if column.type not in (pa.binary(), pa.large_binary()):
             return as_text(column)
         try:
@@ -230,7 +231,8 @@ def open_dataset(
     choices = [*(texts or habits.text), *(chosen or ()), *reserved]
     given = [part for c in choices if isinstance(c, str) for part in (c, *c.split(","))]
     names = {name_key(part) for part in given if not part.strip().isdecimal()} - {""}
-    data = _Input(path, Request(encoding, sheet, header, names, from_python))
+    is_loaded = from_python or labels == "required"
+    data = _Input(path, Request(encoding, sheet, header, names, from_python, is_loaded))
     return Dataset(data, texts, chosen, labels, habits, reserved)  # type: ignore[arg-type]
 
 
@@ -276,4 +278,5 @@ def read(
 
 def read_table(path: PathLike) -> pa.Table:
     """Read every column, with no choice of text or label."""
-    return pa.concat_tables(_Input(path, Request()).top(float("inf"))[0])
+    top, rest = _Input(path, Request(is_loaded=True)).start()
+    return pa.concat_tables(chain(top, rest or ()))

@@ -90,7 +90,7 @@ def _utf8_chunks(source: Source) -> Iterator[bytes]:
         for chunk in chunks:
             if (at_start and b"\0" in chunk[:2]) or not chunk.isascii():
                 following = next(chunks, b"")
-                source.encoding = _detect(chunk + following[:_DETECTED_BYTES])
+                source.encoding = _detect(chunk + following[:_DETECTED_BYTES], not following)
                 if not source.encoding.startswith("utf"):
                     option = source.request.option("encoding")
                     source.note(f"read as {source.encoding}. Pass {option} if that is wrong.")
@@ -107,18 +107,17 @@ def _utf8_chunks(source: Source) -> Iterator[bytes]:
     yield decoder.decode(b"", final=True).encode()
 
 
-def _detect(data: bytes) -> str:
+def _detect(data: bytes, is_all: bool) -> str:
     """Where the detector is unsure, the answer is UTF-8, whose decoding names the line."""
     is_wide = b"\0" in data[:2] or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     if not is_wide:
-        start = max(0, int(np.argmax(np.frombuffer(data, np.uint8) > 127)) - 200)
-        lines = data[start : start + BATCH_BYTES].splitlines()
-        data = b"\n".join(line for line in lines if not line.isascii())[:_DETECTED_BYTES]
-        text = codecs.getincrementaldecoder("utf-8")("replace").decode(data)
-        bad = text.count("\ufffd") - data.count("\ufffd".encode())
-        good = len(text) - len(text.encode("ascii", "ignore")) - bad
-        if good >= max(bad, 1):  # other encodings seldom form UTF-8's sequences by chance
+        text = codecs.utf_8_decode(data, "replace", is_all)[0]
+        bad = "\ufffd" in text and text.count("\ufffd") - data.count("\ufffd".encode())
+        # Other encodings seldom form UTF-8's sequences by chance.
+        if not bad or len(text) - len(text.encode("ascii", "ignore")) >= 2 * bad:
             return "utf-8"
+        data = b"\n".join(line for line in data.splitlines() if not line.isascii())
+    data = data[:_DETECTED_BYTES]
 
     import chardet
 

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import reduce
 from itertools import islice
+from operator import itemgetter
 from statistics import median_high
 
 import numpy as np
@@ -54,7 +55,7 @@ class _Table:
     def __init__(self, source: Source, head: str, dialect: Dialect) -> None:
         self._source, self._dialect = source, dialect
         start = declared.end() if (declared := SEPARATOR_LINE.match(head)) else 0
-        sample = dialect.sample(head[start:], SAMPLE_ROWS + (source.request.header or 0))
+        sample = dialect.sample(head[start:], SAMPLE_ROWS, 100 + (source.request.header or 0))
         layout = find_layout([row.cells for row in sample], source)
         first = layout.first_data_row
         self._above = head[: start + (sample[first - 1].end if first else 0)].encode()
@@ -147,17 +148,17 @@ class _Table:
         is_row_end = np.searchsorted(quotes, ends) % 2 == 0
         if is_row_end.all():
             return len(data)
-        # Look closer at each row of several lines that all have the table's separators.
-        counts = np.diff(np.searchsorted(np.flatnonzero(codes == ord(separator)), ends), prepend=0)
-        is_no_row = (counts != self._width - 1) & (np.diff(ends, prepend=0) > 2)
+        # Look closer at each row of several lines whose first line could be a whole row.
         last_lines = np.flatnonzero(is_row_end)
-        is_suspect = np.diff(last_lines, prepend=-1) > 1
-        is_suspect &= np.diff(np.cumsum(is_no_row)[last_lines], prepend=0) == 0
-        edges = np.append(0, ends[last_lines])
-        rows = (data[edges[row] : edges[row + 1]] for row in np.flatnonzero(is_suspect))
-        if self._width > 1 and any(self._is_several_rows(row.decode()) for row in rows):
-            return 0
-        return int(edges[-1])
+        first_lines = np.append(0, last_lines + 1)[:-1]
+        starts, is_long = np.append(0, ends), first_lines < last_lines
+        spans = starts[first_lines[is_long]], ends[first_lines[is_long]], ends[last_lines[is_long]]
+        mark = separator.encode()
+        for start, line_end, end in zip(*(span.tolist() for span in spans), strict=True):
+            is_full = data.count(mark, start, line_end) + 1 == self._width
+            if is_full and self._is_several_rows(data[start:end].decode()):
+                return 0
+        return int(ends[last_lines[-1]]) if len(last_lines) else 0
 
     def _by_row(
         self, data: bytes, line: int, repairs: _Repairs, is_last: bool
@@ -210,8 +211,12 @@ class _Table:
     def _is_several_rows(self, text: str) -> bool:
         """Whether these lines, which quotes would join, are each a row of the table."""
         separator = self._dialect.separator
-        lines = [line[1].split(separator) for line in LINE.finditer(text) if line[1]]
-        if self._width == 1 or len(lines) < 2 or any(len(n) != self._width for n in lines):
+        lines = []
+        for line in filter(None, map(itemgetter(1), LINE.finditer(text))):
+            lines.append(line.split(separator))
+            if len(lines[-1]) != self._width:
+                return False
+        if self._width == 1 or len(lines) < 2:
             return False
         if 2 * str(self._dialect.quote) in text:  # only a writer that quotes doubles its quotes
             return False

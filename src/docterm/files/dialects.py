@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from docterm.files.headers import SAMPLE_ROWS, Row, count_filled, has_known_names
+from docterm.files.headers import Row, count_filled, has_known_names
 from docterm.files.request import Request
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
@@ -17,6 +17,7 @@ SEPARATOR_LINE = re.compile(r'"?sep=([\t -~])"?[,;\t]*(?:\r\n|\r|\n)', re.IGNORE
 LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
 _SEPARATORS = "\t;,|\x01"  # in the order that settles a tie; the last is Hive's
 _JUDGED_ROWS = 200
+_USUAL_ROW_LENGTH = 250
 STANDARD, BACKSLASHES = "standard", "backslashes"
 # The ways in which a row is tried: what may stand between a cell's quotes, and in a bare cell.
 _QUOTINGS = {
@@ -62,10 +63,12 @@ class Dialect:
         """Whether the row at `start` has a quoted cell that is still open where `text` ends."""
         return self.quote is not None and bool(self._open_row.match(text, start))
 
-    def sample(self, text: str, count: int = SAMPLE_ROWS) -> list[Reading]:
-        """The first rows, each in its likeliest reading."""
+    def sample(self, text: str, count: int, at_least: int) -> list[Reading]:
+        """The first rows, each in its likeliest reading. Fewer long rows are enough."""
         rows: list[Reading] = []
-        while len(rows) < count and (at := rows[-1].end if rows else 0) < len(text):
+        while (at := rows[-1].end if rows else 0) < len(text):
+            if len(rows) >= at_least and (len(rows) >= count or at > _USUAL_ROW_LENGTH * count):
+                break
             rows.append(next(self.readings(text, at)))
         return rows
 
@@ -107,7 +110,7 @@ def find_dialect(head: str, suffix: str, request: Request) -> Dialect | None:
     separators = declared[1] if declared else filter(top.__contains__, _SEPARATORS)
     trials = [_best_quoting(separator, head, request) for separator in separators]
     is_promised = suffix in TABLE_SUFFIXES or request.header is not None
-    first, second, *_ = *Dialect(NO_SEPARATOR).sample(top, 2), None
+    first, second, *_ = *Dialect(NO_SEPARATOR).sample(top, 2, 2), None
     is_named = has_known_names(first.cells, request.names)
     # One name with text right below it heads one column, whatever punctuation that text has.
     is_column = is_named and second is not None and count_filled(second.cells)
@@ -137,7 +140,7 @@ def _best_quoting(separator: str, head: str, request: Request) -> _Trial:
 
 
 def _trial(dialect: Dialect, head: str, request: Request) -> _Trial:
-    rows = [row.cells for row in dialect.sample(head, _JUDGED_ROWS)]
+    rows = [row.cells for row in dialect.sample(head, _JUDGED_ROWS, 50 + (request.header or 0))]
     rows = list(filter(count_filled, rows[(request.header or 1) - 1 :]))
     widths = Counter(map(len, rows))
     share = max((n for width, n in widths.items() if width > 1), default=0) / max(1, len(rows))

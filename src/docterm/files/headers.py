@@ -104,7 +104,9 @@ def _votes(row: Row, below: Sequence[Row], given: Collection[str]) -> list[int]:
             continue
         if name_key(cell) in ("text", *given) and others.count(cell) < 2:
             votes.append(10)
-        elif cell in others:
+        elif cell.casefold() in map(str.casefold, others) and not (
+            role(cell) and cell not in others
+        ):
             votes.append(-2)
         elif NUMBER_OR_DATE.fullmatch(cell) or _shape(cell) in map(_shape, others):
             votes.append(-1)

@@ -12,11 +12,12 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.json
 
 from docterm.files.cells import json_cells, strings
 from docterm.files.decoding import Block, blocks, whole_text
 from docterm.files.json_shapes import find_records
-from docterm.files.origins import Origin
+from docterm.files.origins import Origin, origin
 from docterm.files.sources import BATCH_BYTES, Source
 from docterm.files.tables import TableStream, conform, in_memory, widest_schema
 from docterm.runtime import limits
@@ -26,11 +27,15 @@ JSON_SUFFIXES = (".json", *_LINES_SUFFIXES)
 ABSENT = msgspec.UNSET
 _MOST_KEYS = 2000
 _DEEPEST = 100
-_KEPT_BYTES = 8 * BATCH_BYTES
+_KEPT_BYTES = 4 * BATCH_BYTES
 _STRICT = msgspec.json.Decoder(float_hook=msgspec.Raw)
 # For what Python's own writer lets through: NaN, control characters and half a surrogate pair.
 _LENIENT = json.JSONDecoder(strict=False, parse_float=msgspec.Raw, parse_constant=lambda _: None)
 _HALF_PAIR = re.compile(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f][\da-f]{2}")
+_EXACT_TYPES = {
+    frozenset({name}): kind
+    for name, kind in (("str", pa.string()), ("int", pa.int64()), ("bool", pa.bool_()))
+}
 _KINDS = {msgspec.Raw: "float", msgspec.UnsetType: None, type(None): None}
 
 
@@ -55,12 +60,12 @@ def open_json(source: Source, head: str) -> TableStream:
     return in_memory(source.name, _table(find_records(document, source), source))
 
 
-def value_column(values: list[Any], origin: Origin) -> tuple[pa.Field, pa.Array]:
+def value_column(values: list[Any], known: Origin) -> tuple[pa.Field, pa.Array]:
     """Strings, or else JSON. `ABSENT` is a null cell."""
     types = set(map(type, values))
     if types <= {str, type(ABSENT)}:
         column = strings([None if v is ABSENT else v for v in values] if types - {str} else values)
-        return origin._replace(kinds=frozenset({"str"})).field(column.type), column
+        return known._replace(kinds=frozenset({"str"})).field(column.type), column
     present = [v for v in values if v is not ABSENT] if type(ABSENT) in types else values
     kinds = frozenset(_kinds(present, types, 0))
     text = strings([msgspec.json.Encoder().encode_lines(present).decode()])
@@ -69,7 +74,7 @@ def value_column(values: list[Any], origin: Origin) -> tuple[pa.Field, pa.Array]
         is_present = pa.array([value is not ABSENT for value in values])
         column = pc.replace_with_mask(pa.nulls(len(values), pa.string()), is_present, column)
     column = json_cells(column)
-    return origin._replace(kinds=kinds or frozenset({"null"})).field(column.type), column
+    return known._replace(kinds=kinds or frozenset({"null"})).field(column.type), column
 
 
 def _kinds(values: list[Any], types: set[type], depth: int) -> Iterator[str]:
@@ -86,15 +91,49 @@ def _kinds(values: list[Any], types: set[type], depth: int) -> Iterator[str]:
 
 def _open_lines(source: Source) -> TableStream:
     def parsed() -> Iterator[pa.Table]:
-        return (_table(_parse_lines(block, source), source) for block in blocks(source))
+        table = None
+        for block in blocks(source):
+            table = table and _parse_alike(block.data, table)
+            table = table or _table(_parse_lines(block, source), source)
+            yield table
 
-    # Any line may bring a new key, so the schema takes a pass. A small file needs no second one.
+    # Any line may bring a new key, so the schema takes a pass. Rows that are kept save a second.
     schema, kept, size = pa.schema([]), list[pa.Table](), 0
     for table in parsed():
         schema, size = widest_schema([schema, table.schema]), size + table.nbytes
         _check_width(len(schema), source)
-        kept = [*kept, table] if size < _KEPT_BYTES else []
+        kept = [*kept, table] if source.request.is_loaded or size < _KEPT_BYTES else []
     return TableStream(source.name, schema, lambda: (conform(t, schema) for t in kept or parsed()))
+
+
+def _parse_alike(data: bytes, last: pa.Table) -> pa.Table | None:
+    """Parse flat records that are just like the last block's with PyArrow, which is faster.
+
+    It is given only types that it keeps exactly, and it stops at any other key or value.
+    """
+    schema = last.schema
+    types = [_EXACT_TYPES.get(o.kinds) if len(o.keys) == 1 else None for o in map(origin, schema)]
+    if not all(types) or _has_nulls(last) or not data.startswith(b"{"):
+        return None
+    expected = pa.schema(zip(schema.names, types, strict=True))
+    try:
+        table = pyarrow.json.read_json(
+            pa.BufferReader(data),
+            pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1),
+            pyarrow.json.ParseOptions(explicit_schema=expected, unexpected_field_behavior="error"),
+        )
+    except pa.ArrowException:
+        return None
+    if _has_nulls(table):  # it cannot tell null from absent
+        return None
+    integers = (column for column in table.columns if column.type == pa.int64())
+    if any(abs(end or 0) >= 2**53 for c in integers for end in pc.min_max(c).as_py().values()):
+        return None
+    return conform(table, schema)
+
+
+def _has_nulls(table: pa.Table) -> bool:
+    return any(column.null_count for column in table.columns)
 
 
 def _parse_lines(block: Block, source: Source) -> list[Any]:

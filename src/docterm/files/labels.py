@@ -100,7 +100,8 @@ def joined_labels(columns: Mapping[str, pa.ChunkedArray]) -> pa.Array:
 
 def merge_spellings(labels: pa.Array) -> tuple[pa.Array, list[str]]:
     """Give each label its commonest spelling, with notes on what was merged or kept apart."""
-    counted = pc.value_counts((labels.flatten() if is_list(labels.type) else labels).drop_null())
+    flat = labels.flatten() if is_list(labels.type) else labels
+    counted = pc.value_counts(flat.drop_null())
     spellings = counted.field("values").to_pylist()
     sizes, groups = Counter[str](), defaultdict[str, Counter[str]](Counter)
     for spelling, count in zip(spellings, counted.field("counts").to_pylist(), strict=True):
@@ -114,11 +115,16 @@ def merge_spellings(labels: pa.Array) -> tuple[pa.Array, list[str]]:
     for spelling in sorted(sizes, key=lambda s: (-sizes[s], s != label_key(s))):
         commonest.setdefault(keys[spelling], spelling)
     merged = {spelling: commonest[keys[spelling.strip()]] for spelling in spellings}
-    if is_list(labels.type):
-        rows = (row and list(dict.fromkeys(map(merged.get, row))) for row in labels.to_pylist())
-        labels = pa.array(rows, STRING_LIST)
+    coded = strings(list(merged.values())).dictionary_encode()
+    codes = coded.indices.take(pc.index_in(flat, counted.field("values")))
+    if is_list(labels.type):  # two spellings in one row become one label
+        rows = labels.value_parent_indices().to_numpy().astype(np.int64)
+        kept = np.sort(np.unique(rows * len(merged) + codes.to_numpy(), return_index=True)[1])
+        offsets = np.searchsorted(rows[kept], np.arange(len(labels) + 1)).astype(np.int32)
+        items = coded.dictionary.take(codes.take(kept))
+        labels = pa.ListArray.from_arrays(offsets, items, mask=labels.is_null())
     else:
-        labels = strings(list(merged.values())).take(pc.index_in(labels, counted.field("values")))
+        labels = coded.dictionary.take(codes)
     notes = []
     if changes := [f"{old!r} as {new!r}" for old, new in merged.items() if old != new]:
         more = f" and {len(changes) - _MERGES_SHOWN:,} more" * (len(changes) > _MERGES_SHOWN)

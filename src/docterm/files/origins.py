@@ -8,7 +8,16 @@ from typing import NamedTuple
 import msgspec
 import pyarrow as pa
 
+from docterm.files.cells import JSON, as_text, json_values, plain
+
 _KEY = b"docterm"
+# The type of a JSON column whose values are all of these kinds.
+_TYPES = (
+    ({"str"}, pa.string()),
+    ({"bool"}, pa.bool_()),
+    ({"int", "long"}, pa.int64()),
+    ({"int", "float"}, pa.float64()),
+)
 
 
 class Origin(NamedTuple):
@@ -31,3 +40,16 @@ def heading(field: pa.Field) -> str:
     """The name to write above a column: the one that it came with, unless it was renamed."""
     known = origin(field)
     return str(field.name if known.heading is None or known.name != field.name else known.heading)
+
+
+def typed(field: pa.Field, column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """A column of JSON values in the one type that holds them all, or else as text."""
+    if column.type != JSON or not origin(field).kinds:
+        return column
+    kinds = origin(field).kinds - {"null"}
+    for allowed, kind in _TYPES:
+        if kinds <= allowed:
+            return as_text(column).cast(kind)
+        if kinds <= {"list", *(f"[{item}" for item in allowed)}:
+            return pa.array(json_values(plain(column).storage), pa.list_(kind))
+    return as_text(column)

@@ -26,6 +26,7 @@ class Request:
     header: int | None = None
     names: Collection[str] = ()
     from_python: bool = False
+    is_loaded: bool = False  # whether every row will be held in memory anyway
     notes: Notes = field(default_factory=Notes)
 
     def __post_init__(self) -> None:

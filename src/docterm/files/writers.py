@@ -12,9 +12,8 @@ from typing import IO, Any, TypeAlias
 
 import pyarrow as pa
 
-from docterm.files.cells import JSON, as_text, json_values, plain
 from docterm.files.excel_writer import excel_writer
-from docterm.files.origins import origin
+from docterm.files.origins import typed
 from docterm.files.serializing import delimited_lines, header_row, json_lines
 from docterm.files.sources import BATCH_BYTES
 from docterm.files.tables import in_memory
@@ -25,13 +24,6 @@ _SEPARATORS = {"csv": ",", "tsv": "\t"}
 _BINARY = ("parquet", "xlsx")
 _FORMATS = {name: name for name in (*_SEPARATORS, *_BINARY, "json", "jsonl")} | {"ndjson": "jsonl"}
 _TERMINAL_CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-# The Parquet type of a JSON column whose values are all of these kinds.
-_TYPES = (
-    ({"str"}, pa.string()),
-    ({"bool"}, pa.bool_()),
-    ({"int", "long"}, pa.int64()),
-    ({"int", "float"}, pa.float64()),
-)
 
 
 @contextmanager
@@ -152,7 +144,7 @@ def _parquet_writer(stream: IO[bytes]) -> Iterator[Write]:
 
     def write(table: pa.Table) -> None:
         nonlocal writer
-        columns = list(map(_typed, table.schema, table.columns))
+        columns = list(map(typed, table.schema, table.columns))
         table = pa.Table.from_arrays(columns, table.column_names)
         writer = writer or pq.ParquetWriter(stream, table.schema)
         writer.write_table(table if table.schema == writer.schema else table.cast(writer.schema))
@@ -165,17 +157,3 @@ def _parquet_writer(stream: IO[bytes]) -> Iterator[Write]:
                 writer.close()
         raise
     (writer or pq.ParquetWriter(stream, pa.schema([]))).close()
-
-
-def _typed(field: pa.Field, column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    """JSON values in the one type that holds them all, or else as text."""
-    kinds = origin(field).kinds
-    if column.type != JSON or not kinds:
-        return column
-    kinds -= {"null"}
-    for allowed, kind in _TYPES:
-        if kinds <= allowed:
-            return pa.array(json_values(plain(column).storage), kind)
-        if kinds <= {"list", *(f"[{item}" for item in allowed)}:
-            return pa.array(json_values(plain(column).storage), pa.list_(kind))
-    return as_text(column)

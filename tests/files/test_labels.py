@@ -1,0 +1,73 @@
+import json
+
+import pytest
+
+from docterm.files.dataset import Habits, open_dataset, read
+
+
+@pytest.fixture
+def labels(save, rows):
+    def of(header, *cells, **options):
+        lines = [f"text,{header}", *(f"what {n} wrote,{cell}" for n, cell in enumerate(cells))]
+        return [label for _, label in rows(save("a.csv", "\n".join(lines)), **options)]
+
+    return of
+
+
+@pytest.mark.parametrize("label", ["a,b", ["a", "B"], "2,3"])
+def test_several_columns_of_flags(labels, label):
+    found = labels("a,b", "1,0", "1.0,TRUE", "0,no", ",", label=label)
+    assert found == [["a"], ["a", "b"], [], None]
+    assert labels("a,b", "x,", ",", label=label) == [["a"], []]
+    with pytest.raises(ValueError, match="'b' holds values other than 0 and 1"):
+        labels("a,b", "1,0", "0,7", label=label)
+
+
+def test_a_repeated_name_is_one_list_but_a_numbered_one_is_not(labels):
+    assert labels("Labels,Labels,Labels", "a,b,", "b,,", ",,") == [["a", "b"], ["b"], None]
+    assert labels("label,label_2", "a,b", "b,a") == ["a", "b"]
+
+
+@pytest.mark.parametrize("options", [{}, {"label": "cats"}, {"habits": Habits((), "cats")}])
+def test_a_nested_key_of_flags(save, options):
+    records = [{"text": "a b", "cats": {"GOOD": float(n), "BAD": 1.0}} for n in (0, 1)]
+    dataset = open_dataset(save("a.jsonl", "\n".join(map(json.dumps, records))), **options)
+    assert dataset.load().label.to_pylist() == [["BAD"], ["GOOD", "BAD"]]
+    assert dataset.label_column == "cats"
+
+
+def test_joined_tags_are_split_but_a_hierarchy_is_not(labels):
+    assert labels("tags", "a|b", "b | a", "a", "") == [["a", "b"], ["b", "a"], ["a"], None]
+    for whole in (["it|mail", "it|disk", "hr|pay"], ["in|out", "up", "down"]):
+        assert labels("label", *whole) == whole
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["MW"] * 9 + ["mW"] * 6 + ["mw"], {"MW", "mW"}),
+        (["Mb", "MB", "Gb", "GB"] * 5, {"Mb", "MB", "Gb", "GB"}),
+        (["bug"] * 30 + ["Bug"] * 3, {"bug"}),
+        (["bug", "Bug", "no", "No", "billing", "BILLING"] * 5, {"bug", "no", "billing"}),
+        (["1", "1.0", "2.0", "2", "2"] * 5, {"1", "2"}),
+        (["1.1", "1.10", "07", "7"], {"1.1", "1.10", "07", "7"}),
+    ],
+)
+def test_which_spellings_merge(labels, cells, expected):
+    assert set(labels("label", *cells)) == expected
+
+
+def test_labels_that_were_turned_down(save):
+    records = [{"text": "a b", "label": "x", "answer": answer} for answer in ("accept", "reject")]
+    path = save("a.jsonl", "\n".join(map(json.dumps, records)))
+    with pytest.raises(ValueError, match=r"'answer' says.*label="):
+        read(path)
+    with pytest.warns(UserWarning, match="not accepted"):
+        read(path, label="label")
+    assert read(path, label="answer")["label"].to_pylist() == ["accept", "reject"]
+
+
+def test_a_reserved_column_is_neither_text_nor_label(save):
+    lines = [f"this is what {n} wrote,and this is the reply to {n},{n % 2}" for n in range(9)]
+    dataset = open_dataset(save("a.csv", "\n".join(["a,b,c", *lines])), reserved=["b,c"])
+    assert (dataset.text_columns, dataset.label_column) == (["a"], None)

@@ -45,7 +45,7 @@ def own(rows):
     return [{name: cell for name, cell in row.items() if name not in ADDED} for row in rows]
 
 
-@pytest.fixture(params=range(int(__import__("os").environ.get("SEEDS", 12))))
+@pytest.fixture(params=range(12))
 def draw(request):
     return random.Random(request.param)
 

@@ -254,7 +254,7 @@ def test_the_first_full_row_is_the_header(save, header, row):
 
 def test_no_later_row_displaces_the_header(save, rows):
     content = "en,fr\nSave,Enregistrer\nTitle,Titre\nText,Texte\n"
-    assert rows(save("a.csv", content), text="en") == ["Save", "Title", "Text"]
+    assert read(save("a.csv", content), text="en")["text"].to_pylist() == ["Save", "Title", "Text"]
 
 
 def test_the_header_can_be_named(save, rows):

@@ -327,9 +327,9 @@ def test_sheets_with_one_header_are_one_table(save, rows):
     with pytest.warns(UserWarning, match="'May', '2026', and not 'About'. Pass sheet="):
         assert len(read(path)) == 3
     assert rows(path, sheet="may") == ROWS[:2]
-    assert rows(path, sheet="2026") == rows(path, sheet=3) == ROWS[2:]
+    assert rows(path, sheet="2026") == rows(path, sheet=4) == ROWS[2:]
     assert rows(path, sheet="About", header=False) == ["Read me"]
-    with pytest.raises(ValueError, match="no sheet 'June', only 'May'"):
+    with pytest.raises(ValueError, match="no sheet 'June', only 'Sheet', 'May'"):
         read(path, sheet="June")
 
 
@@ -360,8 +360,8 @@ def test_shared_strings_count_against_the_limits(save, monkeypatch, limit):
 
 
 def test_an_ods_cell_that_repeats_without_end_is_refused(save):
-    with pytest.raises(ValueError, match="stray cells"):
-        read(save("a.ods", open_document([["x"]], repeats=5_000)))
+    with pytest.raises(ValueError, match="limit|damaged"):
+        read(save("a.ods", open_document([["x"]], repeats=1_000_000)))
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.parquet"])

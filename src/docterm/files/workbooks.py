@@ -81,7 +81,16 @@ def _sheets(source: Source) -> Iterator[_Sheet]:
         _check_span(sheet.total_height, sheet.total_width, source)
         rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
         if any(cell != "" for row in rows for cell in row):
-            yield _sheet(name, rows, sheet.merged_cell_ranges or [], source.apart())
+            yield _sheet(name, rows, _merged_ranges(sheet), source.apart())
+
+
+def _merged_ranges(sheet: Any) -> list[Any]:
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        return list(sheet.merged_cell_ranges or ())
+    except MergedCellsNotSupported:  # in ods
+        return []
 
 
 def _sheet(name: str, rows: list[list[Any]], merged: list[Any], source: Source) -> _Sheet:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from docterm.estimators.classifier import TextClassifier
     from docterm.estimators.compatible import from_sklearn
+    from docterm.estimators.regressor import TextRegressor
     from docterm.estimators.transformer import TfidfTransformer
     from docterm.estimators.vectorizers import CountVectorizer, HashingVectorizer, TfidfVectorizer
     from docterm.evaluation.protocol import evaluate
@@ -17,12 +18,13 @@ if TYPE_CHECKING:
     from docterm.similarity.near_duplicates import duplicates
     from docterm.similarity.products import top_k
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CountVectorizer",
     "HashingVectorizer",
     "Index",
     "TextClassifier",
+    "TextRegressor",
     "TfidfTransformer",
     "TfidfVectorizer",
     "duplicates",
@@ -41,6 +43,7 @@ _MODULES = {
     "HashingVectorizer": "estimators.vectorizers",
     "Index": "similarity.index",
     "TextClassifier": "estimators.classifier",
+    "TextRegressor": "estimators.regressor",
     "TfidfTransformer": "estimators.transformer",
     "TfidfVectorizer": "estimators.vectorizers",
     "duplicates": "similarity.near_duplicates",

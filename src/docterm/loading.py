@@ -1,5 +1,6 @@
 """Open any model file. Only the modules that its kind needs are imported."""
 
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -9,12 +10,18 @@ from docterm.storage.model_file import State, read_model, require
 _VECTORIZERS = ("CountVectorizer", "TfidfVectorizer", "HashingVectorizer")
 
 
-def load(path: PathLike) -> Any:
-    """The vectoriser, transformer, classifier or index that was saved at `path`."""
+def load(path: PathLike, download: bool = False) -> Any:
+    """Open the vectoriser, transformer, model or index that was saved at `path`.
+
+    Args:
+        path: A file made by `save` or by a command.
+        download: Whether to fetch a model's encoder from the hub if this machine lacks it.
+    """
     builders = {
         "vectoriser": _vectorizer,
         "transformer": _transformer,
-        "classifier": _classifier,
+        "classifier": partial(_model, "TextClassifier", download),
+        "regressor": partial(_model, "TextRegressor", download),
         "index": _index,
     }
     return read_model(path, builders)
@@ -35,11 +42,9 @@ def _transformer(state: State) -> Any:
     return restore_transformer(_estimator(state, ("TfidfTransformer",)), state)
 
 
-def _classifier(state: State) -> Any:
-    from docterm.estimators.classifier import TextClassifier
-
+def _model(name: str, download: bool, state: State) -> Any:
     vectorizers = [_estimator(each, _VECTORIZERS) for each in state["parameters"]["vectorizers"]]
-    return TextClassifier._from_state(state, vectorizers)
+    return getattr(import_module("docterm"), name)._from_state(state, vectorizers, download)
 
 
 def _index(state: State) -> Any:

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from docterm.classifier.solver import Descent
 from samples import topical_corpus
 from sklearn.svm import LinearSVC
 
 from docterm import TfidfVectorizer
-from docterm.classifier.solver import Descent
 from docterm.counts.validation import checked_matrix
 
 

@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from docterm.classifier.training import Recipe
+from docterm.cluster.classifying import train_scattered
 from samples import assert_same_matrix, topical_corpus, zipf_corpus
 
 from docterm import CountVectorizer, HashingVectorizer, TextClassifier, TfidfVectorizer, compat
-from docterm.classifier.training import Recipe
 from docterm.cluster import connection
-from docterm.cluster.classifying import train_scattered
 from docterm.cluster.streaming import remote_map
 from docterm.cluster.vectorizing import count_batches
 from docterm.vectorize.settings import Settings

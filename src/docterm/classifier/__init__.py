@@ -1,1 +1,1 @@
-"""Weights become a calibrated linear classifier."""
+"""The classes that pickles of format 1 name. They only carry their fields to the migration."""

@@ -36,7 +36,7 @@ class Threads:
         return ordered_map(vectorizer.transform_batch, batches, vectorizer.settings.n_jobs)
 
     def trainer(self) -> Callable[..., Any]:
-        from docterm.classifier.training import train
+        from docterm.linear.training import train
 
         return train
 
@@ -58,7 +58,7 @@ class Cluster(Threads):
         return self.map(Vectorizer.transform, vectorizer.without_pruned_terms(), texts)
 
     def trainer(self) -> Callable[..., Any]:
-        from docterm.cluster.classifying import train_scattered
+        from docterm.cluster.training import train_scattered
 
         return train_scattered
 

@@ -4,79 +4,99 @@ In each round every shard runs the one-machine solver from the shared weights. I
 stiffer, so that the changes of all shards can safely be added.
 """
 
-from dataclasses import dataclass, field
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
-from docterm.classifier.examples import Examples, HeldOut, Task
-from docterm.classifier.features import Features, add_product
-from docterm.classifier.solver import warn_not_converged
 from docterm.cluster.partitions import later, shared, tree_sum
+from docterm.linear.problem import Problem
+from docterm.linear.shards import Here, Result
+from docterm.linear.solver import new_terms, warn_not_converged
+from docterm.linear.weights import DenseWeights, packed_scores
 from docterm.runtime.arrays import Array
 
 _EPOCHS_PER_ROUND = 2
 _MOST_ROUNDS = 300
+_DRIVERS = 4  # so that workers have another task while one waits on the network
 
 
-@dataclass
-class Shards:
-    """A `TrainingSet` of delayed `Examples`."""
+@dataclass(frozen=True)
+class OnCluster:
+    """`Shards` as delayed values. Each step is a task that Dask can run again."""
+
+    is_remote: ClassVar[bool] = True
 
     parts: list[Any]
-    _df: dict[int, Array] = field(default_factory=dict)
 
-    def df(self, fold: int) -> Array:
-        self._df[fold] = tree_sum(self._each(Examples.df, fold)).compute()
-        return self._df[fold]
+    def __len__(self) -> int:
+        return len(self.parts)
 
-    def class_counts(self, task: Task) -> Array:
-        return np.asarray(tree_sum(self._each(Examples.class_counts, task)).compute())
+    def map(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
+        from dask.base import compute
 
-    def sample_scores(self, weights: Array, most: int) -> Array:
-        tasks = self._each(Examples.sample_scores, shared(weights), most // len(self.parts) + 1)
-        return np.concatenate(_computed(tasks))
+        return list(compute(*self._tasks(function, arguments)))
 
-    def held_out(self, fold: int, features: Features, weights: Array, most: int) -> list[HeldOut]:
-        sent = shared(features), shared(weights)
-        parts = _computed(self._each(Examples.held_out, fold, *sent, most // len(self.parts) + 1))
-        return [held for part in parts for held in part]
-
-    def solve(self, task: Task, scales: Array, seed: int) -> Array:
+    def then(self, function: Callable[..., Any], *arguments: Any) -> OnCluster:
         from dask.base import persist
 
+        return OnCluster(list(persist(*self._tasks(function, arguments))))
+
+    def threads(self, n_jobs: int | None) -> int | None:
+        """A worker already runs one task on each of its threads."""
+        return 1
+
+    def drivers(self, n_jobs: int | None) -> int:
+        return _DRIVERS
+
+    def solve(self, outputs: Array, terms: Array, df: Array, tolerance: float, seed: int) -> None:
+        from dask.base import persist
+
+        if len(self) == 1:
+            terms[:, 0] = self.map(_solved_alone, outputs, terms, df, tolerance, seed)[0]
+            return
         # Only the shards that hold a term can change its weight at the same time.
-        stiffness = np.append(self._df[task.fold], np.inf).clip(1, len(self.parts))[:, None]
-        constants = persist(shared(scales), shared(stiffness.astype(np.float32)))
-        weights, duals = later(np.zeros_like, constants[0]), [None] * len(self.parts)
+        stiffness = np.append(df, np.inf).clip(1, len(self))[:, None].astype(np.float32)
+        weights, *constants = persist(
+            *map(shared, (terms[:, 0], terms[:, 1] * stiffness, stiffness))
+        )
+        duals = [None] * len(self)
         for round_ in range(_MOST_ROUNDS):
             steps = [
-                later(_improve, part, task, own, weights, *constants, seed + round_)
+                later(_improve, part, outputs, own, weights, *constants, seed + round_)
                 for part, own in zip(self.parts, duals, strict=True)
             ]
             total = tree_sum([weights, *(step[1] for step in steps)])
             sums = tree_sum([step[2] for step in steps])
             weights, sums, *duals = persist(total, sums, *(step[0] for step in steps))
             gap, objective = sums.compute()
-            if (gap <= task.tolerance * objective).all():
+            if (gap <= tolerance * objective).all():
                 break
         else:
             warn_not_converged()
-        return np.asarray(weights.compute())
+        terms[:, 0] = weights.compute()
 
-    def _each(self, method: Any, *arguments: Any) -> list[Any]:
-        return [later(method, part, *arguments) for part in self.parts]
+    def _tasks(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> list[Any]:
+        sent = shared((function, arguments))
+        return [later(_call, part, sent) for part in self.parts]
 
 
-def _computed(tasks: list[Any]) -> Any:
-    from dask.base import compute
+def _call(shard: Any, call: tuple[Callable[..., Any], tuple[Any, ...]]) -> Any:
+    return call[0](shard, *call[1])
 
-    return compute(*tasks)
+
+def _solved_alone(problem: Problem, outputs: Array, terms: Array, *settings: Any) -> Array:
+    own = np.array(terms)
+    Here(problem).solve(outputs, own, *settings)
+    return own[:, 0]
 
 
 def _improve(
-    examples: Examples,
-    task: Task,
+    problem: Problem,
+    outputs: Array,
     duals: Array | None,
     weights: Array,
     scales: Array,
@@ -84,12 +104,12 @@ def _improve(
     seed: int,
 ) -> tuple[Array, Array, Array]:
     """The shard's new duals, its change to the weights, and its part of the gap and objective."""
-    descent = examples.descent(task, scales * stiffness)
-    descent.weights[:] = weights
+    terms = new_terms(problem.width, weights.shape[1])
+    terms[:, 0], terms[:, 1] = weights, scales
+    descent = problem.descent(outputs, terms)
     if duals is not None:
         descent.duals[:] = duals
-    scores = np.tile(weights[-1].astype(float), (examples.matrix.height, 1))
-    add_product(examples.matrix, np.array(weights), scores)
+    scores = packed_scores(problem.rows, DenseWeights(np.array(weights[:-1])), weights[-1])
     progress = descent.gap_and_objective(scores)
-    descent.run(examples.matrix, 0, seed, _EPOCHS_PER_ROUND)
+    descent.run(problem.rows, 0, seed, _EPOCHS_PER_ROUND)
     return descent.duals, (descent.weights - weights) / stiffness, progress

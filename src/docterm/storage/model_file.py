@@ -28,6 +28,10 @@ class ModelFileError(ValueError):
     """The file is not a whole docterm model that this release can open."""
 
 
+class NeedsMoreError(ValueError):
+    """The file is sound, but something that it only names is missing or has changed."""
+
+
 def write_model(path: PathLike, kind: str, state: State) -> None:
     """Write `state` atomically, under the name of its `kind` of model."""
     body: list[Array | bytes] = []
@@ -75,6 +79,8 @@ def read_model(path: PathLike, builders: Mapping[str, Callable[[State], Model]])
         kind = document["kind"]
         if kind in builders:
             return builders[kind](document["state"])
+    except NeedsMoreError:
+        raise
     except (
         ArithmeticError,
         AttributeError,

@@ -1,0 +1,125 @@
+"""Short digests, which stand in for what a saved model must not spell out.
+
+A digest has only ten bits more than it takes to number them all. So one in a thousand of all other
+strings matches too, and a digest cannot be traced to its source by trying many.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from docterm.batches.strings import Strings
+from docterm.counts.columns import Vocabulary
+from docterm.counts.sorting import padded
+from docterm.runtime.arrays import Array
+from docterm.runtime.intrinsics import signed, unsigned
+from docterm.runtime.jit import kernel
+from docterm.storage.model_file import State, checked_array, require
+from docterm.terms.characters import DIGIT, KIND, LETTER, SPACE, UNSPACED, CharacterTables
+from docterm.terms.hashing import hash_terms
+from docterm.terms.spans import Spans
+from docterm.terms.table import MISSING
+from docterm.terms.utf8 import decode
+
+SPARE_BITS = 10
+_MOST_BITS = 31
+
+
+@dataclass(frozen=True, eq=False)
+class Digests:
+    values: Array  # rising
+    bits: int
+
+    @staticmethod
+    def of(terms: Strings) -> tuple[Digests, Array]:
+        """The digests, and each one's term. A term that repeats another's digest is left out."""
+        bits = min(len(terms).bit_length() + SPARE_BITS, _MOST_BITS)
+        hashes = hash_terms(Spans.of(terms), 1 << bits, False)
+        keyed = (hashes.astype(np.int64) << 32) | np.arange(len(terms))
+        keyed.sort()
+        keyed = keyed[np.diff(keyed >> 32, prepend=-1) > 0]
+        return Digests((keyed >> 32).astype(np.uint32), bits), keyed & 0xFFFFFFFF
+
+    @staticmethod
+    def from_state(state: State) -> Digests:
+        values, bits = checked_array(state, "values", np.uint32, None), state["bits"]
+        require(type(bits) is int and SPARE_BITS <= bits <= _MOST_BITS, "length of digests")
+        steps = np.diff(values.astype(np.int64), append=1 << bits)
+        require((steps > 0).all(), "digests")
+        return Digests(values, bits)
+
+    def to_state(self) -> State:
+        return {"values": self.values, "bits": self.bits}
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def fill_in(self, ids: Array, terms: Spans, first_id: int) -> None:
+        """Give each `MISSING` term whose digest is here the id of that digest."""
+        hashes = hash_terms(terms, 1 << self.bits, False)
+        _fill_in(hashes, self.values, self.run_starts, first_id, ids)
+
+    @cached_property
+    def run_starts(self) -> Array:
+        """Where the digests start that agree in all but their spare bits."""
+        sizes = np.bincount(self.values >> SPARE_BITS, minlength=1 << (self.bits - SPARE_BITS))
+        return np.append(0, sizes.cumsum()).astype(np.uint32)
+
+
+NO_DIGESTS = Digests(np.empty(0, np.uint32), SPARE_BITS)
+
+
+@dataclass(frozen=True, eq=False)
+class TermsAndDigests:
+    """Columns: those of a vocabulary, then one for each digest."""
+
+    vocabulary: Vocabulary
+    digests: Digests
+    with_sign = False
+
+    @property
+    def width(self) -> int:
+        return self.vocabulary.width + len(self.digests)
+
+    def ids(self, spans: Spans) -> Array:
+        ids = self.vocabulary.ids(spans)
+        self.digests.fill_in(ids, spans, self.vocabulary.width)
+        return ids
+
+    def prepare(self) -> None:
+        self.vocabulary.prepare()
+        _ = self.digests.run_starts
+
+
+def hold_numbers(terms: Strings, tables: CharacterTables) -> Array:
+    """Which terms have a word with more digits than letters. All of those can be tried in turn."""
+    found = np.zeros(len(terms), np.uint8)
+    _find_numbers(padded(terms), terms.offsets, tables.entries, found)
+    return found.view(bool)
+
+
+@kernel
+def _fill_in(hashes: Array, values: Array, run_starts: Array, first_id: int, ids: Array) -> None:
+    for term in range(len(ids)):
+        if ids[term] == MISSING:
+            run = signed(hashes[term]) >> SPARE_BITS
+            for place in range(run_starts[run], run_starts[run + 1]):
+                if values[place] == hashes[term]:
+                    ids[term] = first_id + place
+
+
+@kernel
+def _find_numbers(text: Array, offsets: Array, entries: Array, found: Array) -> None:
+    for term in range(len(found)):
+        at, end = offsets[term], offsets[term + 1]
+        digits_ahead, is_number = 0, False
+        while at < end:
+            point, at = decode(text, at, end)
+            kind = entries[unsigned(point)] & KIND
+            is_number |= (kind == SPACE) & (digits_ahead > 0)
+            step = signed(kind == DIGIT) - signed((kind == LETTER) | (kind == UNSPACED))
+            digits_ahead = 0 if kind == SPACE else digits_ahead + step
+        found[term] = is_number | (digits_ahead > 0)

@@ -1,0 +1,72 @@
+"""Which blocks a model gets: by each column's type and contents."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from docterm.batches.containers import as_list
+from docterm.blocks.block import Block, ColumnName, Draft
+from docterm.blocks.categories import CategoryBlock, CategoryDraft
+from docterm.blocks.column_kinds import CATEGORY, NUMBER, mean_words
+from docterm.blocks.encoder import EncoderBlock
+from docterm.blocks.inputs import Inputs
+from docterm.blocks.numbers import NumberBlock, NumberDraft
+from docterm.blocks.terms import TermsDraft, VectorizerDraft
+from docterm.blocks.text import TextBlock
+from docterm.vectorize.settings import Settings
+from docterm.vectorize.vectorizer import Vectorizer
+
+BLOCKS: dict[str, type[Block]] = {
+    block.kind: block for block in (TextBlock, CategoryBlock, NumberBlock, EncoderBlock)
+}
+
+_CATEGORY_SHARE, _NUMBER_SHARE = 0.25, 0.5
+_WEIGHTS: dict[str, Any] = {"tf": "log", "idf": "root", "dtype": np.float32}
+_WORDS = Settings.of(**_WEIGHTS, ngram_range=(1, 2), punctuation=True)
+_CHARACTERS = Settings.of(**_WEIGHTS, ngram_range=(1, 4), analyzer="char_wb")
+
+
+def plan(sample: Inputs, own: Sequence[Settings], keeps_digests: bool) -> list[Draft]:
+    """Text gets the user's `own` vectorisers, or else words and pairs beside character n-grams."""
+    if not sample.is_table:
+        return _text_drafts(None, 1, own, keeps_digests)
+    words = {name: mean_words(as_list(sample.columns[name])) for name in sample.text_columns}
+    drafts: list[Draft] = []
+    for name in sorted(words, key=lambda name: -words[name]):
+        # A short column beside a long one would otherwise have the larger values.
+        share = (words[name] / max(words.values())) ** 0.5
+        drafts += _text_drafts(name, share, own, keeps_digests)
+    for name, kind in sample.kinds.items():
+        if kind == CATEGORY:
+            drafts.append(CategoryDraft(name, _CATEGORY_SHARE))
+        elif kind == NUMBER:
+            drafts.append(NumberDraft(name, _NUMBER_SHARE))
+    return drafts
+
+
+def _text_drafts(
+    column: ColumnName, share: float, own: Sequence[Settings], keeps_digests: bool
+) -> list[Draft]:
+    """The first always lists single words, since coverage is counted in words."""
+    if not own:
+        return [
+            TermsDraft(column, share / 2, Vectorizer.create(_WORDS), True, keeps_digests),
+            TermsDraft(column, share / 2, Vectorizer.create(_CHARACTERS), False),
+        ]
+    terms = own[0].terms
+    is_by_word = terms.analyzer == "word" or callable(terms.analyzer)
+    lists_words = is_by_word and terms.ngram_range[0] == 1 and not own[0].n_features
+    vectorizers = (Vectorizer.create(replace(each, dtype=np.float32)) for each in own)
+    drafts: list[Draft] = [
+        VectorizerDraft(column, share / len(own), vectorizer, lists_words and not place)
+        for place, vectorizer in enumerate(vectorizers)
+    ]
+    if lists_words:
+        return drafts
+    reading = {name: getattr(terms, name) for name in ("input", "encoding", "decode_error")}
+    words = Vectorizer.create(Settings.of(**_WEIGHTS, **reading))
+    return [TermsDraft(column, 0, words, True, keeps_digests), *drafts]

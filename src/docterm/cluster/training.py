@@ -1,0 +1,95 @@
+"""Bring Dask collections to the one trainer, and run a model on them."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from docterm.cluster.partitions import is_distributed, later, map_rows, partitions, shared
+from docterm.cluster.shards import OnCluster
+from docterm.linear.model import Model
+from docterm.linear.recipe import Recipe
+from docterm.linear.rows import Rows
+from docterm.linear.training import Trainer
+from docterm.similarity.related import related_texts
+from docterm.targets.target import Target
+
+_SCATTERED_ROWS = 5000
+
+
+def train(inputs: Any, labels: Any, recipe: Recipe, sample_weight: Any = None) -> Model:
+    columns = [inputs, labels] if sample_weight is None else [inputs, labels, sample_weight]
+    return _train(_read_together(columns, partial(_read, recipe.reader)), recipe)
+
+
+def train_scattered(inputs: Any, labels: Any, recipe: Recipe) -> Model:
+    """Train on the current cluster, from rows that this process holds."""
+    rows = Rows.of(inputs, labels, None, recipe.reader)
+    numbers = np.arange(len(rows.inputs))
+    parts = np.split(numbers, numbers[_SCATTERED_ROWS::_SCATTERED_ROWS])
+    return _train([shared(rows.take(part)) for part in parts], recipe)
+
+
+def apply(function: Any, model: Model, inputs: Any) -> Any:
+    """`function(model, partition)`, lazily for each partition."""
+    no_rows = {name: [] for name in model.columns} or []
+    return map_rows(
+        function, model.with_threads(model.n_jobs or 1), inputs, function(model, no_rows)
+    )
+
+
+def _train(parts: list[Any], recipe: Recipe) -> Model:
+    from dask.base import persist
+
+    count = _shard_count(len(parts))
+    dealt = [later(_deal, part, count) for part in parts]
+    hands = ([each[shard] for each in dealt] for shard in range(count))
+    shards = persist(*(later(_gather, recipe.reader, *own) for own in hands))
+    return Trainer(OnCluster(list(shards)), None, recipe).fit()
+
+
+def _read_together(columns: list[Any], read: Callable[..., Rows]) -> list[Any]:
+    """Delayed `Rows` for each partition."""
+    counts = {each.npartitions if is_distributed(each) else None for each in columns}
+    if len(counts) > 1:
+        raise ValueError(
+            "The labels and sample weights must be Dask collections with the texts' partitions, "
+            "such as other columns of the same frame."
+        )
+    if not all(map(_is_frame, columns)):
+        return [later(read, *part) for part in zip(*map(partitions, columns), strict=True)]
+    # Dask plans each collection on its own. After a shuffle, two columns of one frame would come
+    # in different orders, so they must be in one plan.
+    options = {"meta": ("rows", object), "enforce_metadata": False}
+    return partitions(columns[0].map_partitions(read, *columns[1:], **options))
+
+
+def _is_frame(collection: Any) -> bool:
+    return hasattr(collection, "divisions")
+
+
+def _read(reader: type[Target], inputs: Any, labels: Any, weights: Any = None) -> Rows:
+    return Rows.of(inputs, labels, weights, reader)
+
+
+def _shard_count(partition_count: int) -> int:
+    """One for each worker: every further shard makes the solver need more rounds."""
+    from distributed import get_client
+
+    try:
+        return max(min(len(get_client().nthreads()), partition_count), 1)
+    except ValueError:  # no cluster, so one of Dask's local schedulers
+        return 1
+
+
+def _deal(rows: Rows, count: int) -> list[Rows]:
+    """By their words: copies must meet, and a shard of one class would converge slowly."""
+    if count == 1:
+        return [rows]
+    hands = related_texts(rows.inputs.texts, 1).fingerprints % np.uint64(count)
+    return [rows.take(np.flatnonzero(hands == hand)) for hand in range(count)]
+
+
+def _gather(reader: type[Target], *hands: Rows) -> Rows:
+    return Rows.concatenate(hands, reader)

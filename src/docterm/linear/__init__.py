@@ -1,0 +1,1 @@
+"""The one model: blocks of features in, one solver, a target out."""

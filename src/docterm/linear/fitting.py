@@ -1,0 +1,114 @@
+"""One fit of one layout: on all the rows, or on all but a fold."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from docterm.blocks.block import ColumnName
+from docterm.blocks.frequencies import Frequencies
+from docterm.blocks.terms import TextDraft
+from docterm.blocks.text import Lexicon
+from docterm.linear.examples import EVERY_ROW, Examples
+from docterm.linear.guided import ColumnFacts, Solving, solve
+from docterm.linear.layout import Layout
+from docterm.linear.recipe import Recipe
+from docterm.linear.shards import Here, Shards, total
+from docterm.linear.shortlist import Neighbourhoods
+from docterm.linear.solver import LANES
+from docterm.linear.weights import DenseWeights, SparseWeights, Weights
+from docterm.runtime.arrays import Array
+from docterm.runtime.memory import require_memory
+from docterm.runtime.threads import ordered_map
+from docterm.targets.target import Target
+
+MOST_DENSE_OUTPUTS = 48
+# Accuracy stays put below a duality gap of 2%, and calibration below 10%.
+_TOLERANCE, _FOLD_TOLERANCE = 0.02, 0.1
+_FAR_SCORE = -1.0  # of a text with nothing of a class in it
+_NEGLIGIBLE = 0.01  # beside margins of one
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Its weights are for entries' levels and factors, so they have the gains in them."""
+
+    layout: Layout
+    frequencies: Frequencies
+    gains: Array
+    weights: Weights
+    intercepts: Array
+
+    def lexicons(self) -> list[tuple[ColumnName, Lexicon]]:
+        return [
+            (draft.column, draft.lexicon(self.frequencies[own], self.gains[own]))
+            for draft, own in self.layout.placed()
+            if isinstance(draft, TextDraft) and draft.counts_words
+        ]
+
+
+def fit(
+    examples: Shards,
+    part: int,
+    layout: Layout,
+    fold: int,
+    target: Target,
+    recipe: Recipe,
+    n_jobs: int | None,
+) -> Fit:
+    columns = [draft.column for draft in layout.drafts]
+    frequencies = total(examples, Examples.frequencies, part, fold, columns, layout.width)
+    gains = layout.gains(frequencies)
+    problems = examples.then(
+        Examples.problem, part, fold, target, recipe.C, gains, layout.is_normalised
+    )
+    df = frequencies.df * (gains > 0)
+    facts = ColumnFacts(df, gains, layout.shares, float(df.sum(dtype=float)))
+    is_sparse = all(draft.is_sparse for draft in layout.drafts)
+    tolerance = _TOLERANCE if fold == EVERY_ROW else _FOLD_TOLERANCE
+    how = Solving(target, is_sparse, tolerance, recipe.seed)
+    solver = _near_rows if is_sparse and target.outputs > MOST_DENSE_OUTPUTS else _all_rows
+    return Fit(layout, frequencies, gains, *solver(problems, facts, how, n_jobs))
+
+
+def _all_rows(
+    problems: Shards, facts: ColumnFacts, how: Solving, n_jobs: int | None
+) -> tuple[Weights, Array]:
+    """The groups of outputs do not depend on the number of threads, so neither does the model."""
+    outputs = np.arange(how.target.outputs)
+    groups = [outputs[at : at + LANES] for at in range(0, len(outputs), LANES)]
+    if len(groups) == 1:
+        solved = solve(problems, outputs, facts, how)
+        return DenseWeights(solved[:-1]), solved[-1]
+    require_memory(4 * len(facts.df) * len(outputs), "The weights", "Use fewer features.")
+    solved = np.empty((len(facts.df) + 1, len(outputs)), np.float32)
+
+    def solve_group(group: Array) -> None:
+        solved[:, group[0] : group[-1] + 1] = solve(problems, group, facts, how)
+
+    list(ordered_map(solve_group, groups, n_jobs))
+    return DenseWeights(solved[:-1]), solved[-1]
+
+
+def _near_rows(
+    problems: Shards, facts: ColumnFacts, how: Solving, n_jobs: int | None
+) -> tuple[Weights, Array]:
+    neighbourhoods = Neighbourhoods(problems, facts, n_jobs)
+    intercepts = np.empty(how.target.outputs, np.float32)
+
+    def solve_group(outputs: Array) -> tuple[Array, Array, Array]:
+        problem, columns = neighbourhoods.problem(outputs)
+        own = facts.take(columns)
+        solved = solve(Here(problem), outputs, own, how, _FAR_SCORE)
+        intercepts[outputs] = solved[-1]
+        kept = np.flatnonzero(abs(solved[:-1]) > _NEGLIGIBLE)
+        places, lanes = np.divmod(kept, len(outputs))
+        return (
+            columns[places].astype(np.uint32),
+            outputs[lanes].astype(np.uint16),
+            solved.ravel()[kept],
+        )
+
+    parts = list(ordered_map(solve_group, neighbourhoods.groups, n_jobs))
+    return SparseWeights.of(parts, (len(facts.df), how.target.outputs)), intercepts

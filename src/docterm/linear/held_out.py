@@ -1,0 +1,74 @@
+"""Rows that a fit has not seen, and what is decided on them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from docterm.blocks.block import ColumnName
+from docterm.blocks.text import Lexicon
+from docterm.linear.examples import Examples
+from docterm.linear.fitting import Fit
+from docterm.linear.model import evidence_of
+from docterm.linear.shards import Shards
+from docterm.runtime.arrays import Array
+from docterm.targets.target import HeldOut, Target
+
+_ENCODER_SHARES = np.array([0, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 1])
+# Until held-out rows show otherwise the encoder leads, as it does with few rows.
+_LIKELY_ENCODER_SHARE, _PRIOR_STRENGTH = 0.85, 30
+
+
+class Scored(NamedTuple):
+    scores: Array  # layouts × rows × outputs
+    answers: Any
+    word_tallies: Array
+    weights: Array
+
+    @staticmethod
+    def concatenate(parts: Sequence[Scored], target: Target) -> Scored:
+        scores, answers, tallies, weights = zip(*parts, strict=True)
+        joined = np.concatenate(scores, 1), target.concatenate(answers), np.concatenate(tallies, 1)
+        return Scored(*joined, np.concatenate(weights))
+
+    def mixed(self, mix: Array, is_all_text: bool) -> HeldOut:
+        """`mix` has a weight for each layout."""
+        scores = self.scores[0] if len(mix) == 1 else np.einsum("l,lro->ro", mix, self.scores)
+        weights = self.weights * (len(self.weights) / (self.weights.sum() or 1))
+        return HeldOut(scores, self.answers, evidence_of(self.word_tallies, is_all_text), weights)
+
+
+def score_fold(examples: Shards, fold: int, fits: Sequence[Fit], target: Target) -> list[Scored]:
+    scorers = [(f.gains, f.layout.is_normalised, f.weights, f.intercepts) for f in fits]
+    most = target.held_out_rows() // len(examples) + 1
+    return examples.map(_score, fold, most, target, scorers, fits[0].lexicons())
+
+
+def nothing_scored(examples: Shards, layouts: int, target: Target) -> Scored:
+    answers = target.own(examples.map(Examples.labels)[0][0]).take(np.arange(0))
+    return Scored(np.empty((layouts, 0, target.outputs)), answers, np.empty((3, 0)), np.empty(0))
+
+
+def best_mix(scored: Scored, target: Target) -> Array:
+    """The weights of the words and of the encoder."""
+    mixes = np.stack([1 - _ENCODER_SHARES, _ENCODER_SHARES], 1)
+    losses = _PRIOR_STRENGTH * np.square(_ENCODER_SHARES - _LIKELY_ENCODER_SHARE)
+    if len(scored.weights):
+        losses += [target.loss(scored.mixed(mix, False)) for mix in mixes]
+    return np.asarray(mixes[losses.argmin()])
+
+
+def _score(
+    examples: Examples,
+    fold: int,
+    most: int,
+    target: Target,
+    scorers: list[tuple[Any, ...]],
+    lexicons: list[tuple[ColumnName, Lexicon]],
+) -> Scored:
+    rows, weights = examples.held_out_rows(fold, most)
+    scores = np.stack([examples.scores(rows, part, *each) for part, each in enumerate(scorers)])
+    answers = target.own(examples.answers).take(rows)
+    return Scored(scores, answers, examples.word_tallies(rows, lexicons), weights)

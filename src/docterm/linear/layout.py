@@ -1,0 +1,51 @@
+"""Blocks in training, side by side: those that are solved together."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from docterm.batches.strings import offsets_of
+from docterm.blocks.block import Block, Draft
+from docterm.blocks.frequencies import Frequencies
+from docterm.runtime.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    drafts: Sequence[Draft]
+
+    @cached_property
+    def edges(self) -> list[int]:
+        """Where each block's columns start, and where the last block's end."""
+        return list(offsets_of([draft.width for draft in self.drafts]).tolist())
+
+    @property
+    def width(self) -> int:
+        return self.edges[-1]
+
+    @cached_property
+    def shares(self) -> Array:
+        shares = np.array([draft.share for draft in self.drafts], np.float32)
+        return np.repeat(shares, np.diff(self.edges))
+
+    @property
+    def is_normalised(self) -> Array:
+        return np.array([draft.is_normalised for draft in self.drafts])
+
+    def placed(self) -> list[tuple[Draft, slice]]:
+        return [
+            (d, slice(*ends)) for d, ends in zip(self.drafts, pairwise(self.edges), strict=True)
+        ]
+
+    def gains(self, frequencies: Frequencies) -> Array:
+        return np.concatenate([draft.gains(frequencies[own]) for draft, own in self.placed()])
+
+    def blocks(self, frequencies: Frequencies) -> list[tuple[Block, Array]]:
+        """Each fitted block, and which of the layout's columns it has."""
+        fitted = ((draft.block(frequencies[own]), own) for draft, own in self.placed())
+        return [(block, columns + own.start) for (block, columns), own in fitted]

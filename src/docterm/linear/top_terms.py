@@ -1,0 +1,115 @@
+"""The words and phrases that speak most for each class, or for a higher or lower number."""
+
+from collections.abc import Iterator
+from html import escape
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from docterm.blocks.inputs import Inputs
+from docterm.blocks.text import TextBlock
+from docterm.counts.sorting import taken
+from docterm.inspection.phrase_sources import Ngrams, Passages
+from docterm.inspection.phrases import readable_phrases
+from docterm.linear.model import Model
+from docterm.linear.weights import DenseWeights, Weights
+from docterm.runtime.arrays import Array
+from docterm.runtime.checks import check_count
+from docterm.runtime.text import printable
+
+_MOST_SCORED_WORDS, _MOST_SCORES = 20_000, 2**24
+_ENOUGH_DOCUMENTS = 50  # from here on, a term of one document is an accident
+
+Ranking = list[tuple[str, float]]
+
+
+class TopTerms(dict[Any, Ranking]):
+    """For each class, or for "higher" and "lower": (term, weight) pairs, heaviest first."""
+
+    def __str__(self) -> str:
+        return "\n".join(f"{label}: {terms}" for label, terms in self._lines())
+
+    def _repr_html_(self) -> str:
+        rows = (f"<tr><th>{escape(a)}</th><td>{escape(b)}</td></tr>" for a, b in self._lines())
+        return f"<table>{''.join(rows)}</table>"
+
+    def _lines(self) -> list[tuple[str, str]]:
+        return [
+            (printable(label), printable(", ".join(term for term, _ in terms)))
+            for label, terms in self.items()
+        ]
+
+
+def top_terms(model: Model, k: int, texts: Any = None) -> TopTerms:
+    """With the training `texts`, phrases are spelled as they stood in them."""
+    check_count("k", k)
+    merged: list[Ranking] = [[] for _ in model.target.sides()]
+    for block, weights in zip(model.blocks, model.weights, strict=True):
+        if isinstance(block, TextBlock) and block.counts_words:
+            source = _source(model, block, texts)
+            for own, ranked in zip(merged, _rankings(model, block, weights, k), strict=True):
+                own += readable_phrases(ranked, k, block.vectorizer.analyzer, source)
+    top = TopTerms()
+    for (name, *_), own in zip(model.target.sides(), merged, strict=True):
+        best = dict(sorted(own, key=itemgetter(1)))  # a phrase may be in two columns
+        top[name] = sorted(best.items(), key=itemgetter(1), reverse=True)[:k]
+    return top
+
+
+def _rankings(model: Model, block: TextBlock, weights: Weights, k: int) -> Iterator[Ranking]:
+    """A weight here is a coefficient times the cube root of df, so that rare terms do not lead."""
+    words, named = block.vectorizer, block.vectorizer.width
+    statistics, emphasis = words.fitted.statistics, np.zeros(block.width)
+    emphasis[:named] = 1 if statistics is None else np.cbrt(statistics.df)
+    is_small = statistics is None or statistics.documents < _ENOUGH_DOCUMENTS
+    if statistics is not None and not is_small:
+        emphasis[emphasis < 1.1] = 0
+    if not weights.values.any():
+        weights, commonest = _words_alone(model, block, emphasis)
+    else:
+        commonest = np.arange(block.width)
+    for _, output, sign in model.target.sides():
+        places, values = weights.nonzero_of(output)
+        columns, values = commonest[places], sign * values.astype(float)
+        best = _heaviest(values * emphasis[columns], 10 * k + 20)  # some will be fragments
+        if len(best):
+            names = words.vocabulary.names_of(columns[best])
+            yield list(zip(names, (values * emphasis[columns])[best].tolist(), strict=True))
+        elif block.private_terms is not None and is_small:  # only words of one text speak for it
+            best = _heaviest(values * (columns >= named), 10 * k + 20)
+            names = taken(block.private_terms, columns[best] - named).to_list()
+            yield list(zip(names, values[best].tolist(), strict=True))
+        else:
+            yield []
+
+
+def _words_alone(model: Model, block: TextBlock, emphasis: Array) -> tuple[Weights, Array]:
+    """For a model with no word features: what it makes of each common word alone."""
+    most = min(
+        _MOST_SCORED_WORDS, _MOST_SCORES // len(model.intercepts), np.count_nonzero(emphasis)
+    )
+    columns = np.argsort(-emphasis, kind="stable")[:most]
+    names = block.vectorizer.vocabulary.names_of(columns) if most else []
+    scores = np.zeros((len(names), len(model.intercepts)))
+    for other, weights in zip(model.blocks, model.weights, strict=True):
+        if other.column == block.column:
+            weights.add_product(other.features(other.batch(names, 0)), scores)
+    return DenseWeights(scores), columns
+
+
+def _source(model: Model, block: TextBlock, texts: Any) -> Passages | Ngrams | None:
+    if texts is not None:
+        given = Inputs.of_table(texts, model.columns) if model.columns else Inputs.of(texts)
+        return Passages(block.vectorizer.analyzer, given.columns[block.column])
+    for other in model.blocks:
+        is_beside = isinstance(other, TextBlock) and other.column == block.column and other.width
+        if is_beside and other.vectorizer.settings.terms.analyzer in ("char", "char_wb"):
+            return Ngrams(other.vectorizer)
+    return None
+
+
+def _heaviest(weights: Array, count: int) -> Array:
+    least = np.partition(weights, -count)[-count] if count < len(weights) else 0
+    candidates = np.flatnonzero((weights >= least) & (weights > 0))
+    return candidates[np.argsort(-weights[candidates], kind="stable")[:count]]

@@ -1,0 +1,92 @@
+"""Any number of labels for each row."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from docterm.batches.strings import offsets_of
+from docterm.runtime.arrays import Array
+from docterm.storage.model_file import State, require
+from docterm.targets.calibration import Calibration, Ranked
+from docterm.targets.classes import Classes, f1_by_threshold
+from docterm.targets.labels import Labels
+from docterm.targets.target import Adjustment, Evidence, HeldOut, Preferences, Verdicts
+
+_CUTS = np.linspace(-0.9, 0.5, 57)
+
+
+@dataclass(frozen=True, eq=False)
+class LabelSet(Classes):
+    kind = "set"
+    name = "set"
+    blend = 0  # naive Bayes takes classes to exclude each other
+
+    cut: float = 0  # the score that a label must pass
+    always_one: bool = True  # whether the best label is given even below the cut
+    is_matrix: bool = False  # whether answers are 0/1 rows, as the labels were
+
+    @classmethod
+    def suits(cls, answers: Labels) -> bool:
+        return answers.is_multi
+
+    @classmethod
+    def of(cls, answers: Labels, weights: Array, preferences: Preferences) -> Self:
+        always_one = bool(np.diff(answers.rows).all())
+        target = super().of(answers, weights, preferences)
+        return replace(target, always_one=always_one, is_matrix=answers.is_matrix)
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        classes, calibration = cls.shared_state(state)
+        require(math.isfinite(state["cut"]) and calibration.base_odds is not None, "threshold")
+        flags = bool(state["always_one"]), bool(state["is_matrix"])
+        return cls(classes, state["cut"], *flags, calibration=calibration)
+
+    def to_state(self) -> State:
+        names = ("cut", "always_one", "is_matrix")
+        return super().to_state() | {name: getattr(self, name) for name in names}
+
+    def calibrated(self, held_out: HeldOut) -> tuple[Self, Adjustment]:
+        ranked = self.ranked(held_out)
+        fitted = Calibration.fit(ranked, held_out.evidence, held_out.weights, False)
+        cut = self._best_cut(ranked, held_out.weights)
+        return replace(self, calibration=fitted, cut=cut), Adjustment(shift=self.unlearned_shift())
+
+    def choose(self, scores: Array) -> Labels:
+        """The best label first."""
+        chosen = scores > self.cut
+        chosen[np.arange(len(scores)), scores.argmax(1)] |= self.always_one
+        owners, codes = np.nonzero(chosen)
+        codes = codes[np.lexsort((-scores[chosen], owners))]
+        return Labels(self.classes, codes, offsets_of(chosen.sum(1)), True, self.is_matrix)
+
+    def decide(self, scores: Array, evidence: Evidence) -> Verdicts:
+        """The confidence is the chance that the whole set is right."""
+        labels, probabilities = self.choose(scores), self.probabilities(scores, evidence)
+        chances = 1 - probabilities
+        chances[labels.owners, labels.codes] = probabilities[labels.owners, labels.codes]
+        is_supported = (np.diff(labels.rows) > 0) | (not evidence.is_all)
+        confidence = chances.prod(1) * np.where(is_supported, 1, evidence.coverage)
+        return Verdicts(labels, confidence, probabilities)
+
+    def for_users(self, answers: Labels) -> Array | list[list[object]]:
+        if self.is_matrix:
+            return answers.indicators(range(self.outputs)).astype(np.int64)
+        return list(answers.values())
+
+    def _best_cut(self, ranked: Ranked, weights: Array) -> float:
+        """For the highest micro-F1."""
+        if not len(ranked.true_rows):
+            return 0.0
+        if self.always_one:
+            is_top = ranked.true_scores >= ranked.scores[0, ranked.true_rows]
+            scores = np.vstack([np.full(len(weights), np.inf), ranked.scores[1:]])
+            true_scores = np.where(is_top, np.inf, ranked.true_scores)
+            ranked = ranked._replace(scores=scores, true_scores=true_scores)
+        f1 = f1_by_threshold(ranked, _CUTS, weights)
+        # Among equally good cuts take the middle one, which leaves a margin on both sides.
+        return float(np.median(_CUTS[f1 >= f1.max() - 1e-3]))

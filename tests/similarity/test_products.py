@@ -107,3 +107,20 @@ def test_bad_input_is_refused():
         top_k(good, good, 1, n_jobs=0)
     with pytest.raises(TypeError, match="whole number"):
         top_k(good, good, 1.5)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize(
+    ("k", "min_score", "lowest"), [(1, 0, 1), (5, 0, 1), (5, 60, 1), (5, 0, -2)]
+)
+def test_rows_that_fill_in_templates_are_exact(dtype, k, min_score, lowest):
+    """Their common terms are solved once for many queries. Whole weights leave no rounding."""
+    rng, rows = np.random.default_rng(0), 900
+    templates = rng.integers(lowest, 4, (3, 8)) * (rng.random((3, 8)) < 0.8)
+    common = templates[rng.integers(3, size=rows)] * rng.integers(1, 4, (rows, 1))
+    slots = [np.eye(size)[rng.integers(size, size=rows)] * 3 for size in (6, 700)]
+    X = np.hstack([common, *slots]).astype(dtype)
+    expected = X @ X.T
+    np.put_along_axis(expected, np.argsort(-expected, 1, kind="stable")[:, k:], 0, 1)
+    expected[expected < min_score] = 0
+    np.testing.assert_array_equal(top_k(X, X, k, min_score).toarray(), expected)

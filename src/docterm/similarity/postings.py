@@ -91,9 +91,9 @@ def weight_at(postings: Postings, column: int, row: int) -> float:
     """One entry of the matrix, from a column that is not empty."""
     start, bitmap = postings.starts[unsigned(column)], postings.bitmap_starts[unsigned(column)]
     if bitmap != NO_BITMAP:
-        word = postings.bitmaps[unsigned(bitmap + (row >> 5))]
-        is_present = word >> (row & 31) & 1
-        start += ((word >> 32) + bit_count(word & (1 << (row & 31)) - 1)) * is_present
+        word, bit = postings.bitmaps[unsigned(bitmap + (row >> 5))], row & 31
+        is_present, in_earlier_words, lower_bits = (word >> bit) & 1, word >> 32, (1 << bit) - 1
+        start += (in_earlier_words + bit_count(word & lower_bits)) * is_present
     else:
         length = postings.starts[unsigned(column + 1)] - start
         while length > 1:
@@ -164,5 +164,5 @@ def _summarise(postings: Postings, first: int, stop: int) -> None:
             before = 0
             for word in range(bitmap, bitmap + postings.height // 32 + 1):
                 bits = postings.bitmaps[unsigned(word)]
-                postings.bitmaps[unsigned(word)] = before << 32 | bits
+                postings.bitmaps[unsigned(word)] = (before << 32) | bits
                 before += bit_count(bits)

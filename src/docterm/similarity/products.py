@@ -1,23 +1,42 @@
 """The largest entries in each row of a sparse matrix product, without the rest of it."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from docterm.batches.strings import offsets_of
 from docterm.counts.matrix import Matrix, index_type
 from docterm.counts.validation import checked_matrix
-from docterm.runtime.arrays import Csr
 from docterm.runtime.checks import check_count, check_number
 from docterm.similarity.searcher import Searcher
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array, csr_matrix
 
-def top_k(A: Any, B: Any, k: int, min_score: float = 0, n_jobs: int | None = None) -> Csr:
+
+def top_k(
+    A: Any, B: Any, k: int, min_score: float = 0, n_jobs: int | None = None
+) -> "csr_array | csr_matrix":
     """`A @ B.T` with only the `k` highest entries of each row, and none below `min_score`.
 
     Of equal products, the earlier row of `B` wins. A zero is never stored. A negative product
     needs a negative `min_score`, and ranks below the zeros, as it does in the dense product.
+
+    Parameters
+    ----------
+    A, B
+        Sparse or dense matrices of equal width, each with a row for each document.
+    k
+        The most entries in each row of the result.
+    min_score
+        The least product that is kept.
+    n_jobs
+        The number of threads. `None` uses every core.
+
+    Returns
+    -------
+    A `csr_matrix` if `A` is a SciPy matrix, and otherwise a `csr_array`.
     """
     from scipy import sparse
 

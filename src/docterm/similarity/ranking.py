@@ -3,7 +3,8 @@
 A query's terms are added up rarest first, and each row that they touch becomes a candidate. Once
 the terms still to come cannot lift a new row to the k-th score, their long lists are not read:
 they are looked up for the few candidates that can still reach it. Every row's sum is taken in the
-same order either way, so pruning never changes a score or a tie.
+same order either way, so pruning never changes a score or a tie. Where rows tie too closely for
+that, see tails.py.
 """
 
 import math
@@ -14,12 +15,16 @@ from docterm.runtime.heap import drain, offer
 from docterm.runtime.intrinsics import prefetch, signed, unsigned
 from docterm.runtime.jit import inline, kernel
 from docterm.similarity.postings import NO_BITMAP, Postings, weight_at
+from docterm.similarity.signs import MULTIPLIER
+from docterm.similarity.tails import NO_TAIL, Tails, awaits_solving, is_solved, longer_tail, slot_of
 
 _LAST_STAMP = 2**32 - 1
 _ROUNDING = 1e-9  # bounds are widened by this share, far more than a sum's rounding error
 _UNDERFLOW = 1e-150  # a norm below this may have been squared to zero
 # The cost of one look-up, in entries of a list read in order.
 _BITMAP_COST, _SEARCH_COST = 1, 8
+_CANDIDATES_PER_ENTRY = 8  # counting this many costs about as much as reading one entry
+_PREFETCHED = 16
 
 
 class Candidates(NamedTuple):
@@ -32,11 +37,14 @@ class Candidates(NamedTuple):
 
 
 class Terms(NamedTuple):
-    """A query's terms, rarest first. `reach[t]` is the most that those from `t` on can add."""
+    """A query's terms, rarest first."""
 
+    entries: Array  # where each lies in the matrix of queries
+    rarities: Array  # minus the length of its list
     columns: Array
     weights: Array
-    reach: Array
+    reach: Array  # the most that the terms from this one on can add
+    tails: Array  # the key of those terms
 
 
 class Heap(NamedTuple):
@@ -53,6 +61,8 @@ def rank(
     min_score: float,
     candidates: Candidates,
     terms: Terms,
+    tails: Tails,
+    sorter: Heap,
     heap: Heap,
     counts: Array,
     best_rows: Array,
@@ -63,54 +73,101 @@ def rank(
     for query in range(len(indptr) - 1):
         if written + k > len(best_rows):
             return query, written
-        length = _plan(indices, data, indptr[query], indptr[query + 1], postings, terms)
-        count, floor = _score(postings, terms, length, min_score, candidates, heap)
-        size = _select(candidates, count, floor, heap)
+        length = _sort_terms(indices, indptr[query], indptr[query + 1], postings, sorter, terms)
+        _plan(indices, data, length, postings, tails, terms)
+        tail = _tail_to_solve(terms, length, tails)
+        while True:  # once for that tail alone, if there is one, and then for the whole query
+            first, floor = (tail, 0.0) if tail < length else (0, min_score)
+            count, floor = _score(postings, terms, first, length, floor, tails, candidates, heap)
+            size = _select(candidates, count, floor, heap)
+            if tail == length:
+                break
+            _remember(tails, terms.tails[tail], heap, size)
+            tail = length
         drain(heap.scores, heap.ids, size, best_scores, best_rows, written)
         if size and best_scores[written + size - 1] <= 0:
-            size = _without_zeros(postings, candidates, count, k, size, best_scores[written:])
+            size = _without_zeros(postings, count, k, size, best_scores[written:])
         counts[query] = size
         written += size
     return len(indptr) - 1, written
 
 
 @inline
-def _plan(
-    indices: Array, data: Array, start: int, end: int, postings: Postings, terms: Terms
+def _sort_terms(
+    indices: Array, start: int, end: int, postings: Postings, sorter: Heap, terms: Terms
 ) -> int:
+    """Returns how many of the query's terms are in any row."""
     length = 0
     for at in range(start, end):
         rows = _list_length(postings, indices[at])
         if rows:
-            length = offer(terms.weights, terms.columns, length, -float(rows), at)
-    drain(terms.weights, terms.columns, length, terms.weights, terms.columns, len(terms.reach))
-    by_extremes = squares = size = 0.0
+            length = offer(sorter.scores, sorter.ids, length, -float(rows), at)
+    return drain(sorter.scores, sorter.ids, length, terms.rarities, terms.entries, 0)
+
+
+@inline
+def _plan(
+    indices: Array, data: Array, length: int, postings: Postings, tails: Tails, terms: Terms
+) -> None:
+    by_extremes = squares = magnitude = 0.0
+    key, can_fall = MULTIPLIER, False
     for term in range(length - 1, -1, -1):
-        at = terms.columns[len(terms.reach) + term]
-        column, weight = indices[at], data[at]
+        column, weight = indices[terms.entries[term]], data[terms.entries[term]]
         terms.columns[term], terms.weights[term] = column, weight
         lowest, highest = postings.extremes[column, 0], postings.extremes[column, 1]
         by_extremes += max(weight * lowest, weight * highest)
-        size += abs(weight) * highest - abs(weight) * lowest
+        magnitude += abs(weight) * (highest - lowest)
         squares += weight * weight
         by_norms = (math.sqrt(squares) + _UNDERFLOW) * (postings.longest_row + _UNDERFLOW)
         terms.reach[term] = min(by_extremes, by_norms)
+        key = terms.tails[term] = longer_tail(
+            tails, key, column, weight / terms.weights[length - 1]
+        )
+        can_fall |= (weight < 0) | (lowest < 0)
     for term in range(length):
-        terms.reach[term] += size * _ROUNDING
+        terms.reach[term] += magnitude * _ROUNDING
+        if can_fall:
+            terms.tails[term] = NO_TAIL
+
+
+@inline
+def _tail_to_solve(terms: Terms, length: int, tails: Tails) -> int:
+    """The first term of the longest tail that an earlier query had to read, or else `length`."""
+    for term in range(length):
+        if is_solved(tails, terms.tails[term]):
+            break
+        if awaits_solving(tails, terms.tails[term]):
+            return term
     return length
 
 
 @inline
+def _remember(tails: Tails, key: int, heap: Heap, size: int) -> None:
+    slot = slot_of(tails, key)
+    tails.solved[slot], tails.sizes[slot] = key, size
+    for at in range(size):
+        tails.rows[slot, at] = heap.ids[at]
+
+
+@inline
 def _score(
-    postings: Postings, terms: Terms, length: int, floor: float, candidates: Candidates, heap: Heap
+    postings: Postings,
+    terms: Terms,
+    term: int,
+    length: int,
+    floor: float,
+    tails: Tails,
+    candidates: Candidates,
+    heap: Heap,
 ) -> tuple[int, float]:
-    """Returns the number of candidates, and a score that every hit reaches."""
+    """Add the terms from `term` on. Returns the number of candidates, and a score that every hit
+    reaches."""
     if candidates.base[0] + postings.height > _LAST_STAMP:
         candidates.stamps[:] = 0
         candidates.base[0] = 0
-    k, count, work, term, lead = len(heap.ids), 0, 0, 0, -math.inf
+    k, count, work, lead = len(heap.ids), 0, 0, -math.inf
     while term < length:
-        column = terms.columns[term]
+        column, key = terms.columns[term], terms.tails[term]
         rows = _list_length(postings, column)
         work += rows
         if count >= k and work > count + _SEARCH_COST * k * (length - term):
@@ -119,10 +176,16 @@ def _score(
             if _select(candidates, count, max(lead, floor - terms.reach[term]), heap) == k:
                 lead = heap.scores[0]
                 floor = max(floor, _lowest_final_score(postings, terms, term, length, heap))
-        if terms.reach[term] < floor and 8 * rows > count:
-            cost = _SEARCH_COST if postings.bitmap_starts[column] == NO_BITMAP else _BITMAP_COST
-            if cost * _count_reaching(candidates, count, floor - terms.reach[term]) < rows:
+        cost = _SEARCH_COST if postings.bitmap_starts[column] == NO_BITMAP else _BITMAP_COST
+        may_stop = terms.reach[term] < floor and _CANDIDATES_PER_ENTRY * rows > count
+        if may_stop and cost * _count_reaching(candidates, count, floor - terms.reach[term]) < rows:
+            break
+        if rows > _SEARCH_COST * k + cost * count:
+            slot = slot_of(tails, key)
+            if is_solved(tails, key):
+                count = _add_rows(tails.rows[slot], tails.sizes[slot], candidates, count)
                 break
+            tails.read[slot] = key
         count = _add_list(postings, column, terms.weights[term], candidates, count)
         term += 1
     candidates.base[0] += count
@@ -149,15 +212,32 @@ def _add_list(
     for at in range(unsigned(count + 1), unsigned(min(count + 1 + end - start, len(scores)))):
         scores[at] = 0
     for at in range(unsigned(start), unsigned(end)):
-        prefetch(stamps, postings.rows[unsigned(min(signed(at) + 16, end - 1))])
+        prefetch(stamps, postings.rows[unsigned(min(signed(at) + _PREFETCHED, end - 1))])
         row = postings.rows[at]
         place = signed(stamps[row]) - base
         is_new = signed(place <= 0)
         count += is_new
-        place ^= (place ^ count) & -is_new
+        place = _either(is_new, count, place)
         stamps[row] = base + place
         candidates.rows[unsigned(place)] = row
         scores[unsigned(place)] += weight * postings.weights[at]
+    return count
+
+
+@inline
+def _either(flag: int, if_set: int, otherwise: int) -> int:
+    """By a mask, since a conditional would compile to a branch that cannot be predicted."""
+    mask = -flag
+    return otherwise ^ ((otherwise ^ if_set) & mask)
+
+
+@inline
+def _add_rows(rows: Array, size: int, candidates: Candidates, count: int) -> int:
+    for at in range(size):
+        if candidates.stamps[rows[at]] <= candidates.base[0]:
+            count += 1
+            candidates.stamps[rows[at]] = candidates.base[0] + count
+            candidates.rows[count], candidates.scores[count] = rows[at], 0
     return count
 
 
@@ -206,9 +286,7 @@ def _select(candidates: Candidates, count: int, floor: float, heap: Heap) -> int
 
 
 @inline
-def _without_zeros(
-    postings: Postings, candidates: Candidates, count: int, k: int, size: int, scores: Array
-) -> int:
+def _without_zeros(postings: Postings, count: int, k: int, size: int, scores: Array) -> int:
     """Rows that no term touched score zero, and take their places ahead of negative hits."""
     positives = 0
     while scores[positives] > 0:

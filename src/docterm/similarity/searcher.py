@@ -22,6 +22,7 @@ from docterm.similarity.postings import (
     with_summaries,
 )
 from docterm.similarity.ranking import Candidates, Heap, Terms, rank
+from docterm.similarity.tails import no_tails
 from docterm.storage.model_file import State, checked_array, require
 
 _FREE_WIDTH = 2**20
@@ -29,6 +30,8 @@ _BUFFERED_HITS = 2**16
 _WORK_PER_TASK = 2**22  # list entries that a task would read without pruning
 _WORTH_THREADS = 2**18
 _FEWEST_TASKS = 4
+# Each task solves the queries' common tails anew, so only many queries or hits get more tasks.
+_USUAL_TASKS, _QUERIES_PER_TASK, _HITS_PER_TASK = 12, 2**14, 2**22
 
 
 @dataclass(eq=False)
@@ -70,9 +73,6 @@ class Searcher:
             "longest_row": self.postings.longest_row,
         }
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Searcher, (self.postings, self.kept_columns)
-
     def best(self, queries: Matrix, k: int, min_score: float, n_jobs: int | None) -> Hits:
         """Each query's `k` highest dot products, less those that are zero or below `min_score`."""
         k = min(int(k), max(self.postings.height, 1))
@@ -81,11 +81,11 @@ class Searcher:
         data = queries.data.astype(np.float64, copy=False)
 
         def search(part: tuple[int, int]) -> list[Hits]:
-            return self._search(indptr, lists, data, *part, k, float(min_score))
+            return self._search(indptr, lists, data, *part, k, float(min_score), queries.data.dtype)
 
         if queries.height <= 1:
             return gathered(search((0, queries.height)))
-        parts = ordered_map(search, pairwise(self._task_edges(indptr, lists)), n_jobs)
+        parts = ordered_map(search, pairwise(self._task_edges(indptr, lists, k)), n_jobs)
         return gathered(hits for part in parts for hits in part)
 
     def contributions(self, query: Matrix, row: int) -> Array:
@@ -95,10 +95,14 @@ class Searcher:
         )
         return np.asarray(query.data * weights)
 
-    def _task_edges(self, indptr: Array, lists: Array) -> Sequence[int]:
+    def _task_edges(self, indptr: Array, lists: Array, k: int) -> Sequence[int]:
         starts = self.postings.starts
         work = np.concatenate([[0], np.cumsum(starts[lists + 1] - starts[lists])])[indptr]
         tasks = max(work[-1] // _WORK_PER_TASK, _FEWEST_TASKS) if work[-1] > _WORTH_THREADS else 1
+        most = max(
+            _USUAL_TASKS, len(indptr) // _QUERIES_PER_TASK, len(indptr) * k // _HITS_PER_TASK
+        )
+        tasks = min(tasks, most)
         edges = np.searchsorted(work, np.arange(tasks) * (work[-1] // tasks))
         return sorted({*edges.tolist(), len(indptr) - 1})
 
@@ -111,19 +115,21 @@ class Searcher:
         stop: int,
         k: int,
         min_score: float,
+        dtype: np.dtype[Any],
     ) -> list[Hits]:
         candidates = self._take_candidates()
         longest = int((indptr[first + 1 : stop + 1] - indptr[first:stop]).max(initial=0))
-        terms = Terms(np.empty(2 * longest, np.int64), np.empty(2 * longest), np.empty(longest))
-        heap = Heap(np.empty(k), np.empty(k, np.int64))
+        entries, columns, keys, ids = np.empty((4, longest), np.int64)
+        rarities, weights, reach, sort_keys = np.empty((4, longest))
+        terms = Terms(entries, rarities, columns, weights, reach, keys)
+        heaps = Heap(sort_keys, ids), Heap(np.empty(k), np.empty(k, np.int64))
+        scratch = candidates, terms, no_tails(stop - first, k, dtype), *heaps
         room = min((stop - first) * k, k + _BUFFERED_HITS)
         counts, rows, scores = np.empty(stop - first, np.int64), np.empty(room, int), np.empty(room)
         found = []
         while first < stop:
-            queries = indptr[first : stop + 1], lists, data
-            done, size = rank(
-                *queries, self.postings, min_score, candidates, terms, heap, counts, rows, scores
-            )
+            search = indptr[first : stop + 1], lists, data, self.postings, min_score
+            done, size = rank(*search, *scratch, counts, rows, scores)
             owners = np.arange(first, first + done).repeat(counts[:done])
             hits = Hits(owners, rows[:size].copy(), scores[:size].copy())
             found.append(hits if scores[:size].all() else hits.take(hits.score != 0))

@@ -38,3 +38,9 @@ def test_offsets_stay_inside(text, query, width, analyzer):
     assert found.text == text[found.start : found.end]
     edges = [0, *(edge for match in found.matches for edge in match), len(found.text)]
     assert edges == sorted(edges)
+
+
+def test_results_display_in_a_notebook():
+    index = Index().fit(["a <b> card"] * 40)
+    assert index.snippet("card", "a <b> card")._repr_html_() == "a &lt;b&gt; <mark>card</mark>"
+    assert "40 hits, of which the first 30" in index.search("card", 50)._repr_html_()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from docterm.files.cells import strings
+from docterm.files.cells import as_text, strings
 from docterm.inputs.data_file import DataFile
 from docterm.inputs.reading import Reader
 from docterm.inputs.vectorizers import refuse_options
@@ -29,6 +29,7 @@ class Hit:
     row: int  # from 0
     score: float
     snippet: Snippet | None  # None if the index was saved without its texts
+    file: str | None = None  # if the documents are a folder's files
 
 
 def search_file(
@@ -57,14 +58,19 @@ def search_file(
         check_table_output(output, format, inputs, [save_to])
         index = read_model(data.path, {KIND: Index.from_state})
         texts: Any = index.texts
+        names = index.names
     else:
         index, reader = Index(**options or {}), Reader(data, listener)
         check_table_output(output, format, [*inputs, *reader.paths], [save_to])
-        texts = reader.load().text
+        rows, name_column = reader.load(), reader.dataset.name_column
+        texts, names = (
+            rows.text,
+            as_text(rows.table[name_column]).to_pylist() if name_column else None,
+        )
         listener.stage("Indexing")
         index.fit(texts)
     if save_to is not None:
-        index.save(save_to, texts)
+        index.save(save_to, texts, names)
         listener.note(
             f"Saved the index of {counted(index.size, 'row')} and their texts to {save_to}."
         )
@@ -72,20 +78,22 @@ def search_file(
     found = index.search(list(queries), k, min_score)
     if missed := len(queries) - len(set(found.query.tolist())):
         listener.note(f"No hits for {counted(missed, 'query', 'queries')}.")
-    hits = _described(index, found, queries, texts)
+    hits = _described(index, found, queries, texts, names)
     if output is not None:
-        table = _as_table(hits)
+        table = _as_table(hits, has_files=names is not None)
         write_parts([Part(table, table)], output, format, listener)
     return hits
 
 
-def _described(index: Index, found: Hits, queries: Sequence[str], texts: Any) -> list[Hit]:
+def _described(
+    index: Index, found: Hits, queries: Sequence[str], texts: Any, names: list[str] | None
+) -> list[Hit]:
     ranks = 1 + np.arange(len(found)) - np.searchsorted(found.query, found.query)
     hits = []
     columns = (found.query, ranks, found.document, found.score)
     for query, rank, row, score in zip(*(column.tolist() for column in columns), strict=True):
         snippet = None if texts is None else index.snippet(queries[query], _text(texts, row))
-        hits.append(Hit(queries[query], rank, row, score, snippet))
+        hits.append(Hit(queries[query], rank, row, score, snippet, names[row] if names else None))
     return hits
 
 
@@ -93,12 +101,14 @@ def _text(texts: Any, row: int) -> str:
     return (texts[row] if isinstance(texts, list) else texts[row].as_py()) or ""
 
 
-def _as_table(hits: list[Hit]) -> pa.Table:
+def _as_table(hits: list[Hit], has_files: bool) -> pa.Table:
+    files = {"file": strings([hit.file for hit in hits])} if has_files else {}
     return pa.table(
         {
             "query": strings([hit.query for hit in hits]),
             "rank": pa.array([hit.rank for hit in hits], pa.int64()),
             "row": pa.array([hit.row for hit in hits], pa.int64()),
+            **files,
             "score": pa.array([hit.score for hit in hits], pa.float64()),
             "snippet": strings([hit.snippet.text if hit.snippet else None for hit in hits]),
         }

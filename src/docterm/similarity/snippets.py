@@ -1,11 +1,14 @@
 """The short part of a document that best shows why it matches a query."""
 
+from html import escape
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_count
+from docterm.runtime.text import printable
 from docterm.terms.locate import locate
 from docterm.terms.table import MISSING
 from docterm.vectorize.vectorizer import Vectorizer
@@ -21,6 +24,11 @@ class Snippet(NamedTuple):
     start: int
     end: int
     matches: list[tuple[int, int]]
+
+    def _repr_html_(self) -> str:
+        edges = [0, *(edge for match in self.matches for edge in match), len(self.text)]
+        pieces = (escape(printable(self.text[start:end])) for start, end in pairwise(edges))
+        return "".join(f"<mark>{each}</mark>" if at % 2 else each for at, each in enumerate(pieces))
 
 
 def snippet(vectorizer: Vectorizer, query: str, document: str, width: int = WIDTH) -> Snippet:

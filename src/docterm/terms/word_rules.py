@@ -20,7 +20,7 @@ _KINDS = (
     (
         c.UNSPACED,
         r"[\p{L}\p{Nl}]&&[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}"
-        r"\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]",
+        r"\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]",
     ),
     (c.DIGIT, r"\p{Nd}"),
     (c.MARK, r"\p{M}"),
@@ -35,18 +35,24 @@ _ACCENTED_SCRIPTS = {"ascii": r"\p{sc=Latin}", "unicode": r"\p{sc=Latin}\p{sc=Gr
 # Arabic's tatweel only stretches a word, and most writers leave out its vowel marks and Hebrew's.
 _OPTIONAL = r"\u0640\u0610-\u061a\u064b-\u0652\u0656-\u065f\u0670[\p{sc=Hebrew}&&\p{Mn}]"
 # Keyboards differ in which of these they give: apostrophes; Persian or Arabic kaf, yeh and digits.
-_RESPELLED = {"’": "'", "\u02bc": "'", "\u200b": " ", "\u06a9": "\u0643", "\u06cc": "\u064a"}
-_RESPELLED |= {chr(0x6F0 + digit): chr(0x660 + digit) for digit in range(10)}
+_BY_KEYBOARD = {0x2BC: "'", 0x6A9: "\u0643", 0x6CC: "\u064a"}
+_BY_KEYBOARD |= {0x6F0 + digit: chr(0x660 + digit) for digit in range(10)}
+_RESPELLED = {ord("’"): "'", 0x200B: " "}
+_KOREAN = r"\p{L}&&\p{sc=Hangul}"  # it has spaces, but none between a word and its particles
 _HANGUL_SYLLABLES = range(0xAC00, 0xD7A4)  # composed by arithmetic, so not in the tables
 
 
 @cache
-def word_rule_tables(lowercase: bool, strip_accents: str | None) -> CharacterTables:
-    entries = _classified().copy()
+def word_rule_tables(
+    lowercase: bool, strip_accents: str | None, as_format_1: bool = False
+) -> CharacterTables:
+    """`as_format_1` is for a pickle of that format that holds no tables, as a hashing one may."""
+    entries, respelled = _classified().copy(), dict(_RESPELLED)
+    if not as_format_1:
+        entries[_having(_KOREAN)] ^= c.LETTER ^ c.UNSPACED
+        respelled |= _BY_KEYBOARD | dict.fromkeys(np.flatnonzero(_having(_OPTIONAL)).tolist(), "")
     if strip_accents:
         entries[_having(_ACCENTED_SCRIPTS[strip_accents])] |= c.SHEDS_ACCENTS
-    respelled = dict.fromkeys(np.flatnonzero(_having(_OPTIONAL)).tolist(), "")
-    respelled.update({ord(character): text for character, text in _RESPELLED.items()})
     folds = dict.fromkeys(np.flatnonzero(_having(_IGNORED)).tolist(), "") | respelled
     for character in _foldable():
         if ord(character) not in folds:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,12 @@ import numpy as np
 import pyarrow.parquet as pq
 import Stemmer
 import tantivy
+from sklearn.metrics.cluster import pair_confusion_matrix
 from sparse_dot_topn import sp_matmul_topn
 
 import docterm
 from benchmarks.harness import Run, duration, header, ratio, row, texts_of
+from docterm.similarity.related import related_texts
 
 THREADS = min(2, numba.config.NUMBA_NUM_THREADS)
 K = 10
@@ -45,6 +48,15 @@ def main(run: Run) -> None:
         sizes = np.bincount(docterm.duplicates(texts, n_jobs=THREADS))
         (seconds,) = run.medians(lambda texts=texts: docterm.duplicates(texts, n_jobs=THREADS))
         row(name, f"{len(texts):,}", duration(seconds), f"{len(sizes):,}", f"{sizes.max():,}")
+    print()
+    header("Names", "Rows", "Time", "Pairwise precision", "Recall", "F1")
+    _applicants(run)
+    print()
+    header("Rows against themselves", "2,000", "20,000", "Growth")
+    _repeated_rows(run)
+    print()
+    header("Related texts, one thread", "Documents", "Time")
+    _related(run)
 
 
 def _compare(
@@ -181,6 +193,47 @@ def _abt_buy(run: Run) -> None:
         correct = (expected == right["match_id"].take(pairs["right"]).to_numpy()).sum()
         (seconds,) = run.medians(lambda a=left, b=right: docterm.match(a["text"], b["text"]))
         row(name, f"{len(left):,}", duration(seconds), f"{correct / len(left):.1%}")
+
+
+def _applicants(run: Run) -> None:
+    path = run.data / "names" / "patent_applicants.parquet"
+    for by in ("words", "spelling"):
+        if not path.exists() or not run.wants(name := f"patent_applicants, by {by}"):
+            continue
+        names = _column(path, "text")
+        pairs = pair_confusion_matrix(_column(path, "match_id"), docterm.duplicates(names, by=by))
+        precision, recall = pairs[1, 1] / pairs[:, 1].sum(), pairs[1, 1] / pairs[1].sum()
+        scores = precision, recall, 2 * precision * recall / (precision + recall)
+        (seconds,) = run.medians(partial(docterm.duplicates, names, by=by))
+        row(name, f"{len(names):,}", duration(seconds), *(f"{score:.3f}" for score in scores))
+
+
+def _repeated_rows(run: Run) -> None:
+    def calls(texts: list[str]) -> dict[str, Callable[[], Any]]:
+        index, X = docterm.Index().fit(texts), docterm.TfidfVectorizer().fit_transform(texts)
+        return {
+            "match": lambda: docterm.match(texts, texts),
+            "match, k=5": lambda: docterm.match(texts, texts, 5),
+            "search": lambda: index.search(texts, K),
+            "top_k": lambda: docterm.top_k(X, X, K),
+        }
+
+    kinds = {"equal": "Where is my card?", "templated": "Your order {} has been shipped today"}
+    for kind, template in kinds.items():
+        if run.wants(f"{kind} rows"):
+            few, many = (calls([*map(template.format, range(n))]) for n in (2_000, 20_000))
+            for call in few:
+                few[call]()
+                small, large = run.medians(few[call], many[call])
+                row(f"{kind} rows, {call}", duration(small), duration(large), ratio(large, small))
+
+
+def _related(run: Run) -> None:
+    for name, rows in (("banking77", 10_000), ("imdb", 25_000)):
+        if (path := run.data / f"{name}.parquet").exists() and run.wants(f"{name}, related"):
+            call = partial(related_texts, texts_of(path)[:rows], 1)
+            call()
+            row(name, f"{rows:,}", duration(*run.medians(call)))
 
 
 def _duplicate_corpora(run: Run) -> Iterator[tuple[str, list[str]]]:

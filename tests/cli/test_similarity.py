@@ -1,3 +1,4 @@
+from itertools import pairwise
 from pathlib import Path
 
 import pandas as pd
@@ -49,3 +50,43 @@ def test_match_keeps_both_sides_and_unmatched_rows(cli):
 def test_rows_can_be_dropped_from_a_column_of_views(cli):
     pq.write_table(pa.table({"text": pa.array(["a b", "a b"], pa.string_view())}), "views.parquet")
     assert cli("duplicates views.parquet --drop").out == "text\na b\n"
+
+
+def kept(cli, texts, options=""):
+    pq.write_table(pa.table({"text": texts}), "rows.parquet")
+    return [row["text"] for row in cli(f"duplicates rows.parquet --drop --json {options}").json]
+
+
+def test_only_exact_copies_are_dropped(cli):
+    said = "I would {}recommend this hotel to anyone who wants a quiet room close to the old town"
+    texts = ["balance -50", "balance +50", "ok :)", "ok :(", said.format(""), said.format("not ")]
+    assert kept(cli, [*texts, "Balance  -50"]) == texts
+    assert kept(cli, texts, "--min-score 0.9") == texts[:-1]
+
+
+@pytest.mark.parametrize("by", ["words", "spelling"])
+def test_no_row_is_dropped_through_a_chain(cli, by):
+    words = [f"{n * 7919 % 9973:x}" for n in range(230)]
+    chain = [" ".join(words[at : at + 30]) for at in range(200)]
+    assert kept(cli, chain, f"--by {by}") == chain
+    left = [chain.index(text) for text in kept(cli, chain, f"--by {by} --min-score 0.9")]
+    steps = {after - before for before, after in pairwise([*left, 200])}
+    assert len(left) < 100
+    assert max(steps) <= 5  # texts further apart score under 0.9
+
+
+def test_names_are_grouped_by_spelling(cli):
+    Path("firms.csv").write_text("name\nAcme Trading Ltd\nGlobex\nACME Tradng Ltd.\n")
+    rows = cli("duplicates firms.csv --by spelling --json").json
+    assert [row["group"] for row in rows] == [0, 1, 0]
+    assert "--by" in cli("duplicates firms.csv --by sound", status=1).err
+
+
+def test_hits_in_a_folder_name_their_files(cli):
+    Path("notes").mkdir()
+    for name, text in {"a.txt": "lost parcel", "b.txt": "wrong invoice"}.items():
+        Path("notes", name).write_text(text)
+    cli("search notes --save-index notes.docterm")
+    for data in ("notes", "notes.docterm"):
+        assert [hit["file"] for hit in cli(f"search {data} invoice --json").json] == ["b.txt"]
+        assert "b.txt" in cli(f"search {data} invoice").out

@@ -28,3 +28,21 @@ def test_an_empty_side_gives_no_rows(left, right):
 def test_a_percentage_is_refused():
     with pytest.raises(ValueError, match="min_score"):
         match(["a"], ["a"], min_score=80)
+
+
+def test_an_identical_text_comes_first():
+    right = ["Gate 7 Hall 4", "GATE 4 HALL 7", "Gate 4 Hall 7", "Gate 5"]
+    assert match(["Gate 4 Hall 7"], right)["right"].to_pylist() == [2]
+    assert match(["Gate 4 Hall 7"], right, k=9)["right"].to_pylist() == [2, 1, 0, 3]
+
+
+@pytest.mark.parametrize("name", ["J.K.L. Ltd", "J. K. L. Ltd.", "J K L, ltd", "J-K-L Ltd"])
+def test_initials_match_however_they_are_punctuated(name):
+    assert match([name], ["J. Smith Ltd", "JKL Ltd"]).to_pylist() == [
+        {"left": 0, "right": 1, "score": 1}
+    ]
+
+
+def test_numbers_keep_their_separators():
+    pairs = match(["pipe 1.5", "lot 1-2"], ["pipe 15", "lot 12"], min_score=0.99)
+    assert not len(pairs)

@@ -74,28 +74,45 @@ def search(
 
 
 @commands.command(
-    epilog=examples("duplicates tickets.csv", "duplicates tickets.csv --drop -o unique.csv")
+    epilog=examples(
+        "duplicates tickets.csv",
+        "duplicates tickets.csv --drop -o unique.csv",
+        "duplicates suppliers.csv --text name --by spelling -o grouped.csv",
+    )
 )
 @grouped(data=data_file, to=destination)
 def duplicates(
     *,
     data: DataFile,
-    min_score: MinScore = 0.9,
+    by: Annotated[
+        str, Option(metavar="NAME", help="words, or spelling for names of companies and people.")
+    ] = "words",
+    min_score: Annotated[
+        float | None,
+        Option(metavar="X", help="The least score that counts: 0.9, or 0.62 by spelling."),
+    ] = None,
     drop: Annotated[
-        bool, Option("--drop", help="Write only each group's first row, and add no column.")
+        bool, Option("--drop", help="Leave out the exact copies, and add no column.")
     ] = False,
     to: Destination,
 ) -> None:
     """Group the rows that are copies or near-copies.
 
     Keeps the input's columns, and adds group, copies (the group's size) and is_repeat (true for
-    all but the group's first row).
+    all but the group's first row). With --min-score, --drop also leaves out a row that itself
+    reaches that score with an earlier row that is kept.
     """
     with listening(to.path) as listener:
         from docterm.jobs.duplicates import duplicates_file
 
         summary = duplicates_file(
-            data, to.path, min_score=min_score, drop=drop, format=to.format, listener=listener
+            data,
+            to.path,
+            by=by,
+            min_score=min_score,
+            drop=drop,
+            format=to.format,
+            listener=listener,
         )
     show_rows(summary, to)
 
@@ -112,6 +129,12 @@ def match(
     ] = None,
     label: shared.LabelColumn = None,
     encoding: shared.Encoding = None,
+    sheet: shared.Sheet = None,
+    right_sheet: Annotated[
+        str | None, Option(metavar="NAME", help="RIGHT's sheet. --sheet is LEFT's.")
+    ] = None,
+    header: shared.Header = None,
+    no_header: shared.NoHeader = False,
     k: Annotated[int, Option("-k", "--top", metavar="N", help="Matches for each left row.")] = 1,
     min_score: MinScore = 0,
     to: Destination,
@@ -121,8 +144,8 @@ def match(
     Writes both sides' columns, with a score from 0 to 1. A left row with no match is kept.
     """
     sides = (
-        data_file(left, text, label, encoding),
-        data_file(right, right_text or text, None, encoding),
+        data_file(left, text, label, encoding, sheet, header, no_header),
+        data_file(right, right_text or text, None, encoding, right_sheet, header, no_header),
     )
     with listening(to.path) as listener:
         from docterm.jobs.matching import match_files

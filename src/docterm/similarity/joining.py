@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from docterm.counts.matrix import Matrix
-from docterm.runtime.arrays import Array
+from docterm.runtime.arrays import Array, Csr
 from docterm.runtime.intrinsics import signed, unsigned
 from docterm.runtime.jit import inline, kernel
 
@@ -34,6 +34,13 @@ def leading(leaders: Array) -> Array:
 def numbered(leaders: Array) -> Array:
     """Each text's group, from zero, in order of appearance."""
     return np.asarray((leading(leaders).cumsum() - 1)[leaders])
+
+
+def members_of(groups: Array) -> Csr:
+    """A row for each group, with a one for each of its members, by which to add their rows up."""
+    ones = np.ones(len(groups), np.float32)
+    by_member = Matrix(np.arange(len(groups) + 1), groups, ones, int(groups.max()) + 1)
+    return by_member.to_scipy().T.tocsr()
 
 
 def join_chains(sets: Matrix, left: Array, right: Array, min_score: float, leaders: Array) -> None:

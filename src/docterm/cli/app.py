@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from docterm import __version__
-from docterm.cli import classifying, similarity, vectorizing, warmup
+from docterm.cli import classifying, discovery, similarity, vectorizing, warmup
 from docterm.cli.options import examples
 
 app = typer.Typer(
@@ -39,5 +39,5 @@ def _docterm(
     """TF-IDF features, and the linear baseline to run before a transformer."""
 
 
-for module in (classifying, vectorizing, similarity, warmup):
+for module in (classifying, discovery, vectorizing, similarity, warmup):
     app.add_typer(module.commands)

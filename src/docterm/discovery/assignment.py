@@ -29,7 +29,9 @@ def assign(
     found = Assignment(np.full(len(rows), NO_TOPIC), np.zeros(len(rows), np.float32))
     order = random.permutation(len(rows))
     sample, rest = np.sort(order[:_MOST_LEARNED]), np.sort(order[_MOST_LEARNED:])
-    fitted = TopicFeatures.fit_transform(take_rows(texts, rows[sample]), is_repeated[sample], n_jobs)
+    fitted = TopicFeatures.fit_transform(
+        take_rows(texts, rows[sample]), is_repeated[sample], n_jobs
+    )
     if fitted is None:
         return found
     features, matrix = fitted

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from docterm.counts.matrix import Matrix
 from docterm.discovery.dense import product, unit_rows
 from docterm.runtime.arrays import Array
+from docterm.similarity.joining import members_of
 
 MOST_TOPICS = 1000
 _MOST_CHOSEN = 100
@@ -34,15 +34,14 @@ def cluster(vectors: Array, k: int | None, random: np.random.Generator) -> Array
 
 
 def sums_by(clusters: Array, vectors: Array) -> Array:
-    ones = np.ones(len(clusters), np.float32)
-    members = Matrix(np.arange(len(clusters) + 1), clusters, ones, int(clusters.max()) + 1)
-    return product(members.to_scipy().T.tocsr(), vectors, 1)
+    return product(members_of(clusters), vectors, 1)
 
 
 def _seeds(vectors: Array, count: int, random: np.random.Generator) -> Array:
     """As k-means++ does, favour vectors far from those already taken."""
-    distances, seeds = np.ones(len(vectors)), []
-    while len(seeds) < count and (far := np.count_nonzero(distances)):
+    distances = np.ones(len(vectors))
+    seeds: list[int] = []
+    while len(seeds) < count and (far := int(np.count_nonzero(distances))):
         size = min(_SEEDS_AT_ONCE, count - len(seeds), far)
         drawn = random.choice(len(vectors), size, replace=False, p=distances / distances.sum())
         for seed, cosines in zip(drawn, vectors[drawn] @ vectors.T, strict=True):
@@ -78,7 +77,7 @@ def _merges(sums: Array) -> Iterator[Array]:
         costs[one] = np.inf
         return costs
 
-    costs = np.array([costs_of(one) for one in owners])
+    costs = np.array([costs_of(one) for one in range(len(sums))])
     for _ in range(len(sums) - 1):
         yield _dense(owners)
         kept, gone = divmod(int(costs.argmin()), len(sums))

@@ -1,5 +1,6 @@
 """The phrases that more of a group's texts hold than of the others'."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -7,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from docterm.batches.containers import as_list, take_rows
-from docterm.counts.matrix import Matrix
 from docterm.inspection.phrase_edges import is_unspaced
 from docterm.inspection.phrase_sources import Passages
 from docterm.inspection.phrases import is_word, readable_phrases
 from docterm.runtime.arrays import Array, Csr
+from docterm.similarity.joining import members_of
 from docterm.terms.stop_words import ENGLISH_STOP_WORDS
 from docterm.vectorize.settings import Settings
 from docterm.vectorize.vectorizer import Vectorizer
@@ -41,9 +42,8 @@ class GroupedTerms:
         settings = Settings.of(**presence, **terms, min_df=fewest, n_jobs=n_jobs)
         self._vectorizer, matrix = Vectorizer.create(settings).fit_transform(texts)
         self._holds, self.width = matrix.to_scipy(), matrix.width
-        members = Matrix(np.arange(len(groups) + 1), groups, np.ones(len(groups)), len(self.sizes))
-        self._members = members.to_scipy().T.tocsr()
-        self._counts = self._members @ self._holds
+        self._members = members_of(groups)
+        self._counts = self._members.astype(float) @ self._holds
         self._df = self._counts.sum(axis=0)
 
     def phrases(self, group: int, k: int, test: Test | None = None) -> list[Phrase]:
@@ -67,12 +67,17 @@ class GroupedTerms:
         """Terms, best first, each with its column and its count in the group."""
         row, size, total = self._counts[[group]], self.sizes[group], self.sizes.sum()
         evidence = _evidence(row.data, self._df[row.indices], size, total)
-        best = np.lexsort((row.indices, -evidence))[: k * _CANDIDATES_PER_PHRASE + _SPARE_CANDIDATES]
+        best = np.lexsort((row.indices, -evidence))[
+            : k * _CANDIDATES_PER_PHRASE + _SPARE_CANDIDATES
+        ]
         best = best[evidence[best] > 0]
         if test:
             best = best[test(row.data[best], self._df[row.indices[best]] - row.data[best])]
         columns, counts = row.indices[best], row.data[best].astype(int)
-        names, tables = self._vectorizer.vocabulary.names_of(columns), self._vectorizer.analyzer.tables
+        names, tables = (
+            self._vectorizer.vocabulary.names_of(columns),
+            self._vectorizer.analyzer.tables,
+        )
         for term, column, count in zip(names, columns.tolist(), counts.tolist(), strict=True):
             words = term.split(" ")
             is_allowed = test is not None and len(words) == 1
@@ -111,11 +116,11 @@ def _x_log_x(values: Array) -> Array:
 
 def _whole_first(ranked: dict[str, tuple[int, int]]) -> Iterator[tuple[str, tuple[int, int]]]:
     """Put "new york" in the place of "york"."""
-    pair_with: dict[str, str] = {}
-    for pair in reversed([term for term in ranked if " " in term]):
-        pair_with.update(dict.fromkeys(pair.split(" "), pair))
-    for term, counted in ranked.items():
-        pair = pair_with.get(term)
-        if pair and ranked[pair][1] >= max(_WHOLE_PHRASE_SHARE * counted[1], 2):
-            yield pair, ranked[pair]
-        yield term, counted
+    pairs_with = defaultdict(list)
+    for term in ranked:
+        for word in term.split(" ") if " " in term else ():
+            pairs_with[word].append(term)
+    for term, (column, count) in ranked.items():
+        least = max(_WHOLE_PHRASE_SHARE * count, 2)
+        yield from ((pair, ranked[pair]) for pair in pairs_with[term] if ranked[pair][1] >= least)
+        yield term, (column, count)

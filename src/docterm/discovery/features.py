@@ -72,7 +72,9 @@ def _word_and_prefix(vocabulary: Vocabulary) -> Csr:
     words = vocabulary.terms.to_arrow()
     prefixes = pc.utf8_slice_codeunits(words, 0, _PREFIX_LETTERS).dictionary_encode()
     is_kept = ~pc.match_substring_regex(words, _UNTOPICAL).to_numpy(zero_copy_only=False)
-    columns = np.stack([np.arange(len(words)), len(words) + prefixes.indices.to_numpy()], 1)[is_kept]
+    columns = np.stack([np.arange(len(words)), len(words) + prefixes.indices.to_numpy()], 1)[
+        is_kept
+    ]
     starts, ones = offsets_of(2 * is_kept), np.ones(columns.size, np.float32)
     parts = starts.astype(np.int32), columns.ravel().astype(np.int32), ones
     return Matrix(*parts, len(words) + len(prefixes.dictionary)).to_scipy()

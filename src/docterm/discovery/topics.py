@@ -55,16 +55,17 @@ class Topics:
             f"{row['topic']:>4} {row['size']:>9,}  {printable(', '.join(row['terms']))}"
             for row in self.table.to_pylist()
         )
-        return "\n".join([self._headline(), *lines])
+        return "\n".join([self.headline(), *lines])
 
     def _repr_html_(self) -> str:
         rows = [
             (row["topic"], row["size"], ", ".join(row["terms"]), row["examples"][0])
             for row in self.table.to_pylist()
         ]
-        return html_table(["topic", "size", "terms", "a typical text"], rows, self._headline())
+        return html_table(["topic", "size", "terms", "a typical text"], rows, self.headline())
 
-    def _headline(self) -> str:
+    def headline(self) -> str:
+        """How many topics and texts there are."""
         headline = f"{counted(len(self.table), 'topic')} in {counted(len(self.topic), 'text')}"
         unsorted = np.count_nonzero(self.topic == NO_TOPIC)
         return f"{headline}; {unsorted:,} in none" if unsorted else headline
@@ -117,7 +118,9 @@ def _terms(texts: Any, members: list[Array], n_jobs: int | None) -> list[list[st
     total = sum(map(len, members))
     samples = [_sample(texts, own, _NAMING_CHARACTERS * len(own) // total) for own in members]
     groups = np.arange(len(samples)).repeat([len(sample) for sample in samples])
-    terms = GroupedTerms([text for sample in samples for text in sample], groups, n_jobs, exact=False)
+    terms = GroupedTerms(
+        [text for sample in samples for text in sample], groups, n_jobs, exact=False
+    )
     return [[each.text for each in terms.phrases(topic, _TERMS)] for topic in range(len(samples))]
 
 

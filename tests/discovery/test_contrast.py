@@ -1,0 +1,72 @@
+import datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+from discovery.corpora import SUBJECTS, corpus
+from scipy.stats import fisher_exact
+
+from docterm.discovery.contrast import contrast
+
+
+@pytest.mark.parametrize("language", SUBJECTS)
+def test_each_groups_words_are_listed_with_their_counts(language):
+    texts, labels = corpus(language)
+    rows = contrast(texts, labels, k=6).to_pylist()
+    assert [row["group"] for row in rows] == sorted([*set(labels)] * 6)
+    for row in rows:
+        assert row["term"] in SUBJECTS[language][row["group"]].split()
+        is_spaced = language in ("English", "Russian")
+        holds = np.array([row["term"] in (text.split() if is_spaced else text) for text in texts])
+        own = labels == row["group"]
+        assert (row["count"], row["others"]) == (holds[own].sum(), holds[~own].sum())
+
+
+def test_the_p_value_is_fishers_times_the_number_of_tests():
+    texts = [f"{'red' if n < 25 else 'blue'} x{n}" for n in range(60)]
+    first = contrast(texts, ["a"] * 30 + ["b"] * 30).to_pylist()[0]
+    words, pairs, text_edge = 2 + 60, 2 + 60 + 60, 1
+    exact = fisher_exact([[25, 5], [0, 30]], "greater").pvalue
+    assert first["term"] == "red"
+    assert first["p_value"] == pytest.approx(
+        exact * (words + pairs + text_edge) * 2, rel=1e-9, abs=0
+    )
+
+
+def test_random_groups_give_nothing_even_with_copies():
+    texts = corpus()[0]
+    for seed in range(5):
+        groups = np.random.default_rng(seed).integers(3, size=len(texts))
+        repeated = [text + "!" * n for n in range(20) for text in texts]
+        assert not len(contrast(repeated, np.tile(groups, 20)))
+
+
+def test_no_phrase_runs_across_punctuation():
+    texts = [f"x{n} late, broken" for n in range(40)] + [f"x{n} New York" for n in range(40)]
+    table = contrast(texts, [0] * 40 + [1] * 40)
+    assert table["term"].to_pylist() == ["broken", "late", "New York"]
+
+
+@pytest.mark.parametrize("kinds", [[True, False], [datetime.date(2020, 1, day) for day in (1, 2)]])
+def test_groups_keep_their_type_and_missing_ones_are_left_out(kinds):
+    texts, labels = corpus()
+    groups = pd.Series([[*kinds, None, np.nan][label] for label in labels])
+    table = contrast(texts, groups)
+    assert set(table["group"].to_pylist()) == set(kinds)
+    assert not set(table["term"].to_pylist()) & set(SUBJECTS["English"][2].split())
+
+
+@pytest.mark.parametrize(
+    ("groups", "error", "words"),
+    [
+        (["a"], ValueError, "2 texts and 1 groups"),
+        (["a", "a"], ValueError, "two groups"),
+        ([None, ""], ValueError, "two groups"),
+        (["a", 1], TypeError, "one type"),
+        ([["a"], ["b"]], TypeError, "single values"),
+        ("column", TypeError, "each text"),
+    ],
+)
+def test_bad_groups_are_refused(groups, error, words):
+    with pytest.raises(error, match=words):
+        contrast(["one", "two"], groups)

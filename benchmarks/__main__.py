@@ -12,6 +12,7 @@ SUITES = (
     "interfaces",
     "memory",
     "training",
+    "evaluation",
     "similarity",
     "commands",
     "cluster",

@@ -9,10 +9,16 @@ if TYPE_CHECKING:
     from docterm.estimators.regressor import TextRegressor
     from docterm.estimators.transformer import TfidfTransformer
     from docterm.estimators.vectorizers import CountVectorizer, HashingVectorizer, TfidfVectorizer
-    from docterm.evaluation.protocol import evaluate
+    from docterm.evaluation.comparison import Comparison
+    from docterm.evaluation.curve import learning_curve
+    from docterm.evaluation.intervals import Interval
+    from docterm.evaluation.protocol import evaluate, evaluate_fitted
+    from docterm.evaluation.result import Evaluation
+    from docterm.evaluation.suspects import suspects
     from docterm.files.dataset import read
     from docterm.inspection.preview import preview
     from docterm.loading import load
+    from docterm.report.page import render_report, write_report
     from docterm.similarity.index import Index
     from docterm.similarity.matching import match
     from docterm.similarity.near_duplicates import duplicates
@@ -20,40 +26,56 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 __all__ = [
+    "Comparison",
     "CountVectorizer",
+    "Evaluation",
     "HashingVectorizer",
     "Index",
+    "Interval",
     "TextClassifier",
     "TextRegressor",
     "TfidfTransformer",
     "TfidfVectorizer",
     "duplicates",
     "evaluate",
+    "evaluate_fitted",
     "from_sklearn",
+    "learning_curve",
     "load",
     "match",
     "preview",
     "read",
+    "render_report",
+    "suspects",
     "top_k",
+    "write_report",
 ]
 
 # Each name is imported on first use: scikit-learn alone takes a second.
 _MODULES = {
+    "Comparison": "evaluation.comparison",
     "CountVectorizer": "estimators.vectorizers",
+    "Evaluation": "evaluation.result",
     "HashingVectorizer": "estimators.vectorizers",
     "Index": "similarity.index",
+    "Interval": "evaluation.intervals",
     "TextClassifier": "estimators.classifier",
     "TextRegressor": "estimators.regressor",
     "TfidfTransformer": "estimators.transformer",
     "TfidfVectorizer": "estimators.vectorizers",
     "duplicates": "similarity.near_duplicates",
     "evaluate": "evaluation.protocol",
+    "evaluate_fitted": "evaluation.protocol",
     "from_sklearn": "estimators.compatible",
+    "learning_curve": "evaluation.curve",
     "load": "loading",
     "match": "similarity.matching",
     "preview": "inspection.preview",
     "read": "files.dataset",
+    "render_report": "report.page",
+    "suspects": "evaluation.suspects",
     "top_k": "similarity.products",
+    "write_report": "report.page",
 }
 
 

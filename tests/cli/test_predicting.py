@@ -17,7 +17,7 @@ READERS = {
 def test_keeps_every_row_and_column(cli, tiny_reads, suffix):
     cli(f"predict model.docterm tickets.csv -o out.{suffix}")
     given, written = pd.read_csv("tickets.csv"), READERS[suffix](f"out.{suffix}")
-    assert list(written) == [*given, "prediction", "confidence", "coverage"]
+    assert list(written) == [*given, "prediction", "confidence", "coverage", "familiarity"]
     assert written.text.tolist() == given.text.tolist()
     expected = docterm.load("model.docterm").classify(given.text)
     assert written.prediction.tolist() == expected["prediction"].to_pylist()
@@ -37,7 +37,7 @@ def test_earlier_predictions_are_kept_under_other_names(cli):
     cli("predict model.docterm new_tickets.csv -o once.csv")
     cli("predict model.docterm once.csv -o twice.csv")
     rows = cli("predict model.docterm twice.csv --json").json
-    assert len(rows[0]) == 2 + 3 * 3
+    assert len(rows[0]) == 2 + 3 * 4
     assert rows[0]["prediction"] == rows[0]["input_prediction"] == "billing"
 
 

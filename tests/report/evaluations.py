@@ -5,34 +5,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from docterm.classifier.explanation import Explanation, Word
 from docterm.evaluation.comparison import Comparison
-from docterm.evaluation.metrics import Interval
-from docterm.evaluation.result import Duplicates, Evaluation, Mistake
-from docterm.targets.labels import Labels, sorted_classes
+from docterm.evaluation.intervals import Interval
+from docterm.evaluation.kinds.choice import kind_of
+from docterm.evaluation.result import Mistake
+from docterm.linear.explanation import Explanation, Word
+from docterm.targets.labels import Labels
 
-COMPARISON = Comparison(0.8, 0.7, 0.1, Interval(0.02, 0.18), 0.01, 100)
+COMPARISON = Comparison("accuracy", 0.8, 0.7, 0.1, Interval(0.02, 0.18), 0.01, 100, 0.8, 0.7)
 
 
 def evaluation_of(labels, predictions, **fields):
-    truth, predicted = Labels.of(labels), Labels.of(predictions)
-    classes = sorted_classes(list({*truth.classes.tolist(), *predicted.classes.tolist()}))
-    rows = np.arange(len(labels))
-    plain = Evaluation(
-        method="the given test set",
-        documents=len(rows),
-        rows=rows,
-        folds=0 * rows,
-        groups=rows,
-        truth=truth.among(classes, truth.is_multi),
-        predicted=predicted.among(classes, truth.is_multi),
-        confidence=np.linspace(1, 0.5, len(rows)),
-        known=np.full(len(rows), 0.9),
-        unseen=[],
-        duplicates=Duplicates(0, 0, 0),
-        mistakes=[],
+    read = np.array if isinstance(labels[0], float) else Labels.of_lists
+    truth, rows = read(labels), np.arange(len(labels))
+    kind = kind_of(truth, [])
+    answers = kind.of_guesses(read(predictions))._replace(
+        confidence=np.linspace(1, 0.5, len(rows)), known=np.full(len(rows), 0.9)
     )
-    return replace(plain, **fields)
+    return replace(kind.scored(truth, rows, [rows], [answers]), documents=len(rows), **fields)
 
 
 def mistake_in(text, weights=None, label="a", prediction="b"):

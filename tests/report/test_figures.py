@@ -9,7 +9,7 @@ from report.evaluations import evaluation_of, mistake_in
 
 from docterm.report.confidence import trade_off
 from docterm.report.confusion import confusion
-from docterm.report.excerpts import excerpt
+from docterm.report.excerpts import excerpts
 from docterm.report.formatting import percent
 
 
@@ -35,12 +35,14 @@ def test_each_cut_keeps_the_rows_that_min_confidence_would(rows, copies):
     for cut in found.curve:
         kept = tenths / 10 >= cut.confidence
         assert (cut.rows, cut.accuracy) == (kept.sum(), pytest.approx(is_right[kept].mean()))
-        assert 0 <= found.depth(cut.accuracy) <= 1 + 1e-9
+        assert found.chart.y.low <= cut.accuracy + 1e-9
 
 
 def test_a_long_text_is_cut_around_its_heaviest_words():
     filler = "and so on " * 20_000
-    found = excerpt(mistake_in(f"{filler}superb {filler}dire {filler}", {"superb": 2, "dire": -1}))
+    [found] = excerpts(
+        mistake_in(f"{filler}superb {filler}dire {filler}", {"superb": 2, "dire": -1})
+    )
     assert found.is_cut
     assert re.findall('title="(.*?)">(.*?)<', found.html) == [
         ("+2.000", "superb"),
@@ -54,8 +56,8 @@ def test_a_long_text_is_cut_around_its_heaviest_words():
 @pytest.mark.parametrize("text", ["x" * 10**6, " " * 10**6, "a" + " " * 10**6], ids=list("abc"))
 def test_a_huge_word_or_gap_is_cut_too(text):
     mistake = mistake_in(text)
-    assert len(excerpt(mistake).html) < 1000
-    assert len(excerpt(replace(mistake, explanation=None)).html) < 1000
+    for each in (mistake, replace(mistake, explanation=None)):
+        assert sum(len(excerpt.html) for excerpt in excerpts(each)) < 1000
 
 
 def test_percentages_do_not_round_to_none_or_all():

@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 from markupsafe import Markup
 from report.evaluations import COMPARISON, evaluation_of, full_of, mistake_in
+from samples import topical_corpus
 
 import docterm
-from docterm.evaluation.metrics import Interval
+from docterm.evaluation.curve import learning_curve
+from docterm.evaluation.intervals import Interval
 from docterm.evaluation.result import Duplicates
 from docterm.report.page import render_report, write_report
 
@@ -69,7 +71,7 @@ def test_multi_label_data_gets_hits_misses_and_false_alarms():
 
 
 def test_findings_about_the_data():
-    found = Duplicates(12, 5, 1, test_overlap=30, accuracy_without_overlap=0.5)
+    found = Duplicates(12, 5, 1, test_overlap=30, score_without_overlap=0.5)
     evaluation = replace(EVALUATION, duplicates=found, unseen=[("zyx", 4)])
     text = words(render_report(evaluation, notes="One note."))
     assert "12 test rows repeat an earlier one" in text
@@ -137,3 +139,36 @@ def test_a_trained_model():
 def test_scikit_learn_is_not_imported():
     code = "import sys, docterm.report.page; sys.exit('sklearn' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_rare_class_leads_with_precision_and_recall():
+    labels, predictions = ["spam"] * 10 + ["ham"] * 190, ["ham"] * 4 + ["spam"] * 8 + ["ham"] * 188
+    page = render_report(evaluation_of(labels, predictions))
+    assert "finds 60.0% of the 'spam' rows, at a precision of 75.0%" in words(page, "score")
+    assert "Average precision is 47.0%" in words(page, "score")
+    assert "8 60% 75.0%" in words(page, "precision_recall")
+
+
+def test_numbers_get_their_scatter_directions_and_worst_misses():
+    miss = replace(mistake_in("dull wine"), label=1200.0, prediction=3.25)
+    evaluation = evaluation_of([1.0, 2, 3, 4], [2.0, 2, 3, 3], mistakes=[miss])
+    page = render_report(evaluation, {"higher": [("fine", 2.0)], "lower": [("dull", 1.0)]})
+    assert "off by 0.5 on average R² is 0.600" in words(page, "score")
+    assert page.count("<circle") == 4
+    assert "higher fine 2.00 lower dull 1.00" in words(page, "directions")
+    assert "Actual 1,200 Predicted 3.25 row 7 dull wine" in words(page, "misses")
+
+
+def test_a_constant_target_has_no_r2():
+    assert not re.search(
+        r"\b(nan|None|inf)\b", render_report(evaluation_of([2.0] * 3, [1.0, 2, 3]))
+    )
+
+
+def test_the_learning_curve_and_the_columns():
+    texts, labels = topical_corpus(200)
+    table = {"text": texts, "<queue>": labels, "hour": [row % 7 for row in range(200)]}
+    page = render_report(docterm.evaluate(table, labels), curve=learning_curve(texts, labels))
+    assert "to 160 rows, changed accuracy" in words(page, "curve")
+    assert "The column <queue> gives the answer away" in words(page, "columns")
+    assert "<queue>" not in page

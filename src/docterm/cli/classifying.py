@@ -18,12 +18,17 @@ if TYPE_CHECKING:
 
 commands = Typer()
 
+Download = Annotated[
+    bool, Option("--download", help="Fetch the model's encoder if it is not on this machine.")
+]
+
 
 @commands.command(
     epilog=examples(
         "train tickets.csv",
         "train tickets.csv --report report.html -o tickets.docterm",
         "train seen.csv --test new.csv --text subject,body --label queue",
+        "train wine.csv --target points --with country,price --time tasted",
     )
 )
 @grouped(data=data_file)
@@ -32,19 +37,44 @@ def train(
     output: Annotated[
         str | None, file_option("--output", "-o", help="Save the model, for predict and explain.")
     ] = None,
+    target: Annotated[
+        str | None, Option(metavar="COLUMN", help="Predict the number in this column, not a label.")
+    ] = None,
+    with_columns: Annotated[
+        list[str] | None,
+        Option("--with", metavar="COLUMN", help="Use this column too. Commas join several."),
+    ] = None,
+    encoder: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Add a sentence-transformers model, and say if it helps."),
+    ] = None,
+    threshold: Annotated[
+        float | None,
+        Option(metavar="P", help="With two classes, give the rarer from this probability on."),
+    ] = None,
+    class_weight: Annotated[
+        str | None, Option(metavar="balanced", help="Count each class the same, however rare.")
+    ] = None,
     test: Annotated[str | None, file_option(help="Score on this file instead of a split.")] = None,
     group: Annotated[
         str | None,
         Option(metavar="COLUMN", help="Never split rows that share this, such as a customer."),
     ] = None,
+    time: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="Train on the earlier rows, and score the latest fifth."),
+    ] = None,
     seed: Annotated[int, Option(metavar="N", help="Decides the split.")] = 0,
     report: shared.Report = None,
     predictions: shared.Predictions = None,
+    suspects: Annotated[
+        str | None, file_option(help="Write every row, with the likeliest wrong label first.")
+    ] = None,
     against: shared.Against = None,
     scheduler: shared.Scheduler = None,
     as_json: shared.AsJson = False,
 ) -> None:
-    """Train a classifier and score it on held-out rows.
+    """Train a model and score it on held-out rows.
 
     Copies of a text are never split between training and scoring. The saved model and the top
     terms come from a last fit on all the labelled rows.
@@ -55,11 +85,18 @@ def train(
         assessment = train_file(
             data,
             output,
+            target=target,
+            with_columns=with_columns or (),
             test=test,
             group=group,
+            time=time,
+            threshold=threshold,
+            class_weight=class_weight,
+            encoder=encoder,
             seed=seed,
             against=against,
             predictions=predictions,
+            suspects=suspects,
             report=report,
             scheduler=scheduler,
             listener=listener,
@@ -78,12 +115,17 @@ def predict(
     min_confidence: Annotated[
         float, Option(metavar="X", help="Leave the prediction empty below this, from 0 to 1.")
     ] = 0,
+    probabilities: Annotated[
+        bool, Option("--probabilities", help="Add a column for each class.")
+    ] = False,
+    download: Download = False,
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Label every row of a file with a saved model.
 
-    Keeps the input's columns, and adds prediction, confidence and coverage (the share of the
-    text's words that the model knows).
+    Keeps the input's columns, and adds prediction, confidence (for a number: low and high, its 90%
+    interval), coverage (the share of the text's words that the model knows) and familiarity (low
+    for a text about something else).
     """
     with listening(to.path) as listener:
         from docterm.jobs.predicting import predict_file
@@ -94,6 +136,8 @@ def predict(
             to.path,
             format=to.format,
             min_confidence=min_confidence,
+            probabilities=probabilities,
+            download=download,
             scheduler=scheduler,
             listener=listener,
         )
@@ -115,10 +159,14 @@ def explain(
     text: shared.TextColumns = None,
     label: shared.LabelColumn = None,
     encoding: shared.Encoding = None,
+    sheet: shared.Sheet = None,
+    header: shared.Header = None,
+    no_header: shared.NoHeader = False,
     limit: Annotated[int, Option(metavar="N", help="How many of a file's rows to explain.")] = 20,
     for_class: Annotated[
         str | None, Option("--class", metavar="NAME", help="Explain this class, not the best one.")
     ] = None,
+    download: Download = False,
     as_json: shared.AsJson = False,
 ) -> None:
     """Show which words drove a prediction."""
@@ -126,11 +174,13 @@ def explain(
         data, texts = texts[0], None
     if (data is None) == (not texts):
         raise ValueError("Pass either texts in quotes or one data file to explain.")
-    source = texts or data_file(str(data), text, label, encoding)
+    source = texts or data_file(str(data), text, label, encoding, sheet, header, no_header)
     with listening() as listener:
         from docterm.jobs.explaining import explain_texts
 
-        found = explain_texts(model, source, label=for_class, limit=limit, listener=listener)
+        found = explain_texts(
+            model, source, label=for_class, limit=limit, download=download, listener=listener
+        )
     if as_json:
         print_json([asdict(explanation) for explanation in found])
     else:
@@ -144,20 +194,31 @@ def explain(
 def evaluate(
     model: shared.Model,
     data: DataFile,
+    target: Annotated[
+        str | None, Option(metavar="COLUMN", help="The right numbers, for a model of a number.")
+    ] = None,
     report: shared.Report = None,
     predictions: shared.Predictions = None,
     against: shared.Against = None,
+    download: Download = False,
     as_json: shared.AsJson = False,
 ) -> None:
     """Score a saved model on labelled data.
 
-    Use rows that the model was not trained on: it keeps no texts, so it cannot tell.
+    Use rows that the model was not trained on. It estimates how many of them it was.
     """
     with listening() as listener:
         from docterm.jobs.evaluating import evaluate_file
 
         assessment = evaluate_file(
-            model, data, against=against, predictions=predictions, report=report, listener=listener
+            model,
+            data,
+            target=target,
+            against=against,
+            predictions=predictions,
+            report=report,
+            download=download,
+            listener=listener,
         )
     _show(assessment, as_json)
 

@@ -2,171 +2,105 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from docterm.batches.containers import as_indexable, as_list, take_rows
-from docterm.classifier.training import Recipe, train
-from docterm.evaluation.result import Duplicates, Evaluation, Mistake
-from docterm.evaluation.scoring import MOST_MISTAKES, Scored, score_rows
-from docterm.evaluation.splitting import assign_folds, joined_groups, text_groups
-from docterm.runtime.arrays import Array
-from docterm.runtime.checks import check_count
-from docterm.targets.labels import Labels, check_learnable, sorted_classes
-
-MOST_ROWS_FOR_FOLDS = 20_000  # above this, a fifth of the rows gives a narrow enough interval
-_MOST_UNSEEN = 30
+from docterm.blocks.inputs import Inputs
+from docterm.evaluation.examples import Examples
+from docterm.evaluation.kinds.choice import kind_of, predicts_numbers, read_truth, target_kind
+from docterm.evaluation.learners import engine_of, takes_table
+from docterm.evaluation.result import Evaluation
+from docterm.evaluation.scoring import Scored, gathered, score_rows
+from docterm.evaluation.splitting import Round
+from docterm.evaluation.study import Study, classes_of, given_split, labels_to_score
+from docterm.linear.model import Model
+from docterm.runtime.listener import SILENT, Listener
 
 
 def evaluate(
-    texts: Any, labels: Any, model: Any = None, test: Any = None, groups: Any = None, seed: int = 0
+    texts: Any,
+    labels: Any,
+    model: Any = None,
+    test: Any = None,
+    groups: Any = None,
+    seed: int = 0,
+    time: Any = None,
 ) -> Evaluation:
-    """Score a classifier on rows that it has not seen, nor seen copies of.
+    """Score a model on rows that it has not seen, nor seen copies of.
 
-    `model` is cloned and fitted in each fold: a `TextClassifier` (the default), any pipeline that
-    takes raw text, or a function from texts and labels to a fitted model.
-    `test` is `(texts, labels)` or a table of `text` and `label`. Rows with
-    equal `groups`, such as one customer's tickets, are never split.
+    Parameters
+    ----------
+    texts : texts, or a pandas, Polars or Arrow table
+    labels : for each row a class, a list of labels or a number; or a 0/1 matrix
+    model : estimator, optional
+        Cloned and fitted in each fold: a `TextClassifier`, a `TextRegressor`, any pipeline that
+        takes the raw texts or table, or a function from those and labels to a fitted model. The
+        default is a `TextClassifier`, or a `TextRegressor` for floats that are not all whole.
+    test : `(texts, labels)`, or a table with a `label` column, optional
+        Score on these rows, and count those that repeat a training text.
+    groups : a value for each row, optional
+        Rows with equal values, such as one customer's tickets, are never split.
+    seed : int
+        Decides the folds, and seeds the default model.
+    time : a date, time or number for each row, optional
+        Train on the earlier rows, and score the latest fifth.
     """
-    check_count("seed", seed, 0)
-    texts = as_indexable(texts)
-    truth = Labels.of(labels, len(texts))
-    check_learnable(truth.classes, len(truth.codes))
-    if test is not None:
-        if groups is not None:
-            raise ValueError("groups decide a split, and test is one already. Pass only one.")
-        test_texts, test_labels = _test_parts(test)
-        return evaluate_fitted(
-            _fit(model, texts, truth, seed), test_texts, test_labels, texts, seed
-        )
-    copies = text_groups(texts)
-    together = copies if groups is None else joined_groups(copies, groups)
-    folds = assign_folds(truth, together, seed)
-    is_large = len(texts) > MOST_ROWS_FOR_FOLDS and groups is None
-    # The largest group of copies is dealt to the first fold, so the last is the most typical.
-    held_out = np.unique(folds)[-1:] if is_large else np.unique(folds)
+    study = Study.of(texts, labels, model, test=test, groups=groups, time=time, seed=seed)
+    encoder = getattr(study.learner, "encoder", None)
+    return replace(carry_out(study), texts_cut=encoder.texts_cut if encoder else 0)
+
+
+def carry_out(study: Study, listener: Listener = SILENT) -> Evaluation:
+    def run(each: Round) -> Scored:
+        return study.score(study.fit(each.seen), each)
+
+    listener.stage(f"Training and scoring by {study.split.method}", len(study.split.scored))
     parts = []
-    for fold in held_out:
-        seen = np.flatnonzero(folds != fold)
-        fitted = _fit(model, take_rows(texts, seen), truth.take(seen), seed)
-        parts.append(score_rows(fitted, texts, truth, np.flatnonzero(folds == fold)))
-    method = "a stratified hold-out" if is_large else f"{len(held_out)}-fold cross-validation"
-    return _gathered(
-        method, parts, truth, folds * (not is_large), together, _copies(copies, truth), seed
-    )
+    for part in study.map(run, study.split.rounds):
+        parts.append(part)
+        listener.advance(len(part.rows))
+    return gathered(study.kind, study.scored, study.split, parts, len(study.training), study.seed)
 
 
 def evaluate_fitted(
     model: Any, texts: Any, labels: Any, training_texts: Any = None, seed: int = 0
 ) -> Evaluation:
-    """Score a fitted or loaded model. Pass `training_texts` to learn of any overlap with them."""
-    texts = as_indexable(texts)
-    truth = Labels.of(labels, len(texts))
-    if not len(truth):
-        raise ValueError("The test set has no rows. Pass some labelled texts.")
-    known = getattr(model, "classes_", getattr(model, "classes", truth.classes)).tolist()
-    if set(known).isdisjoint(truth.classes.tolist()):
-        raise ValueError(
-            f"None of the test labels {truth.classes.tolist()[:3]} is among the model's classes "
-            f"{known[:3]}. Check the label column."
-        )
-    earlier = [] if training_texts is None else as_list(training_texts)
-    every = text_groups(earlier + as_list(texts) if earlier else texts)
-    copies = np.unique(every[len(earlier) :], return_inverse=True)[1]
-    scored = score_rows(model, texts, truth, np.arange(len(texts)))
-    folds = np.zeros(len(texts), np.int64)
-    result = _gathered(
-        "the given test set", [scored], truth, folds, copies, _copies(copies, truth), seed
-    )
-    if not earlier:
+    """Score a model that is already fitted.
+
+    Parameters
+    ----------
+    model : a fitted or loaded model, or a fitted pipeline
+    texts, labels : as for `evaluate`
+    training_texts : optional
+        What the model was fitted on, to count the overlap exactly. Without them, docterm's own
+        models estimate it.
+    seed : int
+        Kept in the result.
+    """
+    model = engine_of(model)
+    is_own = isinstance(model, Model)
+    names = list(model.columns) if is_own else []
+
+    def inputs_of(X: Any) -> Inputs:
+        return Inputs.of_table(X, names) if names else Inputs.of(X)
+
+    inputs, rare_class = inputs_of(texts), None
+    if is_own:
+        like, known = model.target.kind, classes_of(model.target)
+        rare_class = known[model.target.rare] if hasattr(model.target, "rare") else None
+    else:
+        like = target_kind(read_truth(labels, len(inputs), predicts_numbers(model, labels)))
+        known = np.asarray(getattr(model, "classes_", []) if like == "class" else []).tolist()
+    truth = labels_to_score(labels, len(inputs), like, known)
+    examples = Examples(inputs, truth, texts if takes_table(model, texts, inputs) else None)
+    kind = kind_of(examples.truth, known, rare_class)
+    training = None if training_texts is None else inputs_of(training_texts)
+    split = given_split(training, inputs)
+    part = score_rows(kind, model, examples, split, np.arange(len(inputs)))
+    result = gathered(kind, examples, split, [part], len(training or inputs), seed)
+    if training is not None or not is_own:
         return result
-    is_fresh = ~np.isin(every[len(earlier) :], every[: len(earlier)])
-    found = replace(
-        result.duplicates,
-        test_overlap=int(np.count_nonzero(~is_fresh)),
-        accuracy_without_overlap=float(result.is_right[is_fresh].mean())
-        if is_fresh.any()
-        else None,
-    )
-    return replace(result, documents=len(earlier), duplicates=found)
-
-
-class _OnlyAnswer:
-    """The model of a fold whose training part has one class: the other's only row is held out."""
-
-    def __init__(self, answer: Any) -> None:
-        self._answer = answer
-
-    def predict(self, texts: list[Any]) -> list[Any]:
-        return [self._answer] * len(texts)
-
-
-def _fit(model: Any, texts: Any, truth: Labels, seed: int) -> Any:
-    if len(np.unique(truth.codes)) < 2:
-        return _OnlyAnswer(truth.values()[0])
-    if model is None:
-        return train(texts, truth.values(), Recipe(seed=seed))
-    if not hasattr(model, "fit"):
-        return model(texts, truth.values())
-    from sklearn.base import clone
-
-    labels = as_list(truth.values())
-    return clone(model).fit(as_list(texts), labels)
-
-
-def _test_parts(test: Any) -> tuple[Any, Any]:
-    if isinstance(test, tuple | list) and len(test) == 2:
-        return test[0], test[1]
-    if isinstance(test, dict) or hasattr(test, "columns"):
-        return test["text"], test["label"]
-    raise TypeError("test must be (texts, labels), or a table with `text` and `label` columns.")
-
-
-def _copies(copies: Array, truth: Labels) -> Duplicates:
-    _, firsts, sizes = np.unique(copies, return_index=True, return_counts=True)
-    differs = ~truth.agrees_with(truth.take(firsts[copies]))
-    return Duplicates(
-        len(copies) - len(sizes), int((sizes > 1).sum()), len(np.unique(copies[differs]))
-    )
-
-
-def _gathered(
-    method: str,
-    parts: list[Scored],
-    truth: Labels,
-    folds: Array,
-    groups: Array,
-    found: Duplicates,
-    seed: int,
-) -> Evaluation:
-    rows, confidence, known = (
-        np.concatenate([getattr(part, name) for part in parts])
-        for name in ("rows", "confidence", "known")
-    )
-    order = np.argsort(rows)
-    rows = rows[order]
-    predicted = Labels.of([answer for part in parts for answer in part.predicted]).take(order)
-    classes = sorted_classes(list({*truth.classes.tolist(), *predicted.classes.tolist()}))
-    is_multi = truth.is_multi or predicted.is_multi
-    ranked = sorted((m for part in parts for m in part.mistakes), key=lambda m: -m.confidence)
-    first_copies: dict[Any, Mistake] = {}
-    for mistake in ranked:
-        first_copies.setdefault((groups[mistake.row], str(mistake.label)), mistake)
-    return Evaluation(
-        method=method,
-        documents=len(truth),
-        rows=rows,
-        folds=folds[rows],
-        groups=groups[rows],
-        truth=truth.take(rows).among(classes, is_multi),
-        predicted=predicted.among(classes, is_multi),
-        confidence=confidence[order],
-        known=known[order],
-        unseen=sum((part.unseen for part in parts), Counter[str]()).most_common(_MOST_UNSEEN),
-        duplicates=found,
-        mistakes=list(first_copies.values())[:MOST_MISTAKES],
-        seed=seed,
-    )
+    found = replace(result.duplicates, estimated_overlap=model.estimated_overlap(inputs))
+    return replace(result, duplicates=found)

@@ -1,6 +1,7 @@
-"""Stratified folds in which copies of a text, and the user's groups, stay together."""
+"""Which rows train and which are scored. In folds, copies and the user's groups stay together."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,27 +9,95 @@ from docterm.batches.containers import as_list
 from docterm.batches.documents import is_missing
 from docterm.runtime.arrays import Array
 from docterm.runtime.jit import kernel
-from docterm.similarity.near_duplicates import copies, duplicates
+from docterm.similarity.related import RelatedTexts
 from docterm.targets.labels import Labels
 
 FOLDS = 5
+MOST_ROWS_FOR_FOLDS = 20_000  # above this, a fifth of the rows gives a narrow enough interval
 _FEWEST_FOR_A_TEMPLATE = 20
 
 
-def text_groups(texts: Any) -> Array:
+class Round(NamedTuple):
+    """One model's training rows, and the rows that it is scored on."""
+
+    seen: Array
+    scored: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """The arrays have a value for each row that could be scored."""
+
+    method: str
+    rounds: list[Round]
+    copies: Array
+    groups: Array  # copies, joined with the user's groups
+    folds: Array | None = None  # None unless the rows were dealt at random
+    is_repeat: Array | None = None  # of a training text, where the split allows that
+
+    @property
+    def scored(self) -> Array:
+        return np.sort(np.concatenate([each.scored for each in self.rounds]))
+
+
+def in_folds(related: RelatedTexts, strata: Labels, groups: Any, seed: int) -> Split:
+    copies = text_groups(related)
+    together = copies if groups is None else joined_groups(copies, groups)
+    folds = assign_folds(strata, together, seed)
+    rounds = rounds_of(folds)
+    if len(folds) > MOST_ROWS_FOR_FOLDS and groups is None:
+        # The largest group of copies is dealt to the first fold, so the last is the most typical.
+        return Split("a stratified hold-out", rounds[-1:], copies, together, folds)
+    return Split(f"{len(rounds)}-fold cross-validation", rounds, copies, together, folds)
+
+
+def rounds_of(folds: Array) -> list[Round]:
+    return [Round(np.flatnonzero(folds != f), np.flatnonzero(folds == f)) for f in np.unique(folds)]
+
+
+def by_time(related: RelatedTexts, times: Array) -> Split:
+    """Rows of one moment stay on one side, so the cut is the one nearest to a fifth."""
+    moments, earlier = np.unique(np.sort(times), return_index=True)
+    if len(moments) < 2:
+        raise ValueError("All the rows have the same time, so none is later. Check the times.")
+    cut = moments[1:][abs(earlier[1:] - len(times) * (1 - 1 / FOLDS)).argmin()]
+    seen, scored = np.flatnonzero(times < cut), np.flatnonzero(times >= cut)
+    copies = text_groups(related)
+    method = "a split by time, which holds out the latest rows"
+    return Split(method, [Round(seen, scored)], copies, copies, None, np.isin(copies, copies[seen]))
+
+
+def as_given(related: RelatedTexts, training_rows: int, test_rows: int) -> Split:
+    """`related` is of the training texts, if there are any, and then the test texts."""
+    earlier, copies = np.split(text_groups(related), [training_rows])
+    rounds = [Round(np.arange(training_rows), np.arange(test_rows))]
+    is_repeat = np.isin(copies, earlier) if training_rows else None
+    return Split("the given test set", rounds, copies, copies, None, is_repeat)
+
+
+def text_groups(related: RelatedTexts) -> Array:
     """Copies and near-copies, numbered from zero.
 
     Near-copies too many for one fold are a template that the texts fill in, and no split can keep
     them together. Among those, only exact copies count.
     """
-    groups = duplicates(texts)
+    groups = related.groups
     sizes = np.bincount(groups)
     is_template = sizes[groups] > max(len(groups) / FOLDS, _FEWEST_FOR_A_TEMPLATE)
     if not is_template.any():
         return groups
-    return np.unique(
-        np.where(is_template, len(sizes) + copies(texts), groups), return_inverse=True
-    )[1]
+    groups = np.where(is_template, len(sizes) + related.copies, groups)
+    return np.unique(groups, return_inverse=True)[1]
+
+
+def arrival_order(labels: Labels, groups: Array, seed: int) -> Array:
+    """For each row, a number from 0 to 1. Those below any cut are a stratified sample of groups."""
+    random, strata = np.random.default_rng(seed), _strata(labels, groups)
+    order = np.lexsort((random.random(len(strata)), strata))
+    sizes = np.bincount(strata)
+    places = np.empty(len(order))
+    places[order] = np.arange(len(order)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    return np.asarray(((places + random.random(len(sizes))[strata]) / sizes[strata])[groups])
 
 
 def joined_groups(by_text: Array, groups: Any) -> Array:
@@ -60,18 +129,22 @@ def assign_folds(labels: Labels, groups: Array, seed: int) -> Array:
             "All the texts are copies of one another, or in one group, so none can be held out. "
             "Check the text column and the groups."
         )
-    # A group is stratified by the rarest label in it.
-    counts = np.bincount(labels.codes, minlength=len(labels.classes))
-    strata = np.full(len(sizes), len(counts))
-    np.minimum.at(
-        strata, groups[labels.owners], counts.argsort(kind="stable").argsort()[labels.codes]
-    )
+    strata = _strata(labels, groups)
     shuffled = np.random.default_rng(seed).permutation(len(sizes))
     order = shuffled[np.lexsort((strata[shuffled], -sizes[shuffled]))]
-    loads = np.zeros((len(counts) + 2, min(FOLDS, len(sizes))), np.int64)
+    loads = np.zeros((len(labels.classes) + 2, min(FOLDS, len(sizes))), np.int64)
     folds = np.empty(len(sizes), np.int64)
     _deal(order, sizes, strata, loads, folds)
     return np.asarray(folds[groups])
+
+
+def _strata(labels: Labels, groups: Array) -> Array:
+    """A group is stratified by the rarest label in it. Those with no label come last."""
+    counts = np.bincount(labels.codes, minlength=len(labels.classes))
+    rarity = counts.argsort(kind="stable").argsort()
+    strata = np.full(groups.max() + 1, len(counts))
+    np.minimum.at(strata, groups[labels.owners], rarity[labels.codes])
+    return strata
 
 
 @kernel

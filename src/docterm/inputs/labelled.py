@@ -1,6 +1,5 @@
-"""The rows that have a label, spelled as a model or another file spells them."""
+"""The rows that have a label or a target value, with their groups and times."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,10 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docterm.classifier.model import TextModel
-from docterm.files.cells import as_text, is_filled, value_as_text
-from docterm.files.labels import label_key
-from docterm.inputs.reading import Reader
+from docterm.blocks.cells import read_numbers
+from docterm.evaluation.dates import as_times
+from docterm.evaluation.spelling import label_text, speller
+from docterm.files.cells import as_text, is_filled
+from docterm.inputs.model_inputs import Source
+from docterm.linear.model import Model
 from docterm.runtime.arrays import Array
 from docterm.runtime.listener import counted
 
@@ -21,69 +22,85 @@ class LabelledRows:
     name: str
     documents: int  # the rows read, skipped ones included
     rows: Array  # the number of each kept row in the file
-    texts: pa.Array
-    labels: list[Any]
-    groups: Array | None
+    inputs: Any  # an Arrow array of texts, or a table
+    labels: Any  # a list, or an array of numbers
+    groups: Array | None = None
+    times: Array | None = None
 
     @property
     def skipped(self) -> int:
         return self.documents - len(self.rows)
 
+    def spelled_as(self, classes: list[Any]) -> "LabelledRows":
+        """With each label written as the class that it stands for is."""
+        if not classes:
+            return self
+        spelled = speller(classes)
 
-def read_labelled(reader: Reader, group: str | int | None = None) -> LabelledRows:
-    group_column = None if group is None else reader.dataset.column_named(group)
-    if group_column == reader.dataset.label_column:
-        raise ValueError(
-            f"{group_column!r} cannot be both the label and the group. Pass --label with another "
-            "column, or group by something such as the customer."
-        )
+        def written(label: Any) -> Any:
+            if isinstance(label, list):
+                return list(map(written, label))
+            return label_text(spelled(label))
+
+        return replace(self, labels=written(self.labels))
+
+
+def read_labelled(
+    source: Source,
+    target: str | int | None = None,
+    group: str | int | None = None,
+    time: str | int | None = None,
+) -> LabelledRows:
+    """`target` is a column of numbers, to read in place of the label."""
+    reader, dataset = source.reader, source.reader.dataset
+    target, group, time = (
+        c if c is None else dataset.column_named(c) for c in (target, group, time)
+    )
+    noun, answers = ("label", dataset.label_columns) if target is None else ("target", [target])
+    uses: dict[str, list[Any]] = {
+        "the group": [group],
+        "the time": [time],
+        "an input": [*source.columns.values(), *dataset.text_columns],
+    }
+    for use, names in uses.items():
+        if both := set(answers) & set(names):
+            raise ValueError(
+                f"{both.pop()!r} cannot be both the {noun} and {use}. Choose another column."
+            )
     whole = reader.load()
-    assert whole.label is not None
-    has_label = whole.label.is_valid()
+    labels = whole.label
+    if target is not None:
+        numbers = read_numbers(as_text(whole.table[target]), f"{reader.name}: {target!r}")
+        labels = pa.array(numbers, mask=np.isnan(numbers))
+    assert labels is not None
+    has_label = labels.is_valid()
     rows = np.flatnonzero(has_label.to_numpy(zero_copy_only=False))
     if not len(rows):
         raise ValueError(
-            f"{reader.name}: the column {reader.dataset.label_column!r} is empty. "
-            "Fill it in, or pass --label with another."
+            f"{reader.name}: the column {answers[0]!r} is empty. "
+            f"Fill it in, or pass --{noun} with another."
         )
-    texts = whole.text
-    if skipped := len(texts) - len(rows):
+    inputs, documents = source.inputs(whole), len(whole.text)
+    if skipped := documents - len(rows):
         reader.listener.note(
-            f"{reader.name}: skipped {skipped:,} of {counted(len(texts), 'row')} with no label."
+            f"{reader.name}: skipped {skipped:,} of {counted(documents, 'row')} with no {noun}."
         )
-        texts = texts.filter(has_label)
-    if empty := is_filled(texts).false_count:
+        inputs = inputs.filter(has_label)
+    if empty := is_filled(whole.text).filter(has_label).false_count:
         reader.listener.note(f"{reader.name}: the text is empty in {counted(empty, 'row')}.")
-    groups = None if group_column is None else _group_numbers(whole.table[group_column])[rows]
-    labels = whole.label.drop_null().to_pylist()
-    return LabelledRows(reader.name, len(whole.text), rows, texts, labels, groups)
+    groups = None if group is None else _group_numbers(whole.table[group])[rows]
+    times = None if time is None else as_times(as_text(whole.table[time]).take(rows), rows)
+    kept = labels.drop_null().to_pylist() if target is None else numbers[rows]
+    return LabelledRows(reader.name, documents, rows, inputs, kept, groups, times)
 
 
-def with_text_classes(model: TextModel) -> TextModel:
+def with_text_classes(model: Model) -> Model:
     """Files give labels as text, and a model trained from Python may have numbers or booleans."""
-    return replace(
-        model, classes=np.array(list(map(value_as_text, model.classes.tolist())), object)
-    )
-
-
-def speller(classes: Iterable[Any]) -> Callable[[Any], Any]:
-    """A function that gives a label, or each in a list, the spelling that `classes` has."""
-    exact = set()
-    alike: dict[str, str] = {}
-    for known in classes:
-        text = str(value_as_text(known))
-        exact.add(text)
-        # A spreadsheet may have written 1 as 1.0, and CSV output guards "=x" with a quote.
-        others = [f"'{text}"] if isinstance(known, str) else [f"{known:g}", str(float(known))]
-        alike |= {label_key(other): text for other in others if label_key(other) not in alike}
-        alike[label_key(text)] = text
-
-    def spelled(label: Any) -> Any:
-        if isinstance(label, list):
-            return list(map(spelled, label))
-        return label if label is None or label in exact else alike.get(label_key(label), label)
-
-    return spelled
+    if not hasattr(model.target, "classes"):
+        return model
+    texts = np.array(list(map(label_text, model.target.classes.tolist())), object)
+    target: Any = model.target
+    return replace(model, target=replace(target, classes=texts))
 
 
 def _group_numbers(column: pa.ChunkedArray) -> Array:

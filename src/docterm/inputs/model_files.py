@@ -1,12 +1,12 @@
-"""A classifier's file, which also remembers the columns that it was trained on."""
+"""A model's file, which also remembers the columns that it was trained on."""
 
 import re
 from typing import NamedTuple
 
-from docterm.classifier.model import TextModel
-from docterm.classifier.saving import KIND, model_from_state, save_model
-from docterm.classifier.training import Recipe
 from docterm.files.dataset import Dataset, Habits
+from docterm.linear.model import Model
+from docterm.linear.recipe import Recipe
+from docterm.linear.saving import KINDS, model_from_state, save_model
 from docterm.storage.atomic import PathLike
 from docterm.storage.model_file import State, read_model
 
@@ -15,26 +15,32 @@ _UNNAMED = re.compile(r"column_\d+")
 
 
 class SavedModel(NamedTuple):
-    model: TextModel
+    model: Model
     habits: Habits
 
 
-def habits_of(dataset: Dataset) -> Habits:
-    if any(map(_UNNAMED.fullmatch, dataset.text_columns)):
+def habits_of(dataset: Dataset, target: str | None, is_table: bool) -> Habits:
+    if not is_table and any(map(_UNNAMED.fullmatch, dataset.text_columns)):
         return Habits()
-    return Habits(dataset.text_columns, dataset.label_column)
+    return Habits(dataset.text_columns, target or dataset.label_column)
 
 
-def save_classifier(model: TextModel, path: PathLike, recipe: Recipe, habits: Habits) -> None:
-    parameters = {"vectorizers": [], "C": recipe.C, "class_weight": None, "seed": recipe.seed}
+def save_with_habits(model: Model, path: PathLike, recipe: Recipe, habits: Habits) -> None:
+    names = "C", "class_weight", "threshold", "seed"
+    parameters = {"vectorizers": [], **{name: getattr(recipe, name) for name in names}}
     save_model(model, path, parameters | {"text": habits.text, "label": habits.label})
 
 
-def load_classifier(path: PathLike) -> SavedModel:
-    return read_model(path, {KIND: _from_state})
+def load_with_habits(path: PathLike, download: bool = False) -> SavedModel:
+    def from_state(state: State) -> SavedModel:
+        model, parameters = model_from_state(state, download), state["parameters"]
+        texts = list(parameters.get("text", ())) or _text_columns(model)
+        return SavedModel(model, Habits(texts, parameters.get("label")))
+
+    return read_model(path, dict.fromkeys(KINDS, from_state))
 
 
-def _from_state(state: State) -> SavedModel:
-    parameters = state["parameters"]
-    habits = Habits(list(parameters.get("text", ())), parameters.get("label"))
-    return SavedModel(model_from_state(state), habits)
+def _text_columns(model: Model) -> list[str]:
+    """Of a table model that was saved from Python. A reader needs some column to be the text."""
+    names = [block.column for block in model.blocks if block.is_text and block.column]
+    return list(dict.fromkeys(names)) or list(model.columns[:1])

@@ -1,10 +1,13 @@
-"""Score a saved classifier on labelled data."""
+"""Score a saved model on labelled data."""
+
+from dataclasses import replace
 
 from docterm.evaluation.protocol import evaluate_fitted
+from docterm.evaluation.study import classes_of
 from docterm.inputs.data_file import DataFile
-from docterm.inputs.labelled import read_labelled, speller, with_text_classes
-from docterm.inputs.model_files import load_classifier
-from docterm.inputs.reading import Reader
+from docterm.inputs.labelled import read_labelled, with_text_classes
+from docterm.inputs.model_files import load_with_habits
+from docterm.inputs.model_inputs import Source
 from docterm.outputs.assessment import Assessment, Assessor
 from docterm.runtime.listener import SILENT, Listener
 from docterm.storage.atomic import PathLike
@@ -14,17 +17,33 @@ def evaluate_file(
     model_file: PathLike,
     data: DataFile,
     *,
+    target: str | int | None = None,
     against: PathLike | None = None,
     predictions: PathLike | None = None,
     report: PathLike | None = None,
+    download: bool = False,
     listener: Listener = SILENT,
 ) -> Assessment:
-    """The model does not keep its training texts, so an overlap with them goes unnoticed."""
-    saved, habits = load_classifier(model_file)
+    """The keyword parameters are the options of `docterm evaluate`."""
     assessor = Assessor(listener, against, predictions, report)
-    reader = Reader(data, assessor, "required", habits)
-    assessor.check_paths([model_file, *reader.paths])
-    rows = read_labelled(reader)
+    saved, habits = load_with_habits(model_file, download)
+    data, classes = replace(data, label=target or data.label), classes_of(saved.target)
+    if classes:
+        source = Source.like_training(data, assessor, saved.columns, habits, "required")
+        target = None
+    else:
+        source = Source.like_training(data, assessor, saved.columns, habits)
+        target = source.reader.dataset.label_column
+        if target is None:
+            raise ValueError(
+                f"{source.reader.name}: it is not clear which column holds the number to predict. "
+                "Pass --target."
+            )
+        assessor.note(f"Target: {target!r}.")
+    assessor.check_paths([model_file, *source.reader.paths])
+    rows = read_labelled(source, target).spelled_as(classes)
     listener.stage(f"Scoring {rows.name}")
-    model, labels = with_text_classes(saved), speller(saved.classes.tolist())(rows.labels)
-    return assessor.assess(model, evaluate_fitted(model, rows.texts, labels), rows, rows)
+    model = with_text_classes(saved)
+    found = assessor.assess(model, evaluate_fitted(model, rows.inputs, rows.labels), rows)
+    assessor.write(found, rows.name)
+    return found

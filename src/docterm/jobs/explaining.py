@@ -1,13 +1,14 @@
-"""Explain a saved classifier's answer for given texts, or for a file's first rows."""
+"""Explain a saved model's answer for given texts, or for a file's first rows."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from docterm.classifier.explanation import Explanation, explain
-from docterm.files.cells import value_as_text
+from docterm.evaluation.spelling import speller
+from docterm.evaluation.study import classes_of
 from docterm.inputs.data_file import DataFile
-from docterm.inputs.labelled import speller
-from docterm.inputs.model_files import load_classifier
-from docterm.inputs.reading import Reader
+from docterm.inputs.model_files import load_with_habits
+from docterm.inputs.model_inputs import Source
+from docterm.linear.explanation import Explanation, explain
 from docterm.runtime.checks import check_count
 from docterm.runtime.listener import SILENT, Listener, counted, first_few
 from docterm.storage.atomic import PathLike
@@ -21,26 +22,39 @@ def explain_texts(
     *,
     label: str | None = None,
     limit: int = 20,
+    download: bool = False,
     listener: Listener = SILENT,
 ) -> list[Explanation]:
-    """Explain `label`, or else each text's best class. `limit` applies to a file's rows."""
+    """Explain `label`, or else each text's own answer. `limit` applies to a file's rows."""
     check_count("--limit", limit)
-    model, habits = load_classifier(model_file)
-    classes = {str(value_as_text(each)): each for each in model.classes.tolist()}
-    name = speller(classes.values())(label)
-    if name is not None and name not in classes:
-        known = first_few(list(classes), _SHOWN_CLASSES)
-        raise ValueError(f"The model has no class {label!r}. It has {known}.")
+    model, habits = load_with_habits(model_file, download)
+    classes = classes_of(model.target)
+    chosen = speller(classes)(label)
+    if chosen is not None and chosen not in classes:
+        known = (
+            f"It has {first_few(classes, _SHOWN_CLASSES)}" if classes else "It predicts a number"
+        )
+        raise ValueError(f"The model has no class {label!r}. {known}.")
+    rows: Sequence[Any]
     if isinstance(texts, DataFile):
-        texts = _first_texts(Reader(texts, listener, habits=habits), limit)
-    return [explain(model, text, classes.get(name)) for text in texts]
+        rows = _first_rows(Source.like_training(texts, listener, model.columns, habits), limit)
+    elif model.columns:
+        listener.note(
+            f"The model reads {first_few(model.columns)}. All but {habits.text[0]!r} count as "
+            "empty here; pass a file to fill them in."
+        )
+        rows = [dict.fromkeys(model.columns) | {habits.text[0]: text} for text in texts]
+    else:
+        rows = texts
+    return [explain(model, row, chosen) for row in rows]
 
 
-def _first_texts(reader: Reader, limit: int) -> list[str]:
-    texts: list[str] = []
-    for part in reader.texts("Reading"):
-        texts += [text or "" for text in part[: limit + 1 - len(texts)].to_pylist()]
-        if len(texts) > limit:
-            reader.listener.note(f"Explaining the first {counted(limit, 'row')}. See --limit.")
+def _first_rows(source: Source, limit: int) -> list[Any]:
+    rows: list[Any] = []
+    for batch in source.reader.batches("Reading"):
+        rows += [row or "" for row in source.inputs(batch)[: limit + 1 - len(rows)].to_pylist()]
+        if len(rows) > limit:
+            first = counted(limit, "row")
+            source.reader.listener.note(f"Explaining the first {first}. See --limit.")
             break
-    return texts[:limit]
+    return rows[:limit]

@@ -1,18 +1,24 @@
 """Label every row of a file, a batch at a time."""
 
-from collections import deque
+import math
+from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from docterm.classifier.model import Decisions, TextModel
 from docterm.cluster.scheduling import Threads, workers
+from docterm.evaluation.spelling import label_text
+from docterm.evaluation.study import classes_of
 from docterm.files.dataset import DataRows
 from docterm.inputs.data_file import DataFile
-from docterm.inputs.model_files import load_classifier
-from docterm.inputs.reading import Reader
+from docterm.inputs.model_files import load_with_habits
+from docterm.inputs.model_inputs import Source
+from docterm.linear.decisions import Decisions
+from docterm.linear.model import Model
 from docterm.outputs.tables import (
     Part,
     TableSummary,
@@ -25,7 +31,9 @@ from docterm.runtime.checks import check_number
 from docterm.runtime.listener import SILENT, Listener, counted
 from docterm.storage.atomic import PathLike
 
-_ADDED = ("prediction", "confidence", "coverage")
+_MOST_PROBABILITIES_AT_ONCE = 2**22
+# On rows like the training data, familiarity is spread evenly from 0 to 1.
+_UNFAMILIAR, _TOO_MANY_UNFAMILIAR, _CHANCE = 0.1, 0.3, 1e-3
 
 
 def predict_file(
@@ -35,31 +43,48 @@ def predict_file(
     *,
     format: str | None = None,
     min_confidence: float = 0,
+    probabilities: bool = False,
+    download: bool = False,
     scheduler: str | None = None,
     listener: Listener = SILENT,
 ) -> TableSummary:
-    """Write the input's rows, in order, with `prediction`, `confidence` and `coverage` added."""
+    """Write the input's rows, in order, with the model's answers beside them.
+
+    The keyword parameters are the options of `docterm predict`.
+    """
     check_number("--min-confidence", min_confidence, 0, 1)
-    model, habits = load_classifier(model_file)
-    reader = Reader(data, listener, habits=habits)
-    check_table_output(output, format, [model_file, *reader.paths])
-    names = kept_names(reader.dataset.column_names, _ADDED, listener)
-    counts = {"empty": 0, "below_min_confidence": 0, "no_known_word": 0}
+    model, habits = load_with_habits(model_file, download)
+    classes = classes_of(model.target)
+    if not classes and (probabilities or min_confidence):
+        option = "--probabilities" if probabilities else "--min-confidence"
+        raise ValueError(
+            f"{option} is for classes, and this model predicts a number. "
+            "Its `low` and `high` columns say how sure it is."
+        )
+    source = Source.like_training(data, listener, model.columns, habits)
+    check_table_output(output, format, [model_file, *source.reader.paths])
+    by_class = [f"probability_{label_text(label)}" for label in classes if probabilities]
+    counts = Counter[str]()
+
+    @cache
+    def input_names(*added: str) -> list[str]:
+        return kept_names(source.reader.dataset.column_names, [n.lower() for n in added], listener)
 
     def part(batch: DataRows, decisions: Decisions) -> Part:
-        has_text = ~decisions.is_empty
-        flags = ~has_text, has_text & (decisions.confidence < min_confidence)
-        for name, flag in zip(counts, (*flags, has_text & (decisions.coverage == 0)), strict=True):
-            counts[name] += int(np.count_nonzero(flag))
-        added = decisions.to_arrow(min_confidence)
+        counts.update(_counts(decisions, min_confidence))
+        brief = added = decisions.to_arrow(min_confidence)
+        if decisions.probabilities is not None:
+            chances = [pa.array(c, mask=decisions.is_empty) for c in decisions.probabilities.T]
+            added = beside(added, pa.table(chances, names=by_class))
+        whole = beside(batch.table.rename_columns(input_names(*added.column_names)), added)
         return Part(
-            beside(batch.table.rename_columns(names), added),
-            added.append_column("text", batch.text),
+            whole, (brief if len(by_class) > 4 else added).append_column("text", batch.text)
         )
 
     with workers(scheduler, listener) as pool:
-        parts = (part(*pair) for pair in _decided(model, reader, pool))
+        parts = (part(*pair) for pair in _decided(model, source, pool, len(by_class)))
         summary = write_parts(parts, output, format, listener)
+    unfamiliar = counts.pop("unfamiliar")
     messages = (
         "No prediction for {} with an empty text.",
         f"No prediction for {{}} with a confidence below {min_confidence:g}.",
@@ -68,19 +93,51 @@ def predict_file(
     for message, count in zip(messages, counts.values(), strict=True):
         if count:
             listener.note(message.format(counted(count, "row")))
-    return replace(summary, counts=counts)
+    if _are_too_many(unfamiliar, judged := summary.rows - counts["empty"]):
+        listener.note(
+            f"{source.reader.name} as a whole is unlike the training data: "
+            f"{unfamiliar / judged:.0%} of its texts have a familiarity below {_UNFAMILIAR}, where "
+            f"{_UNFAMILIAR:.0%} is usual. Check the text column, and expect more mistakes."
+        )
+    return replace(summary, counts=dict(counts))
+
+
+def _counts(decisions: Decisions, min_confidence: float) -> dict[str, int]:
+    has_text = ~decisions.is_empty
+    confidence = 1.0 if decisions.confidence is None else decisions.confidence
+    flags = {
+        "empty": ~has_text,
+        "below_min_confidence": has_text & (confidence < min_confidence),
+        "no_known_word": has_text & (decisions.coverage == 0),
+        "unfamiliar": has_text & (decisions.familiarity < _UNFAMILIAR),
+    }
+    return {name: int(np.count_nonzero(flag)) for name, flag in flags.items()}
+
+
+def _are_too_many(unfamiliar: int, rows: int) -> bool:
+    """A large share, and more than chance would bring to a few rows (Chernoff's bound)."""
+    share = unfamiliar / max(rows, 1)
+    if share < _TOO_MANY_UNFAMILIAR:
+        return False
+    pairs = (share, _UNFAMILIAR), (1 - share, 1 - _UNFAMILIAR)
+    surprise = rows * sum(seen * math.log(seen / usual) for seen, usual in pairs if seen)
+    return surprise > -math.log(_CHANCE)
 
 
 def _decided(
-    model: TextModel, reader: Reader, pool: Threads
+    model: Model, source: Source, pool: Threads, probabilities: int
 ) -> Iterator[tuple[DataRows, Decisions]]:
-    """Only the texts go to the workers; the other columns wait here."""
+    """Only the model's inputs go to the workers; the other columns wait here."""
     waiting: deque[DataRows] = deque()
+    step = _MOST_PROBABILITIES_AT_ONCE // max(probabilities, 1)
 
-    def texts() -> Iterator[pa.Array]:
-        for batch in reader.batches("Predicting"):
-            waiting.append(batch)
-            yield batch.text
+    def inputs() -> Iterator[Any]:
+        for batch in source.reader.batches("Predicting"):
+            for at in range(0, len(batch.text), step):
+                rows = slice(at, at + step)
+                waiting.append(DataRows(batch.table[rows], batch.first_row + at, batch.text[rows]))
+                yield source.inputs(waiting[-1])
 
-    for decisions in pool.map(TextModel.decide, model, texts()):
+    decide = partial(Model.decide, probabilities=bool(probabilities))
+    for decisions in pool.map(decide, model, inputs()):
         yield waiting.popleft(), decisions

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from docterm.evaluation.metrics import ClassCounts
-
 if TYPE_CHECKING:
-    from docterm.evaluation.result import Evaluation
+    from docterm.evaluation.kinds.labelled import LabelledEvaluation
 
 TermsByClass: TypeAlias = Mapping[Any, Sequence[tuple[str, float]]]
 
@@ -32,19 +30,17 @@ class TermBar(NamedTuple):
     length: float  # as a share of the class's longest bar
 
 
-def class_figures(evaluation: Evaluation) -> list[ClassFigures]:
+def class_figures(evaluation: LabelledEvaluation) -> list[ClassFigures]:
     """Those with the most mistakes first, so that a long list can be cut at any point."""
-    counts = ClassCounts(evaluation.truth, evaluation.predicted)
+    counts = evaluation.counts
     columns = evaluation.classes, counts.support, counts.predicted, counts.hits, counts.f1
     figures = map(_figures, *(column.tolist() for column in columns))
     return sorted(figures, key=lambda each: (-each.misses - each.false_alarms, -each.support))
 
 
-def term_charts(
-    top_terms: TermsByClass, classes: list[ClassFigures]
-) -> list[tuple[Any, list[TermBar]]]:
-    """In the order of `classes`, then those that the model knows and the scored rows lack."""
-    labels = dict.fromkeys([*(each.label for each in classes), *top_terms])
+def term_charts(top_terms: TermsByClass, order: list[Any]) -> list[tuple[Any, list[TermBar]]]:
+    """The classes in `order`, then those that the model knows and the scored rows lack."""
+    labels = dict.fromkeys([*order, *top_terms])
     return [(label, _bars(top_terms[label])) for label in labels if label in top_terms]
 
 

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from docterm.report.charts import SHARES, Axis, Chart, whole_percent
 from docterm.runtime.arrays import Array
 
 _THRESHOLDS = (0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 _LEAST_STEP = 0.05  # a threshold is listed if it drops this share of the rows more than the last
 _FEWEST_ROWS = 10  # the accuracy of fewer is noise
 _CURVE_POINTS = 100
-_AXIS_STEPS = (1, 2, 5, 10, 20)  # in percentage points
-_MOST_AXIS_STEPS = 5
 
 
 class Cut(NamedTuple):
@@ -29,11 +28,7 @@ class Cut(NamedTuple):
 class TradeOff:
     curve: list[Cut]
     thresholds: list[Cut]  # round ones, from 0
-    ticks: list[float]  # on the accuracy axis, from the top
-
-    def depth(self, accuracy: float) -> float:
-        """How far down the chart an accuracy lies, from 0 to 1."""
-        return (1 - accuracy) / (1 - self.ticks[-1])
+    chart: Chart
 
 
 def trade_off(confidence: Array, is_right: Array) -> TradeOff | None:
@@ -58,10 +53,6 @@ def trade_off(confidence: Array, is_right: Array) -> TradeOff | None:
     first = min(max(_FEWEST_ROWS, len(falling) // _CURVE_POINTS), len(falling)) - 1
     places = np.linspace(first, len(falling) - 1, _CURVE_POINTS).round().astype(int)
     curve = sorted({*map(cut, set(falling[places].tolist())), *thresholds})
-    return TradeOff(curve, thresholds, _ticks(min(each.accuracy for each in curve)))
-
-
-def _ticks(lowest: float) -> list[float]:
-    span = max(100 * (1 - lowest), 1)
-    step = next(step for step in _AXIS_STEPS if span <= step * _MOST_AXIS_STEPS)
-    return [(100 - step * at) / 100 for at in range(math.ceil(span / step) + 1)]
+    accuracies = Axis.around(min(*(each.accuracy for each in curve), 0.95), 1, whole_percent)
+    points = [(each.kept, each.accuracy) for each in curve]
+    return TradeOff(curve, thresholds, Chart(SHARES, accuracies, points))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from docterm.evaluation.result import Evaluation
+    from docterm.evaluation.kinds.one_class import ClassEvaluation
 
 _MOST_IN_TABLE = 14
 _MOST_IN_MAP = 100
@@ -32,7 +32,7 @@ class Confusion:
     commonest: list[Cell]
 
 
-def confusion(evaluation: Evaluation) -> Confusion:
+def confusion(evaluation: ClassEvaluation) -> Confusion:
     labels, truth = evaluation.classes.tolist(), evaluation.truth.codes.tolist()
     counts = Counter(zip(truth, evaluation.predicted.codes.tolist(), strict=True))
     support = Counter(truth)

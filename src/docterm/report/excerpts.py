@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from markupsafe import Markup
 
-from docterm.classifier.explanation import Explanation, Word, highlighted
+from docterm.linear.explanation import Explanation, Word, highlighted
 
 if TYPE_CHECKING:
     from docterm.evaluation.result import Mistake
 
 _MOST_CHARACTERS = 600
+_MOST_COLUMNS = 8
 _CONTEXT = 60  # characters on each side of a heavy word
 _LONGEST_WORD = 40
 _GAP = " […] "
@@ -22,10 +23,25 @@ _GAP = " […] "
 class Excerpt(NamedTuple):
     html: Markup
     is_cut: bool
+    column: str | None = None  # named only where the row has several texts
 
 
-def excerpt(mistake: Mistake) -> Excerpt:
-    text, why = mistake.text, mistake.explanation
+def excerpts(mistake: Mistake) -> list[Excerpt]:
+    """One for each of the row's texts that is not blank."""
+    why = mistake.explanation
+    if why is None:
+        return [_excerpt(mistake.text, None)] if mistake.text.strip() else []
+    found = []
+    texts: dict[Any, str] = why.texts or {None: why.text}
+    for column, text in list(texts.items())[:_MOST_COLUMNS]:
+        if text.strip():
+            words = [replace(word, column=None) for word in why.words if word.column == column]
+            excerpt = _excerpt(text, replace(why, text=text, words=words, texts={}))
+            found.append(excerpt._replace(column=column if len(texts) > 1 else None))
+    return found
+
+
+def _excerpt(text: str, why: Explanation | None) -> Excerpt:
     is_cut = len(text) > _MOST_CHARACTERS
     if why is None or not why.words:
         pieces = [(text[:_MOST_CHARACTERS] + _GAP * is_cut, 0.0, 0.0)]

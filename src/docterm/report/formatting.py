@@ -1,10 +1,10 @@
 """How the templates write numbers and users' text."""
 
-import math
 from collections.abc import Callable
 
 from markupsafe import Markup
 
+from docterm.evaluation.figures import amount, capitalized, percent
 from docterm.runtime.text import printable
 
 
@@ -23,22 +23,6 @@ def listed(labels: object) -> list[object]:
     return labels if isinstance(labels, list) else [labels]
 
 
-def percent(share: float | None, digits: int = 1) -> str:
-    """Never rounds to none or all, which a reader would take literally."""
-    if share is None or math.isnan(share):
-        return "–"
-    step = 10 ** -(digits + 2)
-    if 0 < share < step:
-        return f"<{step:.{digits}%}"
-    if 1 - step < share < 1:
-        return f">{1 - step:.{digits}%}"
-    return f"{share:.{digits}%}"
-
-
-def points(difference: float) -> str:
-    return f"{100 * difference:+.1f}".replace("-", "−")
-
-
 def counted(count: int, one: str = "", many: str = "") -> str:
     """`counted(2, "row")` is "2 rows"."""
     noun = one if count == 1 or not one else many or f"{one}s"
@@ -46,10 +30,11 @@ def counted(count: int, one: str = "", many: str = "") -> str:
 
 
 def extent(share: float) -> str:
-    """A length or position in CSS or SVG."""
-    return f"{100 * share:.1f}%"
+    """A length or position in CSS or SVG. R² can be negative, or not a number."""
+    return f"{100 * share if share > 0 else 0:.1f}%"
 
 
 FILTERS: dict[str, Callable[..., object]] = {
-    write.__name__: write for write in (clipped, listed, percent, points, counted, extent)
+    write.__name__: write
+    for write in (clipped, listed, percent, amount, capitalized, counted, extent)
 }

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from docterm import __version__
+from docterm.evaluation.result import Evaluation
 from docterm.report import formatting
-from docterm.report.classes import TermsByClass, class_figures, term_charts
-from docterm.report.confidence import trade_off
-from docterm.report.confusion import confusion
-from docterm.report.excerpts import excerpt
+from docterm.report.classes import TermsByClass
+from docterm.report.sections import Contents, sections
 from docterm.storage.atomic import PathLike, atomic_write
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from docterm.evaluation.comparison import Comparison
-    from docterm.evaluation.result import Evaluation
+    from docterm.evaluation.encoder_trial import EncoderTrial
 
 
 def write_report(
@@ -29,9 +30,12 @@ def write_report(
     title: str = "",
     notes: Iterable[str] = (),
     comparison: Comparison | None = None,
+    curve: pa.Table | None = None,
+    encoder: EncoderTrial | None = None,
 ) -> None:
-    """Write the page that `render_report` gives. A failure leaves the old file whole."""
-    page = render_report(evaluation, top_terms, title=title, notes=notes, comparison=comparison)
+    """Write the page that `render_report` gives to `path`. A failure leaves the old file whole."""
+    more: dict[str, Any] = {"comparison": comparison, "curve": curve, "encoder": encoder}
+    page = render_report(evaluation, top_terms, title=title, notes=notes, **more)
     with atomic_write(path) as file:
         file.write(page.encode())
 
@@ -43,35 +47,43 @@ def render_report(
     title: str = "",
     notes: Iterable[str] = (),
     comparison: Comparison | None = None,
+    curve: pa.Table | None = None,
+    encoder: EncoderTrial | None = None,
 ) -> str:
     """The report's HTML. It quotes the data: labels, terms and the texts of some mistakes.
 
-    `top_terms` comes from a fitted model's `top_terms()`, and `comparison` from
-    `evaluation.compare()`. `notes` are remarks on the data, shown as plain text.
+    Parameters
+    ----------
+    evaluation : the result of `evaluate`
+    top_terms : a fitted model's `top_terms()`, optional
+    title : str
+    notes : remarks on the data, shown as plain text
+    comparison : the result of `evaluation.compare()`, optional
+    curve : the result of `learning_curve`, optional
+    encoder : what `docterm train --encoder` found, optional
     """
-    if not hasattr(evaluation, "mistakes"):
+    if not isinstance(evaluation, Evaluation):
         raise TypeError(
             f"A report needs the result of docterm.evaluate, not a {type(evaluation).__name__}."
         )
-    classes = class_figures(evaluation)
-    template = _environment().get_template("page.html")
-    return template.render(
-        title=str(title),
-        notes=[notes] if isinstance(notes, str) else list(notes),
-        evaluation=evaluation,
-        comparison=comparison,
-        classes=classes,
-        confusion=None if evaluation.is_multi_label else confusion(evaluation),
-        term_charts=term_charts(top_terms or {}, classes),
-        trade_off=trade_off(evaluation.confidence, evaluation.is_right),
-        mistakes=[(mistake, excerpt(mistake)) for mistake in evaluation.mistakes],
-        version=__version__,
+    return (
+        environment()
+        .get_template("page.html")
+        .render(
+            title=str(title),
+            notes=[notes] if isinstance(notes, str) else list(notes),
+            evaluation=evaluation,
+            score=evaluation.score,
+            comparison=comparison,
+            sections=list(sections(Contents(evaluation, top_terms or {}, curve, encoder))),
+            version=__version__,
+        )
     )
 
 
 @cache
-def _environment() -> Environment:
-    environment = Environment(
+def environment() -> Environment:
+    templates = Environment(
         loader=PackageLoader("docterm.report"),
         autoescape=True,
         finalize=formatting.shown,
@@ -79,5 +91,5 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(formatting.FILTERS)
-    return environment
+    templates.filters.update(formatting.FILTERS)
+    return templates

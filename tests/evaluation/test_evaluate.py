@@ -1,18 +1,22 @@
 import json
 import pickle
+import tracemalloc
+from enum import Enum
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from samples import topical_corpus
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from docterm import TextClassifier, TfidfVectorizer, evaluate
-from docterm.evaluation import protocol
-from docterm.evaluation.metrics import accuracy_interval
+from docterm.evaluation import splitting
+from docterm.evaluation.protocol import evaluate_fitted
 
 TEXTS, LABELS = topical_corpus(300)
 
@@ -37,22 +41,9 @@ def test_the_figures_agree_with_scikit_learns(result):
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["documents"] == 300
 
 
-def test_the_interval_is_wilsons_and_copies_do_not_narrow_it():
-    is_right = np.arange(100) < 80
-    assert accuracy_interval(is_right, np.arange(100)) == pytest.approx((0.7112, 0.8666), abs=1e-4)
-    doubled = accuracy_interval(np.tile(is_right, 2), np.tile(np.arange(100), 2))
-    assert doubled == pytest.approx((0.7112, 0.8666), abs=1e-4)
-
-
 def test_a_held_out_word_leaves_no_trace_in_its_folds_model():
-    texts, models = [*TEXTS[:-1], f"{TEXTS[-1]} zanzibar"], []
-
-    def fit(seen, labels):
-        models.append(TextClassifier().fit(seen, labels))
-        return models[-1]
-
-    fold = evaluate(texts, LABELS, fit).predictions["fold"][-1].as_py()
-    assert [b"zanzibar" in pickle.dumps(m) for m in models] == [f != fold for f in range(5)]
+    texts = [*TEXTS[:-1], f"{TEXTS[-1]} zanzibar"]
+    fold = evaluate(texts, LABELS).predictions["fold"][-1].as_py()
     changed = evaluate([*TEXTS[:-1], f"{TEXTS[-1]} timbuktu"], LABELS).predictions.to_pandas()[:-1]
     original = evaluate(texts, LABELS).predictions.to_pandas()[:-1]
     assert changed[changed.fold == fold].equals(original[original.fold == fold])
@@ -80,7 +71,7 @@ def test_near_copies_and_groups_share_a_fold():
 
 
 def test_large_data_gets_one_hold_out(monkeypatch):
-    monkeypatch.setattr(protocol, "MOST_ROWS_FOR_FOLDS", 100)
+    monkeypatch.setattr(splitting, "MOST_ROWS_FOR_FOLDS", 100)
     found = evaluate(TEXTS, LABELS)
     assert found.per_class["support"].to_pylist() == [20, 20, 20]
     assert found.documents == 300
@@ -142,3 +133,103 @@ def test_texts_that_fill_in_one_template_can_still_be_split():
     found = evaluate([f"{template} {text}" for text in TEXTS[::3] * 2], LABELS[::3] * 2)
     folds = found.predictions["fold"].to_pylist()
     assert (folds[:100], folds.count(0)) == (folds[100:], 40)
+
+
+def test_sharing_the_split_text_gives_what_fitting_each_fold_anew_does(result):
+    anew = evaluate(TEXTS, LABELS, lambda texts, labels: TextClassifier().fit(texts, labels))
+    assert np.mean(anew.predicted.codes == result.predicted.codes) > 0.98
+
+
+def test_a_subclass_is_asked_for_its_own_predictions():
+    class Contrary(TextClassifier):
+        def predict(self, X):
+            return np.array(["class 2"] * len(X))
+
+    assert evaluate(TEXTS, LABELS, Contrary()).accuracy == pytest.approx(1 / 3)
+    fitted = Contrary().fit(TEXTS, LABELS)
+    assert evaluate_fitted(fitted, TEXTS, LABELS).accuracy == pytest.approx(1 / 3)
+
+
+def test_the_empty_set_can_be_the_majority():
+    labels = [[] if row % 5 < 2 else [label] for row, label in enumerate(LABELS)]
+    assert evaluate(TEXTS, labels).majority_accuracy == 0.4
+
+
+@pytest.mark.parametrize("form", [np.array, np.ndarray.tolist, pd.DataFrame])
+@pytest.mark.parametrize("own", [False, True])
+def test_random_indicator_labels_score_at_chance(form, own):
+    matrix = np.eye(3, dtype=int)[np.random.default_rng(0).integers(3, size=300)]
+    pipeline = make_pipeline(TfidfVectorizer(), OneVsRestClassifier(LogisticRegression(C=100)))
+    found = evaluate(TEXTS, form(matrix), pipeline if own else None)
+    assert (found.is_multi_label, found.classes.tolist()) == (True, [0, 1, 2])
+    assert found.per_class["support"].to_pylist() == matrix.sum(0).tolist()
+    assert 0.05 < found.accuracy < 0.45
+
+
+def test_a_pipelines_columns_keep_the_names_of_a_frame_of_labels():
+    frame = pd.get_dummies(pd.Series(LABELS)).set_axis(["z", "a", "m"], axis=1)
+    pipeline = make_pipeline(TfidfVectorizer(), OneVsRestClassifier(LogisticRegression(C=100)))
+    found = evaluate(TEXTS, frame, pipeline)
+    assert found.classes.tolist() == ["z", "a", "m"]
+    assert found.micro_f1 > 0.6
+
+
+class Size(str, Enum):  # noqa: UP042 (the form that users have)
+    SMALL, MEDIUM, LARGE = "small", "medium", "large"
+
+
+@pytest.mark.parametrize("names", [["Mb", "MB", "kB"], list(Size), ["a\ud800", "a\ud801", "b"]])
+def test_awkward_labels_survive_in_every_result(names):
+    labels = [names[int(label[-1])] for label in LABELS]
+    found = evaluate(TEXTS, labels)
+    assert len(set(found.per_class["label"].to_pylist())) == 3
+    assert found.compare(found.predictions).difference == 0
+    assert found.compare({"row": range(300), "prediction": labels}).other_accuracy == 1
+    json.dumps(found.to_dict()).encode()
+    (repr(found) + found._repr_html_()).encode()
+
+
+def test_compare_takes_a_polars_frame(result):
+    assert result.compare(pl.from_arrow(result.predictions)).p_value == 1
+
+
+def test_five_rows_against_none_could_be_chance(result):
+    table = result.predictions.to_pandas()
+    table.loc[np.flatnonzero(result.is_right)[:5], "prediction"] = "other"
+    gap = result.compare(table)
+    assert (gap.p_value, gap.is_real) == (pytest.approx(0.0625), False)
+
+
+def test_a_huge_mistake_is_explained_in_bounded_memory():
+    huge = "t0w1 t0w2 t0w3 " * 150_000
+    model = TextClassifier().fit(TEXTS, LABELS)
+    tracemalloc.start()
+    [mistake] = evaluate_fitted(model, [huge], ["class 1"]).mistakes
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (mistake.text, mistake.explanation.label) == (huge, "class 0")
+    assert len(mistake.explanation.words) < 20_000
+    assert peak < 200 * len(huge)
+
+
+def test_a_fitted_model_estimates_its_overlap():
+    model = TextClassifier().fit(TEXTS, LABELS)
+    fresh, truth = topical_corpus(90, seed=1)
+    found = evaluate_fitted(model, fresh + TEXTS[::3], truth + LABELS[::3])
+    assert found.duplicates.estimated_overlap == pytest.approx(100, abs=30)
+    assert "overlap" in repr(found)
+    assert "overlap" not in repr(evaluate_fitted(model, fresh, truth))
+
+
+def test_classes_that_are_ratings_get_their_mean_absolute_error(result):
+    found = evaluate(TEXTS, [{"0": "1", "1": "2", "2": "10"}[label[-1]] for label in LABELS])
+    pair = (np.array(found.predictions[name].to_pylist(), int) for name in ("label", "prediction"))
+    assert found.mae == pytest.approx(metrics.mean_absolute_error(*pair))
+    assert result.mae is None
+
+
+def test_a_result_is_displayed_and_pickled(result):
+    assert f"{result.accuracy:.1%}" in result._repr_html_()
+    assert pickle.loads(pickle.dumps(result)).to_dict() == result.to_dict()
+    with pytest.raises(AttributeError, match=r"no 'r2'.*accuracy"):
+        _ = result.r2

@@ -1,0 +1,102 @@
+"""What each column of a table adds, and whether one gives the answer away."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from docterm.batches.containers import as_list
+from docterm.blocks.cells import NotANumberError, name_of, read_numbers
+from docterm.blocks.inputs import Inputs
+from docterm.evaluation.examples import Examples
+from docterm.evaluation.kinds.base import Answers, Kind, samples
+from docterm.evaluation.result import ColumnEffect, Evaluation
+from docterm.evaluation.splitting import Split
+from docterm.linear.model import Model
+from docterm.runtime.arrays import Array
+
+_GIVES_AWAY = 0.85  # of the way from the baseline to a perfect score, by copying a neighbour
+_FEWEST_ROWS, _MOST_ROWS = 30, 20_000
+_SORTED_CHARACTERS = 64
+
+
+def answers_without_each(
+    kind: Kind, model: Model, inputs: Inputs, rows: Array
+) -> Iterator[tuple[Array, dict[str | None, Answers]]]:
+    """Parts of `rows`, answered with each column's part of the scores held at its mean.
+
+    Under `None` are the answers with every column.
+    """
+    if len(model.columns) < 2:
+        return
+    width = model.target.outputs * (len(model.columns) + 2)
+    for places in samples(len(rows), width):
+        part = inputs.take(places)
+        scores = model.scores(part)
+        answers: dict[str | None, Answers] = {None: kind.of_scores(model, scores)}
+        for name, own in model.scores_by_column(part).items():
+            answers[name] = kind.of_scores(model, scores - own + own.mean(0))
+        yield rows[places], answers
+
+
+def column_effects(
+    kind: Kind,
+    examples: Examples,
+    split: Split,
+    parts: Sequence[tuple[Array, dict[str | None, Answers]]],
+) -> list[ColumnEffect]:
+    if len(examples.inputs.columns) < 2:
+        return []
+
+    def outcome(name: str | None) -> Evaluation:
+        answers = [each[name] for _, each in parts]
+        return kind.scored(examples.truth, split.groups, [rows for rows, _ in parts], answers)
+
+    whole = outcome(None) if parts else None
+    revealing = _revealing(kind, examples, split.copies)
+    return [
+        ColumnEffect(str(name), whole.gap_to(outcome(name)) if whole else None, name in revealing)
+        for name in examples.inputs.columns
+    ]
+
+
+def _revealing(kind: Kind, examples: Examples, copies: Array) -> list[Any]:
+    """The columns in which the row with the nearest value nearly always has the right answer.
+
+    This needs no model, so it also finds what a pipeline of the user's could exploit. The
+    longest column is the text, which is meant to tell the answer.
+    """
+    firsts = np.unique(copies, return_index=True)[1]
+    if len(firsts) < _FEWEST_ROWS:
+        return []
+    random = np.random.default_rng(0)
+    rows = random.permutation(firsts)[:_MOST_ROWS]
+    truth, places = examples.truth.take(rows), np.arange(len(rows))
+    columns = {name: as_list(cells) for name, cells in examples.inputs.take(rows).columns.items()}
+    text = max(columns, key=lambda name: sum(len(c) for c in columns[name] if isinstance(c, str)))
+    found = []
+    for name in columns.keys() - {text}:
+        guesses = kind.of_guesses(truth.take(_neighbours(columns[name])))
+        if kind.scored(truth, places, [places], [guesses]).score.skill >= _GIVES_AWAY:
+            found.append(name)
+    return found
+
+
+def _neighbours(cells: list[Any]) -> Array:
+    """For each row, the one before it in sorted order, or after it if it is its value's first."""
+    values = np.unique(_sort_keys(cells), return_inverse=True)[1]
+    order = np.argsort(values, kind="stable")
+    is_first = np.diff(values[order], prepend=-1) > 0
+    places = np.arange(len(order)) + np.where(is_first, 1, -1)
+    places[-1] = len(order) - 2
+    return np.asarray(order[places][order.argsort()])
+
+
+def _sort_keys(cells: list[Any]) -> Array:
+    try:
+        return read_numbers(cells, "The cell")
+    except (NotANumberError, TypeError):
+        clipped = (c[:_SORTED_CHARACTERS] if isinstance(c, str) else c for c in cells)
+        return np.array(list(map(name_of, clipped)), object)

@@ -1,0 +1,1 @@
+"""One file for each kind of target: how its answers are read, scored, printed and reported."""

@@ -1,0 +1,130 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import topical_corpus
+
+import docterm
+from docterm.linear.training import Trainer
+
+
+@pytest.fixture(autouse=True)
+def sales(folder):
+    texts, topics = topical_corpus(240, noise=0.6)
+    random = np.random.default_rng(0)
+    size = random.integers(1, 9, 240)
+    price = random.normal([1000 * int(topic[-1]) + 500 for topic in topics] + 200 * size, 50)
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.permutation(240), "D")
+    frame = pd.DataFrame({"note": texts, "topic": topics, "size": size, "day": days})
+    frame = frame.assign(price=price.round(2), flag=np.where(frame.index < 30, "yes", "no"))
+    written = frame.assign(price=frame.price.map("${:,.2f}".format), day=days.strftime("%d/%m/%Y"))
+    written.to_csv("sales.csv", index=False)
+    return frame
+
+
+def test_a_number_from_training_to_explaining(cli, sales):
+    line = "train sales.csv --target price --with size -o price.docterm --report price.html"
+    found = cli(f"{line} --json").json
+    expected = docterm.evaluate(sales[["note", "size"]], sales.price)
+    assert (found["r2"], found["mae"]) == pytest.approx((expected.r2, expected.mae))
+    assert list(found["top_terms"]) == ["higher", "lower"]
+    assert all(
+        f'id="{n}"' in Path("price.html").read_text() for n in ("scatter", "curve", "columns")
+    )
+    assert all(words in cli(line).out for words in ("R²", "MAE", "it adds", "last doubling"))
+
+    sales[["size", "note"]].rename(columns=str.title).to_parquet("new.parquet")
+    rows = pd.DataFrame(cli("predict price.docterm new.parquet --text Note --json").json)
+    assert rows.prediction.tolist() == pytest.approx(docterm.load("price.docterm").predict(sales))
+    assert ((rows.low < rows.prediction) & (rows.prediction < rows.high)).all()
+    assert cli("evaluate price.docterm sales.csv --json").json["r2"] > found["r2"]
+
+    [why] = cli("explain price.docterm sales.csv --limit 1 --json").json
+    parts = [part["weight"] for part in why["words"] + why["cells"]]
+    assert why["bias"] + sum(parts) == pytest.approx(rows.prediction[0], rel=1e-4)
+    assert "size" in cli("explain price.docterm sales.csv --limit 1").out
+    assert "count as empty" in cli("explain price.docterm t0w1").err
+    assert "'size'" in cli("predict price.docterm new_tickets.csv --text text", status=1).err
+    assert "is for classes" in cli("predict price.docterm sales.csv --probabilities", status=1).err
+
+
+def test_models_of_tables_from_python_read_their_columns(cli, sales):
+    model = docterm.TextRegressor().fit(sales[["size", "note"]], sales.price)
+    model.save("python.docterm")
+    rows = cli("predict python.docterm sales.csv --json").json
+    assert [row["prediction"] for row in rows] == pytest.approx(model.predict(sales))
+    assert cli("evaluate python.docterm sales.csv --target price --json").json["r2"] > 0.8
+
+
+def test_a_blank_target_is_skipped_and_a_word_is_named_with_its_row(cli, sales):
+    sales.assign(price=sales.price.mask(sales.index < 9)).to_csv("gaps.csv", index=False)
+    assert cli("train gaps.csv --target price --json").json["skipped"] == 9
+    prices = sales.price.astype(object).mask(sales.index < 9).mask(sales.index == 17, "ask")
+    sales.assign(price=prices).to_csv("word.csv", index=False)
+    assert "row 17 is 'ask'" in cli("train word.csv --target price", status=1).err
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--label price", "--target"),
+        ("--label topic --with topic", "both the label and an input"),
+        ("--target price --threshold 0.3", "is for classes"),
+        ("--label topic --time day --group size", "each decide the split"),
+        ("--label topic --class-weight even", "balanced"),
+    ],
+)
+def test_options_that_cannot_be_meant(cli, options, message):
+    assert message in cli(f"train sales.csv {options}", status=1).err
+
+
+def test_a_column_that_gives_the_label_away(cli, sales):
+    sales.assign(desk=sales.topic.str[-1] + "b").to_csv("leak.csv", index=False)
+    out = cli("train leak.csv --label topic --with size,desk --with flag").out
+    assert out.count("gives the answer away") == out.count("'desk' gives the answer away") == 1
+
+
+def test_the_latest_rows_are_scored(cli, sales):
+    cli("train sales.csv --label topic --time day --predictions held.csv")
+    assert set(pd.read_csv("held.csv").row) == set(sales.day.nlargest(48).index)
+
+
+def test_a_rare_class_and_its_threshold(cli):
+    assert cli("train sales.csv --label flag").out.startswith("Precision")
+    low, high = (
+        cli(f"train sales.csv --label flag --threshold {p} -o flag.docterm --json").json
+        for p in (0.05, 0.6)
+    )
+    assert low["recall"] > high["recall"]
+    assert docterm.load("flag.docterm").threshold == high["threshold"] == 0.6
+    rows = pd.DataFrame(cli("predict flag.docterm sales.csv --probabilities --json").json)
+    assert (rows.probability_no + rows.probability_yes).tolist() == pytest.approx([1] * 240)
+    assert ((rows.probability_yes >= 0.6) == (rows.prediction == "yes")).all()
+    cli("train sales.csv --label flag --class-weight balanced -o flag.docterm")
+    assert docterm.load("flag.docterm").class_weight == "balanced"
+
+
+def test_suspects_are_written_with_their_texts(cli, sales):
+    sales.loc[[0, 1], "topic"], sales.loc[200, "topic"] = None, "class 0"
+    sales.to_csv("wrong.csv", index=False)
+    cli("train wrong.csv --label topic --suspects suspects.csv")
+    found = pd.read_csv("suspects.csv")
+    assert len(found) == 238
+    assert found.iloc[0, :4].tolist() == [200, sales.note[200], "class 0", "class 2"]
+
+
+def test_a_rival_is_checked_before_any_training(cli, monkeypatch):
+    monkeypatch.setattr(Trainer, "__init__", lambda *_: pytest.fail("it trained"))
+    Path("few.csv").write_text("row,prediction\n0,billing\n")
+    assert "121 of the 122" in cli("train tickets.csv --against few.csv", status=1).err
+    assert "need `row`" in cli("train tickets.csv --against sales.csv", status=1).err
+
+
+def test_a_file_unlike_the_training_data_is_called_so(cli):
+    assert "unlike the training data" in cli("predict model.docterm sales.csv").err
+    assert "unlike" not in cli("predict model.docterm new_tickets.csv").err
+
+
+def test_evaluate_says_that_it_was_trained_on_the_rows(cli):
+    assert "overlap with the texts" in cli("evaluate model.docterm tickets.csv").out

@@ -116,10 +116,10 @@ class Dataset:
             raise columns.error(
                 f"{min(both)!r} cannot be both the text and the label. The columns are"
             )
-        self._labels = self._labels or self._find_label(labels, kept)
+        self._labels = {} if labels == "ignored" else self._labels or self._find_label(labels, kept)
         self.label_columns = list(self._labels)
         self.label_column = columns.label_name(self._labels)
-        if self._labels and labels != "ignored":
+        if self._labels:
             columns.check_verdicts(self.label_columns, is_chosen=label is not None)
         for file in data.files:
             if file.schema.names and not set(self.text_columns) & set(file.schema.names):
@@ -131,7 +131,6 @@ class Dataset:
         if labels != "ignored":
             taken += f" Label: {self.label_column!r}." if self.label_column else " No label."
         self.notes.add(taken, warn=False)
-        self._wants_labels = labels != "ignored"
 
     def column_named(self, choice: ColumnChoice) -> str:
         """Resolve a name, or a position from 1."""
@@ -156,12 +155,12 @@ class Dataset:
         if sum(text.nbytes for text in texts) >= 2**31:  # past the reach of 32-bit offsets
             texts = [text.cast(pa.large_string()) for text in texts]
         table = pa.concat_tables(batch.table for batch in batches)
-        label = self._label(table) if self._labels and self._wants_labels else None
+        label = self._label(table) if self._labels else None
         return DataRows(table, 0, pa.concat_arrays(texts), label)
 
     def _label(self, table: pa.Table) -> pa.Array:
         columns = {shown: table[name] for name, shown in self._labels.items()}
-        if len(columns) > 1:
+        if len(columns) > 1 or list(columns) != self.label_columns:
             self._columns.check_flags(table.select(self.label_columns))
             label = joined_labels(columns)
         else:
@@ -176,8 +175,8 @@ class Dataset:
         found = self._columns.label_candidates(self.text_columns, kept)
         if len(found) == 1:
             return self._columns.label_named(found)
-        if found and need != "ignored":
-            either = " or ".join(map(repr, found))
+        if found:
+            either = " or ".join(map(repr, found[:10]))
             raise self._columns.error(f"the label could be {either}", "label")
         if need == "required":
             raise self._columns.error("found no label column", "label")

@@ -12,12 +12,13 @@ from docterm.runtime import limits
 
 _DETECTED_BYTES = 200_000
 _WESTERN = "windows-1252"
+_PUNCTUATION = "\xa0©®°–—‘’“”•…€£§«»".encode(_WESTERN)  # much the same in all of Windows' pages
 # Those that programs still write. The rest only win by chance, on a few accents.
 _ENCODINGS = [
-    *(f"cp{page}" for page in (*range(1250, 1258), 850, 866, 874, 932, 949)),
+    *(f"cp{page}" for page in (*range(1250, 1258), 850, 852, 866, 874, 932, 949)),
     *(f"iso8859-{part}" for part in (2, 5, 7)),
     *(f"utf-{form}" for form in ("8", "16", "16-le", "16-be", "32", "32-le", "32-be")),
-    *("big5", "euc-jp", "gb18030", "koi8-r", "koi8-u", "mac-roman"),
+    *("big5", "euc-jp", "gb18030", "koi8-r", "koi8-u", "mac-cyrillic", "mac-roman"),
 ]
 
 
@@ -132,4 +133,6 @@ def _detect(data: bytes, is_all: bool) -> str:
         return _WESTERN
     rivals = (name for name in scores if scores[name] > 0.97 * scores[best])
     is_sure = scores[best] >= 0.15 and all(data.decode(n, "replace") == text for n in rivals)
-    return best if is_sure else "utf-8"
+    if is_sure:
+        return best
+    return _WESTERN if data.translate(None, _PUNCTUATION).isascii() else "utf-8"

@@ -75,6 +75,9 @@ class _Table:
         elif not self._is_spilling and (len(longer) == len(body) or not is_shifted):
             named = min(self._width, max([named, *map(_used_width, longer)]))
         self._named = named
+        # A text seldom has a tab on each line, least of all in a file that quotes nothing else.
+        is_tabbed = dialect.separator == "\t"
+        self._most_lines_by_chance = 1 + dialect.is_quoted_in(head[:100_000]) if is_tabbed else 20
         self._known: list[set[str]] = []
         origins = layout.origins(named)
         self.schema = pa.schema(o._replace(is_delimited=True).field(pa.string()) for o in origins)
@@ -220,7 +223,7 @@ class _Table:
             return False
         if 2 * str(self._dialect.quote) in text:  # only a writer that quotes doubles its quotes
             return False
-        if len(lines) > (2 if separator == "\t" else 20):
+        if len(lines) > self._most_lines_by_chance:
             return True
         # Commas are common in text, so another column must confirm it.
         self._known = self._known or [set(column_cells(self._body, n)) for n in range(self._width)]

@@ -24,7 +24,7 @@ _QUOTINGS = {
     STANDARD: (r"(?:[^{q}]++|{q}{q})*+", r"(?!{q})[^{s}\r\n]*+"),
     BACKSLASHES: (r"(?:[^{q}\\]++|\\[\s\S])*+", r"(?!{q})(?:[^{s}\r\n\\]++|\\{s}?)*+"),
     "stray quotes": (r"(?:[^{q}\r\n]++|{q}{q})*+", r"[^{s}\r\n]*+"),
-    "inner quotes not doubled": (r"[^\r\n]*?", r"[^{s}\r\n]*+"),
+    "inner quotes not doubled": (r"[^\r\n]*?", r"(?!{q})[^{s}\r\n]*+"),
 }
 
 
@@ -62,6 +62,10 @@ class Dialect:
     def runs_on(self, text: str, start: int) -> bool:
         """Whether the row at `start` has a quoted cell that is still open where `text` ends."""
         return self.quote is not None and bool(self._open_row.match(text, start))
+
+    def is_quoted_in(self, text: str) -> bool:
+        """Whether some cell is quoted within one line, as a writer that quotes would leave it."""
+        return bool(self._pattern(r"(?m)(^|{s}){q}[^{q}\n]*+{q}({q}|{s}|\r|$)").search(text))
 
     def sample(self, text: str, count: int, at_least: int) -> list[Reading]:
         """The first rows, each in its likeliest reading. Fewer long rows are enough."""

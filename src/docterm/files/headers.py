@@ -77,53 +77,68 @@ def _first_full_row(rows: Sequence[Row], given: Collection[str]) -> int:
     filled = list(filter(count_filled, rows))
     width, usual = median_high(map(len, filled)), median_high(map(count_filled, filled))
 
+    is_padded = 2 * sum(map(_is_split_prose, filled)) > len(filled)
+
     def is_full(row: Row) -> bool:
+        if len(row) < min(2, width) or has_known_names(row, given):
+            return len(row) >= min(2, width)
         count = count_filled(row)
-        if has_known_names(row, given) and len(row) >= min(2, width):
-            return True
         is_detail = count == 2 and [cell.strip()[-1:] for cell in row[:2]].count(":") == 1
         count += bool(count and not row[0] and all(row[1:]))  # an index has no name
-        return len(row) >= min(2, width) and 4 * count >= 3 * usual and not is_detail
+        return 4 * count >= 3 * usual and not is_detail and (is_padded or not _is_split_prose(row))
 
     tops = [index for index, row in enumerate(rows[:_MOST_TITLE_ROWS]) if is_full(row)]
     if not tops:
         return rows.index(filled[0])
-    # Details of an export may fill their rows too, but an empty row parts them from the table.
-    parted = (index for index in tops[:10] if index == tops[0] or not count_filled(rows[index - 1]))
-    return next((index for index in parted if has_known_names(rows[index], given)), tops[0])
+    # Details of an export may fill their rows too. Known names begin the table below them, if an
+    # empty row parts the two, or if the details could be no header.
+    for index in tops[:10]:
+        if has_known_names(rows[index], given) and (
+            index == tops[0]
+            or not count_filled(rows[index - 1])
+            or (
+                all(map(exact_role, rows[index]))
+                and sum(_votes(rows[tops[0]], rows[index + 1 :], given)) < 0
+            )
+        ):
+            return index
+    return tops[0]
+
+
+def _is_split_prose(row: Row) -> bool:
+    return len(row) > 1 and row[1].startswith(" ")
 
 
 def _votes(row: Row, below: Sequence[Row], given: Collection[str]) -> list[int]:
     """Each cell's evidence that the row is a header (above 0) or data (below 0)."""
     if len(row) > 1 and row == [str(number) for number in range(len(row))]:
         return [1]  # as pandas writes a frame with no names
-    below, votes = [other for other in below if other != row], []
+    below, votes, has_numbers = [other for other in below if other != row], [], False
     for position, cell in enumerate(map(str.strip, row[:100])):
         others = column_cells(below, position)
+        counts = Counter(others)
         if not cell:
             continue
-        if name_key(cell) in ("text", *given) and others.count(cell) < 2:
+        if name_key(cell) in ("text", *given) and counts[cell] < 2:
             votes.append(10)
-        elif cell.casefold() in map(str.casefold, others) and not (
-            role(cell) and cell not in others
-        ):
+        elif NUMBER_OR_DATE.fullmatch(cell) and cell not in counts:
+            has_numbers = True  # counted once, since years and items are headings too
+        elif cell in counts or (not role(cell) and _shape(cell) in map(_shape, counts)):
             votes.append(-2)
-        elif NUMBER_OR_DATE.fullmatch(cell) or _shape(cell) in map(_shape, others):
-            votes.append(-1)
         elif others and all(map(NUMBER_OR_DATE.fullmatch, others)):
             votes.append(2)
-        elif 2 * len(counts := Counter(others)) <= len(others) > 0:
+        elif others and 2 * len(counts) <= len(others):
             # A value that is new to a column of few values. Rare ones make that less telling.
             votes.append(1 + (min(counts.values()) > 1) + bool(role(cell)))
         elif _is_text(cell, others):
             votes.append(-1)
         else:
-            votes.append(int(role(cell) is not None))
-    return votes
+            votes.append(bool(role(cell)) + bool(exact_role(cell)))
+    return [*votes, -has_numbers]
 
 
 def _shape(cell: str) -> str:
-    return re.sub(r"\d+", "0", cell) if len(cell) < 200 else cell
+    return re.sub(r"\d+", "0", cell.casefold()) if len(cell) < 200 else cell
 
 
 def _is_text(cell: str, others: Sequence[str]) -> bool:
@@ -137,9 +152,11 @@ def _headed(rows: Sequence[Row], top: int, source: Source) -> Layout:
     """Qualtrics repeats its header with the questions spelled out, and again with its own ids."""
     extra = 0
     for count, row in enumerate(rows[top + 1 : top + 3], 1):
-        pairs = zip(row, rows[top], strict=False)
-        repeats = sum(bool(name) and cell.replace(" ", "") == name for cell, name in pairs)
-        if row[0].startswith('{"ImportId"') or (count == 1 and repeats > 1):
+        first, name = (each[0].replace(" ", "").casefold() for each in (row, rows[top]))
+        is_spelled_out = (
+            first == name and row[0].count(" ") > rows[top][0].count(" ") and bool(name)
+        )
+        if first.startswith(('{"importid"', "responseid")) or (is_spelled_out and count == 1):
             extra = count
     if extra:
         source.note(f"skipped {extra} more header row(s).")

@@ -139,7 +139,7 @@ def _has_nulls(table: pa.Table) -> bool:
 def _parse_lines(block: Block, source: Source) -> list[Any]:
     try:
         records: list[Any] = _STRICT.decode_lines(block.data)
-    except (ValueError, RecursionError):
+    except (msgspec.DecodeError, ValueError, RecursionError):
         lines = enumerate(block.data.splitlines(), block.first_line)
         texts = ((number, line.decode().lstrip("\ufeff")) for number, line in lines)
         records = [_parse(text, source, number) for number, text in texts if text.strip()]
@@ -150,7 +150,7 @@ def _parse(text: str, source: Source, first_line: int) -> Any:
     try:
         try:
             return _STRICT.decode(text)
-        except ValueError:
+        except (msgspec.DecodeError, ValueError):
             whole = _HALF_PAIR.sub(lambda escape: escape[1] or "\ufffd", text)
             if whole != text:
                 source.note("read half of a surrogate pair as U+FFFD.")

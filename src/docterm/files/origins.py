@@ -28,7 +28,7 @@ class Origin(NamedTuple):
     kinds: frozenset[str] = frozenset()  # the types of its JSON values
 
     def field(self, kind: pa.DataType) -> pa.Field:
-        return pa.field(self.name, kind, metadata={_KEY: msgspec.json.encode(self, order="sorted")})
+        return pa.field(self.name, kind, metadata={_KEY: msgspec.json.encode(self)})
 
 
 def origin(field: pa.Field) -> Origin:

@@ -1,6 +1,7 @@
 """Choose the text and label columns, by name first and by contents where names say nothing."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,7 +27,7 @@ _CLASS_NUMBER = re.compile(r"[-+]?\d{1,4}(\.0)?")
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}.*|.*\d:\d\d.*|.*\d,? \w{3,9},? \d{4}")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Column:
     name: str
     cells: pa.ChunkedArray
@@ -50,9 +51,9 @@ class _Column:
     def length(self) -> float:
         return fmean(map(len, self.values)) if self.values else 0
 
-    @property
+    @cached_property
     def repeats(self) -> bool:
-        count, distinct = len(self.values), len(set(map(name_key, self.values)))
+        count, distinct = len(self.values), len(set(map(name_key, set(self.values))))
         # The fewer the rows, the fewer the repeats that many classes can show.
         return distinct < count * (1 if count < 20 else 0.9 if count < 200 else 0.6)
 
@@ -81,7 +82,7 @@ class _Column:
             return False
         if self.mostly(NUMBER_OR_DATE) and not self.mostly(_CLASS_NUMBER):
             return False
-        is_split = set(map(name_key, self.values)) <= _SPLITS
+        is_split = set(map(name_key, set(self.values))) <= _SPLITS
         return not is_split and (self.has_lists or self.length <= 50)
 
 
@@ -92,12 +93,15 @@ class Columns:
         self._file_name, self._is_whole, self._request = file_name, is_whole, request
         self._all = list(map(_Column, sample.column_names, sample.columns))
         # Columns that share a heading or a JSON key, each with its name within that family.
-        families: dict[str, dict[str, str]] = {}
-        for field in sample.schema:
-            keys, heading = origin(field).keys, (origin(field).heading or "").strip()
-            if parent := ".".join(keys[:-1]) or heading:
-                families.setdefault(parent, {})[field.name] = keys[-1] if keys else field.name
-        self._families = {name: found for name, found in families.items() if len(found) > 1}
+        self._families: dict[str, dict[str, str]] = {}
+        origins = list(map(origin, sample.schema))
+        headings = Counter((known.heading or "").strip() for known in origins)
+        for name, known in zip(sample.column_names, origins, strict=True):
+            heading = (known.heading or "").strip()
+            if known.keys[1:]:
+                self._families.setdefault(".".join(known.keys[:-1]), {})[name] = known.keys[-1]
+            elif heading and headings[heading] > 1:
+                self._families.setdefault(heading, {})[name] = name
 
     def named(self, choice: ColumnChoice) -> str:
         if (name := self._find(choice)) is None:
@@ -199,7 +203,7 @@ class Columns:
                 return [name]
         possible = [column for column in columns if column.could_be_label]
         repeating = [column for column in possible if column.repeats or column.has_lists]
-        named = [c for c in possible if c in repeating or len(c.values) < 20]
+        named = [c for c in possible if c.repeats or c.has_lists or len(c.values) < 20]
         has_names = not all(re.fullmatch(r"column_\d+", name) for name in text)
         claims = (
             [c for c in columns if exact_role(c.name) is Role.LABEL and c.values],

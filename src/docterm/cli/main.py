@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from typing import TextIO
+from typing import Any, TextIO
 
 from docterm.runtime.text import printable
 
@@ -78,11 +78,16 @@ def _reopened(stream: TextIO) -> TextIO:
 
 def _hide_pandas_from_arrow() -> None:
     """PyArrow imports pandas if it can, which takes longer than most commands. It looks once."""
-    if "pandas" not in sys.modules:
-        sys.modules["pandas"] = None  # type: ignore[assignment]
-        try:
-            import pyarrow
+    sys.meta_path.insert(0, finder := _WithoutPandas())
+    try:
+        import pyarrow
 
-            pyarrow.array([])
-        finally:
-            del sys.modules["pandas"]
+        pyarrow.array([])
+    finally:
+        sys.meta_path.remove(finder)
+
+
+class _WithoutPandas:
+    def find_spec(self, name: str, *_: Any) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("PyArrow has no use for pandas here.", name=name)

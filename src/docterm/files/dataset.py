@@ -116,10 +116,12 @@ class Dataset:
             raise columns.error(
                 f"{min(both)!r} cannot be both the text and the label. The columns are"
             )
-        self._labels = {} if labels == "ignored" else self._labels or self._find_label(labels, kept)
+        self._wants_labels = labels != "ignored"
+        if self._wants_labels and not self._labels:
+            self._labels = self._find_label(labels, kept)
         self.label_columns = list(self._labels)
         self.label_column = columns.label_name(self._labels)
-        if self._labels:
+        if self._labels and self._wants_labels:
             columns.check_verdicts(self.label_columns, is_chosen=label is not None)
         for file in data.files:
             if file.schema.names and not set(self.text_columns) & set(file.schema.names):
@@ -128,7 +130,7 @@ class Dataset:
                     "text in other files. Give the files the same columns, or leave this one out."
                 )
         taken = f"Text: {' + '.join(map(repr, self.text_columns))}."
-        if labels != "ignored":
+        if self._wants_labels:
             taken += f" Label: {self.label_column!r}." if self.label_column else " No label."
         self.notes.add(taken, warn=False)
 
@@ -155,7 +157,7 @@ class Dataset:
         if sum(text.nbytes for text in texts) >= 2**31:  # past the reach of 32-bit offsets
             texts = [text.cast(pa.large_string()) for text in texts]
         table = pa.concat_tables(batch.table for batch in batches)
-        label = self._label(table) if self._labels else None
+        label = self._label(table) if self._labels and self._wants_labels else None
         return DataRows(table, 0, pa.concat_arrays(texts), label)
 
     def _label(self, table: pa.Table) -> pa.Array:

@@ -69,7 +69,7 @@ def show_hits(hits: Sequence["Hit"]) -> None:
     for number, (query, own) in enumerate(groupby(hits, lambda hit: hit.query)):
         screen.print("\n" * bool(number) + printable(query), style="bold")
         for hit in own:
-            where = printable(file) if (file := getattr(hit, "file", None)) else f"row {hit.row}"
+            where = printable(hit.file) if hit.file else f"row {hit.row}"
             place = Text(f"{hit.rank:>3}. {where}, score {hit.score:.2f}", "dim")
             screen.print(place)
             if hit.snippet:

@@ -2,7 +2,7 @@
 
 from docterm import __version__
 from docterm.discovery.topics import Topics
-from docterm.report.page import _environment
+from docterm.report.page import environment
 from docterm.storage.atomic import PathLike, atomic_write
 
 
@@ -29,7 +29,7 @@ def render_topics_report(topics: Topics, title: str = "") -> str:
             f"This report needs the result of docterm.topics, not a {type(topics).__name__}."
         )
     described = zip(topics.names, topics.table.to_pylist(), strict=True)
-    template = _environment().get_template("topics.html")
+    template = environment().get_template("topics.html")
     return template.render(
         title=str(title),
         topics=[{"name": name, **row} for name, row in described],

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 import docterm
 from benchmarks.harness import Run, duration, header, ratio, row
+from docterm.files.writers import table_writer
 
 _SMALL_ROWS = 100
 _QUERY = "the best of the year"
@@ -78,6 +79,36 @@ def main(run: Run) -> None:
             _time_commands(run, folder, data)
         if run.wants("memory"):
             _peak_memory(folder, table, largest.stem)
+        if run.wants("files"):
+            _time_files(run, folder, table)
+
+
+def _time_files(run: Run, folder: Path, table) -> None:
+    """Reading and writing in this process, beside pandas. Workbooks are slow, so they get less."""
+    import pandas as pd
+
+    print()
+    header("Format", "Rows", "Read", "pandas", "Write", "pandas")
+    for suffix, name, options in (
+        ("csv", "csv", {}),
+        ("jsonl", "json", {"orient": "records", "lines": True}),
+        ("parquet", "parquet", {}),
+        ("xlsx", "excel", {}),
+    ):
+        rows, path = table[:5000] if suffix == "xlsx" else table, folder / f"file.{suffix}"
+        theirs = getattr(rows.to_pandas(), f"to_{name}")
+        writes = run.medians(
+            partial(_write, rows, path), partial(theirs, folder / f"theirs.{suffix}", **options)
+        )
+        reads = run.medians(
+            partial(docterm.read, path), partial(getattr(pd, f"read_{name}"), path, **options)
+        )
+        row(suffix, f"{len(rows):,}", *map(duration, reads + writes))
+
+
+def _write(table, path: Path) -> None:
+    with table_writer(path) as write:
+        write(table)
 
 
 def _time_commands(run: Run, folder: Path, data: str) -> None:

@@ -63,11 +63,6 @@ def test_arrow_text_is_not_copied():
         assert from_arrow(next(chunks(documents))).data.ctypes.data == column.buffers()[2].address
 
 
-def test_arrow_bytes_that_are_not_utf8_separate_words():
-    column = pa.array([b"a\xffb\xf0", b"c\xe4"]).view(pa.string())
-    assert CountVectorizer().fit(column).vocabulary_ == {"a": 0, "b": 1, "c": 2}
-
-
 def test_files_and_encodings(tmp_path):
     (tmp_path / "a").write_bytes("Café".encode("latin-1"))
     by_name = CountVectorizer(input="filename", encoding="latin-1").fit([tmp_path / "a"])

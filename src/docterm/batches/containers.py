@@ -3,13 +3,17 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from docterm.batches.arrow_text import take_from_chunks
+
 _CHUNK_BYTES = 2**20
 _MOST_CHUNK_ROWS = 2**15
 _SAMPLED_ROWS = 32
+_MOST_PIECES = 4
 _FEWEST_CHUNKS = 4  # so that threads share a small corpus too
 
 
@@ -68,9 +72,9 @@ def as_indexable(documents: Any) -> Any:
 def take_rows(column: Any, rows: Any) -> Any:
     if isinstance(column, list):
         return [column[row] for row in rows.tolist()]
-    if str(getattr(column, "type", "")) == "string_view":  # Arrow cannot take from views
-        column = column.cast("large_string")
-    return column.take(rows)
+    if _is_arrow(column, "Array"):
+        column = as_column(column)
+    return take_from_chunks(column, rows) if _is_arrow(column) else column.take(rows)
 
 
 def python_objects(chunk: Any) -> list[Any]:
@@ -85,14 +89,26 @@ def chunks(documents: Any) -> Iterator[Any]:
         for start in range(0, len(column), step):
             chunk = column[start : start + step]
             yield chunk.tolist() if isinstance(chunk, np.ndarray) else list(chunk)
-    elif "pyarrow" in sys.modules and isinstance(column, sys.modules["pyarrow"].ChunkedArray):
+    elif _is_arrow(column):
         step = _chunk_rows(column, _arrow_size)
         for start in range(0, len(column), step):
-            rows = column.slice(start, step)
-            # Large pieces are read where they lie; only scraps are worth copying together.
-            yield from rows.chunks if rows.num_chunks <= 4 else [rows.combine_chunks()]
+            yield from _scraps_joined(column.slice(start, step))
     else:
         yield from _iterated_chunks(column)
+
+
+def _is_arrow(column: Any, kind: str = "ChunkedArray") -> bool:
+    return "pyarrow" in sys.modules and isinstance(column, getattr(sys.modules["pyarrow"], kind))
+
+
+def _scraps_joined(rows: Any) -> list[Any]:
+    """Large pieces are read where they lie; only scraps are worth copying together."""
+    import pyarrow as pa
+
+    if rows.num_chunks > _MOST_PIECES:
+        with suppress(pa.ArrowInvalid, pa.ArrowCapacityError):  # over 2 GiB
+            return [pa.concat_arrays(rows.chunks)]
+    return list(rows.chunks)
 
 
 def _only_column(documents: Any) -> Any:
@@ -138,8 +154,12 @@ def _size(document: Any) -> int:
 
 
 def _arrow_size(document: Any) -> int:
-    is_text = document.is_valid and hasattr(document, "as_buffer")
-    return len(document.as_buffer()) if is_text else _size(document.as_py())
+    if document.is_valid and hasattr(document, "as_buffer"):
+        return len(document.as_buffer())
+    if document.is_valid and hasattr(document.type, "index_type"):  # a category
+        return _arrow_size(document.value)
+    is_list = document.is_valid and hasattr(document.type, "value_field")
+    return 8 * len(document) if is_list else 1024
 
 
 def _chunk_rows(column: Any, size_of: Callable[[Any], int]) -> int:

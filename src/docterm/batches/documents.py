@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from docterm.batches.arrow_text import first_not_utf8
 from docterm.batches.strings import Strings, TokenLists, offsets_of
 from docterm.runtime import limits
 
@@ -26,17 +27,30 @@ def is_missing(value: Any) -> bool:
     return value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
-def from_arrow(array: Any) -> Batch | None:
+def from_arrow(array: Any, first_row: int = 0) -> Batch | None:
     """The batch that an Arrow array holds, or `None` if it holds no text."""
     import pyarrow as pa
 
     if _is_text(array.type):
-        return Strings.from_arrow(array)
+        strings = Strings.from_arrow(array)
+        if (row := first_not_utf8(strings)) is not None:
+            raise _not_utf8(first_row + row)
+        return strings
     is_list = pa.types.is_list(array.type) or pa.types.is_large_list(array.type)
     if is_list and _is_text(array.type.value_type) and not (tokens := array.flatten()).null_count:
         lengths = array.value_lengths().fill_null(0).to_numpy()
-        return TokenLists(Strings.from_arrow(tokens), offsets_of(lengths))
+        lists = TokenLists(Strings.from_arrow(tokens), offsets_of(lengths))
+        if (token := first_not_utf8(lists.tokens)) is not None:
+            raise _not_utf8(first_row + int(np.searchsorted(lists.rows, token, "right")) - 1)
+        return lists
     return None
+
+
+def _not_utf8(row: int) -> ValueError:
+    return ValueError(
+        f"The text in row {row} of the Arrow column is not valid UTF-8. Cast the column to "
+        "binary, and pass its encoding, or decode_error='replace'."
+    )
 
 
 def from_objects(documents: list[Any], first_row: int) -> Batch:

@@ -14,6 +14,7 @@ from docterm.runtime.arrays import Array
 from docterm.storage.model_file import State, checked_array, require
 
 _WORTH_ARROW = 32  # for fewer strings, Arrow's call costs more than it saves
+_WORTH_DECODING_BY_ARROW = 200
 # Lone surrogates are legal in `str`, so they pass through as three bytes each.
 _ERRORS = "surrogatepass"
 
@@ -38,7 +39,7 @@ class Strings:
 
     @staticmethod
     def encode(strings: Sequence[str]) -> Strings:
-        """As `from_list`, but without Arrow, whose first use imports pandas."""
+        """As `from_list`, but for few strings, or any with lone surrogates, which Arrow refuses."""
         return Strings.from_bytes([str.encode(string, "utf-8", _ERRORS) for string in strings])
 
     @staticmethod
@@ -138,6 +139,12 @@ class Strings:
         return pa.Array.from_buffers(pa.large_string(), len(self), buffers)
 
     def to_list(self) -> list[str]:
+        if len(self) >= _WORTH_DECODING_BY_ARROW:
+            import pyarrow as pa
+
+            with suppress(UnicodeError, pa.ArrowException):
+                strings: list[str] = self.to_arrow().to_numpy(zero_copy_only=False).tolist()
+                return strings
         text = self.text.tobytes()
         edges = pairwise((self.offsets - self.offsets[0]).tolist())
         if text.isascii():

@@ -35,7 +35,7 @@ class UserStages:
 
     def batch(self, chunk: Any, row: int) -> Batch:
         """`row` is the number of the chunk's first document, for errors."""
-        plain = None if self.runs_python else self._as_it_is(chunk)
+        plain = None if self.runs_python else self._as_it_is(chunk, row)
         return self._through_python(python_objects(chunk), row) if plain is None else plain
 
     def preprocessed(self, documents: list[Any]) -> list[Any]:
@@ -47,10 +47,10 @@ class UserStages:
         strip = self._options.strip_accents
         return [strip(text) for text in folded] if callable(strip) else folded
 
-    def _as_it_is(self, chunk: Any) -> Batch | None:
+    def _as_it_is(self, chunk: Any, row: int) -> Batch | None:
         if isinstance(chunk, list):
             return Strings.from_list(chunk) if set(map(type, chunk)) == {str} else None
-        return None if self._is_sklearn and chunk.null_count else batching.from_arrow(chunk)
+        return None if self._is_sklearn and chunk.null_count else batching.from_arrow(chunk, row)
 
     def _through_python(self, documents: list[Any], row: int) -> Batch:
         options = self._options

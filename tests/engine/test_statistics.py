@@ -7,9 +7,11 @@ from hypothesis import strategies as st
 from samples import assert_same_matrix, zipf_corpus
 
 from docterm import CountVectorizer, TfidfVectorizer
+from docterm.batches.strings import Strings
 from docterm.counts import matrix, tally
-from docterm.runtime import memory
+from docterm.runtime import memory, threads
 from docterm.terms import stems
+from docterm.terms.spans import Spans
 
 # Long shared prefixes and NULs, at every length around the 7-byte keys and the 12-byte slots.
 terms = st.tuples(st.integers(0, 30), st.text("\x00aé", max_size=3)).map(
@@ -66,3 +68,35 @@ def test_a_job_too_large_for_memory_names_the_ways_out(monkeypatch):
     monkeypatch.setattr(memory, "available_memory", lambda: 10_000)
     with pytest.raises(MemoryError, match=r"min_df.*n_features.*shards.*cluster"):
         CountVectorizer().fit_transform(zipf_corpus(100))
+
+
+@given(st.lists(st.lists(terms, max_size=200), min_size=1, max_size=5), st.integers(1, 4))
+def test_any_number_of_tallies_add_up(documents, n_jobs):
+    tallies, ids = [tally.Tally(None) for _ in documents], []
+    for own, document in zip(tallies, documents, strict=True):
+        ids.append(own.ids(Spans.of(Strings.encode(document))))
+        own.add(ids[-1], np.array([0, len(document)]))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(threads, "_WORTH_THREADS", 1)
+        total = tally.Tally.add_up(tallies, n_jobs)
+        in_order = total.take(total.term_order(None, n_jobs), n_jobs)
+    for own, own_ids, document in zip(tallies, ids, documents, strict=True):
+        assert np.array(total.terms.to_list(), object)[own.places[own_ids]].tolist() == document
+    counts = Counter(term for document in documents for term in document)
+    assert in_order.terms.to_list() == sorted(counts)
+    assert in_order.totals.tolist() == [counts[term] for term in sorted(counts)]
+    assert in_order.df.tolist() == [sum(t in each for each in documents) for t in sorted(counts)]
+
+
+def test_terms_that_fit_pruned_still_count_when_documents_are_added():
+    documents = zipf_corpus(300)
+    whole = CountVectorizer(min_df=3, ngram_range=(1, 2)).fit(documents)
+    parts = CountVectorizer(min_df=3, ngram_range=(1, 2)).fit(documents[:100])
+    parts.merge(CountVectorizer(min_df=3, ngram_range=(1, 2)).fit(documents[100:]))
+    assert (parts.vocabulary_, parts.pruned_) == (whole.vocabulary_, whole.pruned_)
+
+
+def test_a_large_vocabulary_may_hold_lone_surrogates():
+    words = [f"w{number}" for number in range(500)] + ["\ud800"]
+    names = CountVectorizer(analyzer=list).fit([words]).get_feature_names_out()
+    assert names.tolist() == sorted(words)

@@ -23,11 +23,12 @@ def is_distributed(documents: Any) -> bool:
 
 
 def partitions(collection: Any) -> list[Any]:
+    """As `delayed_parts`, for partitions that several tasks will read."""
+    return [later(_readable, part) for part in delayed_parts(collection)]
+
+
+def delayed_parts(collection: Any) -> list[Any]:
     """A delayed value for each partition of a Series, a one-column frame, a Bag or an array."""
-    return [later(_readable, part) for part in _delayed_parts(collection)]
-
-
-def _delayed_parts(collection: Any) -> list[Any]:
     if not hasattr(collection, "to_delayed"):
         raise TypeError(f"Pass a Dask Series or Bag, not a {type(collection).__name__}.")
     parts = collection.to_delayed()
@@ -65,14 +66,14 @@ def map_rows(function: Callable[[Any, Any], Any], state: Any, documents: Any, em
     import dask.bag
 
     sent = shared(state)
-    blocks = [later(_on_partition, function, sent, part) for part in _delayed_parts(documents)]
+    blocks = [later(on_partition, function, sent, part) for part in delayed_parts(documents)]
     if isinstance(empty, list):
         return dask.bag.from_delayed(blocks)
     shape = (np.nan, *empty.shape[1:])
     return dask.array.concatenate([dask.array.from_delayed(b, shape, meta=empty) for b in blocks])
 
 
-def _on_partition(function: Callable[[Any, Any], Any], state: Any, partition: Any) -> Any:
+def on_partition(function: Callable[[Any, Any], Any], state: Any, partition: Any) -> Any:
     return function(state, _readable(partition))
 
 

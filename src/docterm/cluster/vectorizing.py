@@ -4,7 +4,14 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from docterm.cluster.partitions import later, map_rows, partitions, shared, tree_sum
+from docterm.cluster.partitions import (
+    delayed_parts,
+    later,
+    map_rows,
+    on_partition,
+    shared,
+    tree_sum,
+)
 from docterm.cluster.streaming import remote_map
 from docterm.counts.statistics import RunningTotal, TermStatistics
 from docterm.runtime.arrays import Csr
@@ -13,13 +20,13 @@ from docterm.vectorize.vectorizer import Vectorizer
 
 def count(vectorizer: Vectorizer, documents: Any) -> TermStatistics:
     """Nothing is pruned on the way, so the sum is exactly that of one machine."""
-    total: TermStatistics = counting(vectorizer, partitions(documents)).compute()
+    total: TermStatistics = counting(vectorizer, delayed_parts(documents)).compute()
     return total
 
 
 def counting(vectorizer: Vectorizer, parts: list[Any]) -> Any:
     sent = shared(_for_counting(vectorizer))
-    return tree_sum([later(Vectorizer.count, sent, part) for part in parts])
+    return tree_sum([later(on_partition, Vectorizer.count, sent, part) for part in parts])
 
 
 def count_batches(vectorizer: Vectorizer, batches: Iterable[Any]) -> TermStatistics:

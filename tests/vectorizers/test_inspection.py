@@ -1,8 +1,11 @@
+import inspect
 import math
+import re
 
 import pytest
 from samples import PETS
 
+import docterm
 from docterm import HashingVectorizer, TfidfVectorizer, preview
 
 
@@ -53,3 +56,31 @@ def test_preview_keeps_users_text_as_text():
     shown = preview(vectorizer.fit_transform(["<b> \x1b[2J"]), vectorizer)
     assert "&lt;b&gt;" in shown._repr_html_()
     assert "\ufffd[2J" in str(shown)
+
+
+def test_results_display_in_a_notebook_with_text_as_text():
+    texts, options = ["<b>bold</b> cat"], {"tokenizer": str.split}
+    vectorizer = docterm.TfidfVectorizer(**options)
+    results = [
+        docterm.preview(vectorizer.fit_transform(texts), vectorizer),
+        vectorizer.fit(["cat"]).coverage(texts),
+        docterm.HashingVectorizer(**options).bucket_terms(texts),
+    ]
+    for result in results:
+        assert "&lt;b&gt;bold" in result._repr_html_()
+        assert "<b>" not in result._repr_html_()
+
+
+@pytest.mark.parametrize("module", [docterm, docterm.compat])
+@pytest.mark.parametrize(
+    "name", ["CountVectorizer", "TfidfVectorizer", "HashingVectorizer", "TfidfTransformer"]
+)
+def test_docstrings_give_each_parameter(module, name):
+    kind = getattr(module, name)
+    methods = [
+        each for name, each in inspect.getmembers(kind, inspect.isfunction) if name[0] != "_"
+    ]
+    for each in (kind, *(each for each in methods if each.__module__.startswith("docterm"))):
+        assert each.__doc__
+        for parameter in inspect.signature(each).parameters.keys() - {"self"}:
+            assert re.search(rf"^\s*{parameter}\b", each.__doc__, re.MULTILINE), (each, parameter)

@@ -41,6 +41,14 @@ class Vocabulary:
     def __reduce__(self) -> tuple[Any, ...]:
         return Vocabulary, (self.terms,)
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Vocabulary":
+        """Only the dict can be edited."""
+        twin = object.__new__(Vocabulary)
+        vars(twin).update(vars(self))
+        if "columns" in vars(self):
+            twin.columns = memo.setdefault(id(self.columns), dict(self.columns))
+        return twin
+
     def ids(self, spans: Spans) -> Array:
         return self._table.find(spans)
 
@@ -57,7 +65,12 @@ class Vocabulary:
 
     @cached_property
     def columns(self) -> dict[str, int]:
-        return dict(zip(self.names, range(self.width), strict=True))
+        # A dict that has had a key of another type keeps its keys' hashes beside them. A large
+        # one then fills in two thirds of the time, since it need not fetch each key as it grows.
+        columns: dict[Any, int] = {None: 0}
+        columns.update(zip(self.names, range(self.width), strict=True))
+        del columns[None]
+        return columns
 
     @cached_property
     def _table(self) -> TermTable:

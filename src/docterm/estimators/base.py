@@ -3,27 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import replace
 from functools import cache
 from operator import attrgetter, is_
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
+import pyarrow as pa
+from scipy import sparse
 from sklearn import get_config
 from sklearn.exceptions import NotFittedError
 
 from docterm.cluster import vectorizing
 from docterm.cluster.partitions import is_distributed
 from docterm.counts.matrix import Matrix
+from docterm.estimators.glossary import documented
+from docterm.inspection.arithmetic import explain_weights
 from docterm.inspection.buckets import BucketTerms, bucket_terms
 from docterm.inspection.coverage import Coverage, coverage
 from docterm.inspection.keywords import Keywords, keywords
-from docterm.runtime.arrays import Csr
 from docterm.storage.atomic import PathLike
 from docterm.storage.model_file import State
+from docterm.storage.pickling import unversioned, versioned
 from docterm.terms.options import TermOptions
-from docterm.vectorize.saving import describe, save_vectorizer
+from docterm.vectorize.saving import (
+    describe,
+    save_vectorizer,
+    vectorizer_from_state,
+    vectorizer_to_state,
+)
 from docterm.vectorize.settings import Settings
 from docterm.vectorize.vectorizer import Vectorizer
+
+Csr: TypeAlias = sparse.csr_matrix | sparse.csr_array  # as scikit-learn's settings say
 
 
 def wants_sparse_arrays() -> bool:
@@ -40,12 +52,14 @@ def transformed(engine: Vectorizer, documents: Any) -> Csr:
     return to_scipy(engine.transform(documents))
 
 
+@documented()
 class EngineMethods:
     """As in scikit-learn, the columns and idf are learned, and the other parameters stay live."""
 
     _saved_as: str
     _live_state: tuple[str, ...] = ()  # attributes, besides the parameters, that users may set
     _learned: Vectorizer | None = None
+    _travels_whole = False  # whether a pickle keeps the pruned terms
     _ready: tuple[tuple[Any, ...], Vectorizer] | None = None
 
     def _settings(self) -> Settings:
@@ -67,10 +81,8 @@ class EngineMethods:
         """Each document's `k` heaviest (term, weight) pairs."""
         return keywords(self._engine(), raw_documents, k)
 
-    def explain(self, document: Any) -> Any:
+    def explain(self, document: Any) -> pa.Table:
         """An Arrow table of each term's count, tf, df, idf and weight, heaviest first."""
-        from docterm.inspection.arithmetic import explain_weights
-
         return explain_weights(self._engine(), document)
 
     def bucket_terms(self, raw_documents: Any) -> BucketTerms:
@@ -78,19 +90,33 @@ class EngineMethods:
         return bucket_terms(self._learned or Vectorizer.create(self._settings()), raw_documents)
 
     def save(self, path: PathLike, resumable: bool = False) -> None:
-        """Write a file for `docterm.load`. Only `resumable` keeps the pruned terms in it."""
+        """Write a file for `docterm.load`."""
         description = self._description()
         save_vectorizer(self._engine(), path, description, resumable)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """A copy stays in this process, so unlike a pickle it keeps the pruned terms."""
+        twin = memo[id(self)] = object.__new__(type(self))
         state = dict(super().__getstate__())  # type: ignore[call-overload]
         state.pop("_ready", None)
-        if self._learned and self._overridden_stages():
-            # Their closures cannot be pickled, and the class will make them again.
-            plain = TermOptions(rules=self._learned.settings.terms.rules)
-            settings = replace(self._learned.settings, terms=plain)
-            state["_learned"] = self._learned.with_settings(settings)
-        return state  # type: ignore[no-any-return]
+        vars(twin).update(deepcopy(state, memo))
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        state: dict[str, Any] = dict(super().__getstate__())  # type: ignore[call-overload]
+        state.pop("_ready", None)
+        if learned := self._learned:
+            if self._overridden_stages():
+                # Their closures cannot be pickled, and the class will make them again.
+                plain = TermOptions(rules=learned.settings.terms.rules)
+                learned = learned.with_settings(replace(learned.settings, terms=plain))
+            state["_learned"] = versioned(vectorizer_to_state(learned, self._travels_whole))
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if engine := unversioned(state.get("_learned")):
+            state = state | {"_learned": vectorizer_from_state(engine, is_pickled=True)}
+        super().__setstate__(state)  # type: ignore[misc]
 
     def _description(self) -> State:
         if overridden := self._overridden_stages():
@@ -104,10 +130,11 @@ class EngineMethods:
         return self._settings()
 
     @classmethod
-    def _saved_parameters(cls) -> list[str]:
+    @cache
+    def _saved_parameters(cls) -> tuple[str, ...]:
         """Those of the docterm class, even where a subclass has added its own."""
         own: Any = next(base for base in cls.__mro__ if "_saved_as" in vars(base))
-        return list(own._get_param_names())
+        return tuple(own._get_param_names())
 
     def _engine(self) -> Vectorizer:
         """The engine for today's parameters, kept for as long as none of them is replaced."""

@@ -3,30 +3,44 @@
 from __future__ import annotations
 
 import copy
+import inspect
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, TypeAlias, get_args
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.feature_extraction import text
 
 from docterm.batches.documents import NonTextTokenError
 from docterm.estimators import sklearn_settings
-from docterm.estimators.base import EngineMethods, transformed
+from docterm.estimators.base import Csr, EngineMethods, transformed
+from docterm.estimators.glossary import Class, documented
 from docterm.estimators.learning import LearningMethods
 from docterm.estimators.transformer import save_transformer
-from docterm.runtime.arrays import Array, Csr
+from docterm.runtime.arrays import Array
 from docterm.storage.atomic import PathLike
 from docterm.vectorize.settings import Settings
 from docterm.vectorize.vectorizer import Vectorizer
 
 
+def _with_their_docstrings(cls: Class) -> Class:
+    """The parameters are scikit-learn's, and so are the words for them."""
+    theirs = getattr(text, cls.__name__)
+    for name, method in vars(cls).items():
+        if inspect.isfunction(method) and not method.__doc__ and hasattr(theirs, name):
+            method.__doc__ = inspect.getdoc(getattr(theirs, name))
+    cls.__doc__ = f"{cls.__doc__}\n\n{inspect.getdoc(theirs)}"
+    return documented()(cls)
+
+
 class _Convertible:
-    def to_sklearn(self) -> Any:
+    def to_sklearn(self) -> BaseEstimator:
         """The same fitted object as scikit-learn's own class, with no need of docterm."""
         return _converted(self, dict(zip(_THEIRS + _OURS, _THEIRS * 2, strict=True)))
 
 
+@_with_their_docstrings
 class TfidfTransformer(_Convertible, text.TfidfTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """scikit-learn's own arithmetic, which is already vectorised."""
 
@@ -35,9 +49,12 @@ class TfidfTransformer(_Convertible, text.TfidfTransformer, auto_wrap_output_key
         save_transformer(self, path, "compat.TfidfTransformer")
 
 
+@_with_their_docstrings
 class HashingVectorizer(
     _Convertible, EngineMethods, text.HashingVectorizer, auto_wrap_output_keys=None
 ):  # type: ignore[call-arg]
+    """scikit-learn's class and its matrix, on docterm's kernels."""
+
     _saved_as = "compat.HashingVectorizer"
     _overridden_stages = sklearn_settings.overridden_stages
 
@@ -57,7 +74,10 @@ class HashingVectorizer(
         )
 
 
+@_with_their_docstrings
 class CountVectorizer(_Convertible, LearningMethods, text.CountVectorizer):
+    """scikit-learn's class and its matrix, on docterm's kernels."""
+
     _saved_as = "compat.CountVectorizer"
     _overridden_stages = sklearn_settings.overridden_stages
     _live_state: tuple[str, ...] = ("_assigned",)
@@ -91,6 +111,7 @@ class CountVectorizer(_Convertible, LearningMethods, text.CountVectorizer):
 
     @property
     def vocabulary_(self) -> Mapping[Any, int]:
+        """Each term's column. It is built on first use."""
         if self._assigned is not None:
             return self._assigned
         if self._learned is None:
@@ -149,9 +170,11 @@ class CountVectorizer(_Convertible, LearningMethods, text.CountVectorizer):
         return {"use_idf": False, "norm": None, "dtype": self.dtype}
 
 
+@_with_their_docstrings
 class TfidfVectorizer(CountVectorizer, text.TfidfVectorizer):
-    """As in scikit-learn, the fitted weighting lives in `_tfidf`, where other tools read it."""
+    """scikit-learn's class and its matrix, on docterm's kernels."""
 
+    # As in scikit-learn, the fitted weighting lives in `_tfidf`, where other tools read it.
     _saved_as = "compat.TfidfVectorizer"
     _live_state = ("_assigned", "_live_idf")
     _WEIGHTING = ("norm", "use_idf", "smooth_idf", "sublinear_tf")
@@ -194,14 +217,23 @@ class TfidfVectorizer(CountVectorizer, text.TfidfVectorizer):
         return weighting | {"dtype": sklearn_settings.float_type(self.dtype)}
 
 
-_OURS = (CountVectorizer, HashingVectorizer, TfidfTransformer, TfidfVectorizer)
+_Ours: TypeAlias = CountVectorizer | HashingVectorizer | TfidfTransformer | TfidfVectorizer
+_OURS = get_args(_Ours)
 _THEIRS = tuple(getattr(text, kind.__name__) for kind in _OURS)
 _FITTED = ("fixed_vocabulary_", "vocabulary_", "idf_", "n_features_in_", "feature_names_in_")
 
 
-def from_sklearn(fitted: Any) -> Any:
-    """The `docterm.compat` object that gives the same matrix as a fitted scikit-learn one."""
-    return _converted(fitted, dict(zip(_THEIRS + _OURS, _OURS * 2, strict=True)))
+def from_sklearn(fitted: BaseEstimator) -> _Ours:
+    """The `docterm.compat` object that gives the same matrix as a fitted scikit-learn one.
+
+    Parameters
+    ----------
+    fitted
+        A `CountVectorizer`, `TfidfVectorizer`, `HashingVectorizer` or `TfidfTransformer` of
+        scikit-learn's. It is left as it is.
+    """
+    ours: _Ours = _converted(fitted, dict(zip(_THEIRS + _OURS, _OURS * 2, strict=True)))
+    return ours
 
 
 def _converted(source: Any, counterparts: dict[Any, Any]) -> Any:

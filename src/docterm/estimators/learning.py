@@ -11,14 +11,14 @@ from docterm.cluster import vectorizing
 from docterm.cluster.partitions import is_distributed
 from docterm.counts.statistics import TermStatistics
 from docterm.counts.validation import checked_matrix
-from docterm.estimators.base import EngineMethods, to_scipy, transformed
-from docterm.runtime.arrays import Array, Csr
+from docterm.estimators.base import Csr, EngineMethods, to_scipy, transformed
+from docterm.estimators.glossary import documented
+from docterm.runtime.arrays import Array
 from docterm.vectorize.vectorizer import Vectorizer
 
 
+@documented(X="A matrix that this vectoriser made.")
 class LearningMethods(EngineMethods):
-    _travels_whole = False
-
     def partial_fit(self, raw_documents: Any, y: Any = None) -> Self:
         """Add documents. The result is that of one `fit` on all of them."""
         engine = self._engine_to_extend()
@@ -44,7 +44,8 @@ class LearningMethods(EngineMethods):
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The terms, in column order."""
-        return np.array(self._engine().vocabulary.names, object)
+        names = self._engine().vocabulary.names
+        return np.fromiter(names, object, len(names))
 
     def inverse_transform(self, X: Any) -> list[Array]:
         """The terms that have a non-zero entry in each row."""
@@ -56,20 +57,6 @@ class LearningMethods(EngineMethods):
             )
         names = vocabulary.names_of(rows.indices)
         return [np.array(names[start:end], str) for start, end in pairwise(rows.indptr.tolist())]
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        """A copy stays in this process, so unlike a pickle it keeps the pruned terms."""
-        from copy import deepcopy
-
-        twin = object.__new__(type(self))
-        twin.__dict__.update(deepcopy(super().__getstate__(), memo))
-        return twin
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = super().__getstate__()
-        if self._learned and not self._travels_whole:
-            state["_learned"] = state["_learned"].without_pruned_terms()
-        return state
 
     def _new_engine(self) -> Vectorizer:
         return Vectorizer.create(self._unfitted_settings())

@@ -12,11 +12,12 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from docterm.counts.matrix import Matrix
 from docterm.counts.statistics import TermStatistics
 from docterm.counts.validation import checked_matrix
-from docterm.estimators.base import to_scipy
+from docterm.estimators.base import Csr, to_scipy
+from docterm.estimators.glossary import documented
 from docterm.estimators.weighting import WeightingParameters
-from docterm.runtime.arrays import Csr
 from docterm.storage.atomic import PathLike
 from docterm.storage.model_file import State, checked_array, write_model
+from docterm.storage.pickling import unversioned, versioned
 from docterm.vectorize.saving import options_to_state, refuse_code
 from docterm.weights.options import WeightOptions
 from docterm.weights.weigher import Weigher
@@ -24,6 +25,7 @@ from docterm.weights.weigher import Weigher
 KIND = "transformer"
 
 
+@documented(X="A matrix of counts, sparse or dense, with a row for each document.")
 @dataclass(kw_only=True, eq=False, repr=False)
 class TfidfTransformer(
     WeightingParameters,
@@ -32,7 +34,7 @@ class TfidfTransformer(
     BaseEstimator,
     auto_wrap_output_keys=None,
 ):  # type: ignore[call-arg]
-    """A matrix of counts to TF-IDF weights, with `TfidfVectorizer`'s weighting parameters."""
+    """A matrix of counts to TF-IDF weights."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn each column's idf."""
@@ -45,7 +47,7 @@ class TfidfTransformer(
         return self._learn(self._statistics + self._count(X, reset=False))
 
     def transform(self, X: Any, copy: bool = True) -> Csr:
-        """Without `copy`, a CSR matrix of floats is weighted in place."""
+        """The weights, as a CSR matrix."""
         check_is_fitted(self)
         matrix, idf = self._checked(X, reset=False, copy=copy), getattr(self, "idf_", None)
         if idf is not None and np.shape(idf) != (matrix.width,):
@@ -58,6 +60,17 @@ class TfidfTransformer(
     def save(self, path: PathLike) -> None:
         """Write a file for `docterm.load`."""
         save_transformer(self, path, "TfidfTransformer")
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if counted := state.get("_statistics"):
+            state["_statistics"] = versioned(_counts_to_state(counted))
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if counts := unversioned(state.get("_statistics")):
+            state = state | {"_statistics": _counts_from_state(counts, state["n_features_in_"])}
+        super().__setstate__(state)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -103,8 +116,7 @@ def save_transformer(transformer: Any, path: PathLike, estimator: str) -> None:
         "parameters": options_to_state(transformer.get_params()),
         "columns": transformer.n_features_in_ if idf is None else len(idf),
         "idf": None if idf is None else np.asarray(idf, np.float64),
-        "counts": counted
-        and {"df": counted.df, "totals": counted.totals, "rows": counted.documents},
+        "counts": counted and _counts_to_state(counted),
     }
     refuse_code(state["parameters"])
     write_model(path, KIND, state)
@@ -115,7 +127,15 @@ def restore_transformer(transformer: Any, state: State) -> Any:
     if state["idf"] is not None:
         transformer.idf_ = checked_array(state, "idf", np.float64, width)
     if counts := state["counts"]:
-        df = checked_array(counts, "df", np.int64, width)
-        totals = checked_array(counts, "totals", np.float64, width)
-        transformer._statistics = TermStatistics(None, df, totals, max(int(counts["rows"]), 1))
+        transformer._statistics = _counts_from_state(counts, width)
     return transformer
+
+
+def _counts_to_state(counted: TermStatistics) -> State:
+    return {"df": counted.df, "totals": counted.totals, "rows": counted.documents}
+
+
+def _counts_from_state(counts: State, width: int) -> TermStatistics:
+    df = checked_array(counts, "df", np.int64, width)
+    totals = checked_array(counts, "totals", np.float64, width)
+    return TermStatistics(None, df, totals, max(int(counts["rows"]), 1))

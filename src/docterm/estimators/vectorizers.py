@@ -1,4 +1,4 @@
-"""The vectorisers, with docterm's own defaults. docs/vectorisers.md describes each parameter."""
+"""The vectorisers, with docterm's own defaults."""
 
 from __future__ import annotations
 
@@ -11,10 +11,11 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import TransformerTags, metadata_routing
 
-from docterm.estimators.base import EngineMethods, transformed
+from docterm.estimators.base import Csr, EngineMethods, transformed
+from docterm.estimators.glossary import documented
 from docterm.estimators.learning import LearningMethods
 from docterm.estimators.weighting import WeightingParameters
-from docterm.runtime.arrays import Array, Csr
+from docterm.runtime.arrays import Array
 from docterm.terms.analyzer import Analyzer
 from docterm.vectorize.settings import Settings
 
@@ -22,6 +23,7 @@ _STAGES = ("build_analyzer", "build_tokenizer", "build_preprocessor", "get_stop_
 _NOT_METADATA = {"raw_documents": metadata_routing.UNUSED}
 
 
+@documented()
 @dataclass(kw_only=True, eq=False, repr=False)
 class _TextEstimator(EngineMethods, BaseEstimator):
     input: str = "content"
@@ -58,9 +60,9 @@ class _TextEstimator(EngineMethods, BaseEstimator):
         words = self._analyzer(self._plain_settings()).stop_words
         return None if self.stop_words is None else frozenset(words)
 
-    def decode(self, doc: Any) -> Any:
+    def decode(self, doc: Any) -> str:
         """Read and decode one document, as `input`, `encoding` and `decode_error` say."""
-        return self._plain_settings().terms.decode(doc)
+        return self._plain_settings().terms.decode(doc)  # type: ignore[no-any-return]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -104,6 +106,7 @@ class _TextEstimator(EngineMethods, BaseEstimator):
         return settings
 
 
+@documented()
 @dataclass(kw_only=True, eq=False, repr=False)
 class HashingVectorizer(_TextEstimator):
     """Counts in scikit-learn's hash buckets. It needs no fit, and is unsigned by default."""
@@ -126,9 +129,11 @@ class HashingVectorizer(_TextEstimator):
     partial_fit = fit
 
     def transform(self, X: Any) -> Csr:
+        """A CSR matrix with one row for each document."""
         return transformed(self._engine(), X)
 
     def fit_transform(self, X: Any, y: Any = None) -> Csr:
+        """The same as `transform`."""
         return self.fit(X, y).transform(X)
 
     def __sklearn_tags__(self) -> Any:
@@ -137,6 +142,7 @@ class HashingVectorizer(_TextEstimator):
         return tags
 
 
+@documented()
 @dataclass(kw_only=True, eq=False, repr=False)
 class CountVectorizer(LearningMethods, _TextEstimator):
     """Texts, or lists of tokens, to a sparse matrix of term counts."""
@@ -171,12 +177,14 @@ class CountVectorizer(LearningMethods, _TextEstimator):
 
     @property
     def fixed_vocabulary_(self) -> bool:
+        """Whether the vocabulary was given rather than learned."""
         return self._engine().settings.vocabulary is not None
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._learned is not None
 
 
+@documented()
 @dataclass(kw_only=True, eq=False, repr=False)
 class TfidfVectorizer(WeightingParameters, CountVectorizer):
     """Texts, or lists of tokens, to a sparse matrix of TF-IDF weights."""

@@ -11,7 +11,7 @@ from docterm.vectorize.vectorizer import Vectorizer
 from docterm.weights.options import WeightOptions
 
 
-def explain_weights(vectorizer: Vectorizer, document: Any) -> Any:
+def explain_weights(vectorizer: Vectorizer, document: Any) -> pa.Table:
     """A table of term, count, tf, df, idf and weight, heaviest first.
 
     The weight is tf times idf, divided by the row's norm.

@@ -1,25 +1,47 @@
 """Hashing forgets which terms went where. This works it out again from documents."""
 
 from dataclasses import dataclass
+from heapq import nlargest
 from typing import Any
 
 from docterm.batches.strings import Strings
 from docterm.counts.columns import Buckets
 from docterm.counts.tally import tally_corpus
+from docterm.inspection.display import html_table
 from docterm.terms.spans import Spans
 from docterm.vectorize.vectorizer import Vectorizer
+
+_SHOWN = 10
 
 
 @dataclass(frozen=True, repr=False)
 class BucketTerms:
-    terms: dict[int, list[str]]  # for each column in use, in order
-    collision_rate: float  # the share of distinct terms that have their column in common
+    """The terms behind hashed columns. Index it with a column for that column's.
+
+    Attributes
+    ----------
+    terms
+        The terms of each column in use, in order.
+    collision_rate
+        The share of distinct terms that have their column in common.
+    """
+
+    terms: dict[int, list[str]]
+    collision_rate: float
 
     def __getitem__(self, column: int) -> list[str]:
         return self.terms.get(column, [])
 
     def __repr__(self) -> str:
         return f"BucketTerms({len(self.terms):,} columns, collision_rate={self.collision_rate:.4f})"
+
+    def _repr_html_(self) -> str:
+        fullest = nlargest(_SHOWN, self.terms.items(), key=lambda each: len(each[1]))
+        rows = [(column, ", ".join(terms)) for column, terms in fullest]
+        caption = (
+            f"{len(self.terms):,} columns in use; {self.collision_rate:.2%} of terms share one"
+        )
+        return html_table(("column", "terms"), rows, caption)
 
 
 def bucket_terms(vectorizer: Vectorizer, documents: Any) -> BucketTerms:

@@ -10,24 +10,45 @@ from docterm.batches.strings import offsets_of
 from docterm.counts.columns import Buckets
 from docterm.counts.sorting import taken
 from docterm.counts.tally import Tally
+from docterm.inspection.display import html_table
 from docterm.runtime.arrays import Array
 from docterm.runtime.threads import ordered_map
 from docterm.terms.spans import Spans, TermRows
 from docterm.terms.table import MISSING
 from docterm.vectorize.vectorizer import Vectorizer
 
+_SHOWN = 10
+
 
 @dataclass(frozen=True, repr=False)
 class Coverage:
-    known: Array  # each document's share of known tokens; 0 where it has no tokens
-    empty_rows: Array  # the rows that are all zero, missing texts included
-    unseen: list[tuple[str, int]]  # the commonest unseen terms, with their counts
+    """How much of some documents a vectoriser knows.
+
+    Attributes
+    ----------
+    known
+        Each document's share of known tokens; 0 where it has no tokens.
+    empty_rows
+        The rows that are all zero, missing texts included.
+    unseen
+        The commonest unseen terms, with their counts.
+    """
+
+    known: Array
+    empty_rows: Array
+    unseen: list[tuple[str, int]]
 
     def __repr__(self) -> str:
+        return f"Coverage({self._summary()}, commonest unseen: {self.unseen[:_SHOWN]})"
+
+    def _repr_html_(self) -> str:
+        return html_table(("unseen term", "count"), self.unseen[:_SHOWN], self._summary())
+
+    def _summary(self) -> str:
         share = self.known.mean() if len(self.known) else 0
         return (
-            f"Coverage({len(self.known):,} documents, {share:.1%} of tokens known on average, "
-            f"{len(self.empty_rows):,} empty rows, commonest unseen: {self.unseen[:10]})"
+            f"{len(self.known):,} documents, {share:.1%} of tokens known on average, "
+            f"{len(self.empty_rows):,} empty rows"
         )
 
 

@@ -1,11 +1,11 @@
 """A corner of a matrix as a labelled table. The whole is never made dense."""
 
 from dataclasses import dataclass
-from html import escape
 from typing import Any
 
 import numpy as np
 
+from docterm.inspection.display import html_table
 from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_count
 from docterm.runtime.text import printable
@@ -13,6 +13,20 @@ from docterm.runtime.text import printable
 
 @dataclass(frozen=True, repr=False)
 class Preview:
+    """A corner of a matrix, which prints and displays as a table.
+
+    Attributes
+    ----------
+    terms
+        The names of the columns shown.
+    values
+        The corner, as a dense array.
+    shape, entries
+        The whole matrix's shape, and how many values it stores.
+    sparse_bytes, dense_bytes
+        The memory that it takes, and that it would take if it were dense.
+    """
+
     terms: list[str]
     values: Array
     shape: tuple[int, int]
@@ -27,9 +41,8 @@ class Preview:
         return "\n".join([*lines, self._summary()])
 
     def _repr_html_(self) -> str:
-        rows = ("".join(f"<td>{escape(cell)}</td>" for cell in row) for row in self._cells())
-        body = "".join(f"<tr>{row}</tr>" for row in rows)
-        return f"<table><caption>{self._summary()}</caption>{body}</table>"
+        header, *rows = self._cells()
+        return html_table(header, rows, self._summary())
 
     def _cells(self) -> list[list[str]]:
         rows = [["", *map(printable, self.terms)]]
@@ -45,7 +58,17 @@ class Preview:
 
 
 def preview(X: Any, vectorizer: Any = None, rows: int = 5, columns: int = 10) -> Preview:
-    """The first `rows`, in the `columns` where they are heaviest, with the matrix's sizes."""
+    """The first rows of a matrix, in the columns where they are heaviest, with its sizes.
+
+    Parameters
+    ----------
+    X
+        A matrix, sparse or dense.
+    vectorizer
+        The fitted vectoriser that made it. Without one, columns are numbered.
+    rows, columns
+        The most of each to show.
+    """
     from scipy import sparse
 
     check_count("rows", rows)

@@ -10,7 +10,7 @@ from docterm.batches.strings import Strings
 from docterm.counts.columns import Buckets, Columns, Vocabulary
 from docterm.counts.statistics import RunningTotal, TermStatistics
 from docterm.storage.atomic import PathLike
-from docterm.storage.model_file import State, checked_array, read_model, require, write_model
+from docterm.storage.model_file import State, read_model, require, write_model
 from docterm.terms.analyzer import Analyzer
 from docterm.terms.characters import CharacterTables
 from docterm.vectorize.settings import Settings
@@ -83,7 +83,9 @@ def vectorizer_to_state(vectorizer: Vectorizer, resumable: bool = False) -> Stat
     own_terms = None
     if isinstance(columns, Vocabulary) and (not statistics or not statistics.terms):
         own_terms = columns.terms.to_state()
-    is_derived = np.array_equal(idf, vectorizer.idf_of(statistics))  # type: ignore[arg-type]
+    # A user's idf function is not run again: it may give something else by then.
+    derived = None if callable(options["idf"]) else vectorizer.idf_of(statistics)
+    is_derived = idf is not None and derived is not None and np.array_equal(idf, derived)
     keeps_pruned = resumable and any(pruned.values())
     return {
         "options": options,
@@ -98,7 +100,8 @@ def vectorizer_to_state(vectorizer: Vectorizer, resumable: bool = False) -> Stat
     }
 
 
-def vectorizer_from_state(state: State) -> Vectorizer:
+def vectorizer_from_state(state: State, is_pickled: bool = False) -> Vectorizer:
+    """A pickle may hold whatever idf the user set. A file's is never NaN."""
     settings = Settings.of(**options_from_state(state["options"]))
     stop_words = state["stop_words"]
     require(all(isinstance(word, str) for word in stop_words), "stop words")
@@ -115,9 +118,13 @@ def vectorizer_from_state(state: State) -> Vectorizer:
         require(not is_fixed or len(everything) == columns.width, "term statistics")
     seen = None if everything is None else RunningTotal([everything])
     vectorizer = Vectorizer(settings, analyzer, columns if is_fixed else None, seen)
-    idf = vectorizer.idf_of(statistics)
-    if state["idf"] is not None:
-        idf = checked_array(state, "idf", settings.kernel_dtype, columns.width)
+    if (idf := state["idf"]) is None:
+        idf = vectorizer.idf_of(statistics)
+    else:
+        # scikit-learn's unsmoothed idf is infinite for a given term that no document holds.
+        require(idf.dtype == settings.kernel_dtype and idf.shape == (columns.width,), "idf")
+        require(is_pickled or not np.isnan(idf).any(), "values in idf")
+        idf = np.require(idf, requirements=("C", "W", "E"))
     require((idf is not None) == settings.weights.use_idf, "idf")
     return replace(vectorizer, given=Fitted(columns, statistics, idf, pruned))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -69,8 +70,14 @@ class Vectorizer:
         fixed_columns = columns if settings.fixes_columns else None
         return Vectorizer(settings, analyzer, fixed_columns, None, fitted)
 
-    def __deepcopy__(self, memo: Any) -> Vectorizer:
-        return self
+    def __deepcopy__(self, memo: dict[int, Any]) -> Vectorizer:
+        """Users are handed the idf and the vocabulary's dict, and may edit them."""
+        fitted = self.given or vars(self).get("fitted")
+        if fitted is None:
+            return replace(self)
+        columns = fitted.columns
+        columns = deepcopy(columns, memo) if isinstance(columns, Vocabulary) else columns
+        return replace(self, given=fitted._replace(columns=columns, idf=deepcopy(fitted.idf, memo)))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Vectorizer, (self.settings, self.analyzer, self.fixed_columns, self.seen, self.given)

@@ -54,6 +54,11 @@ def test_texts_beyond_the_sample_are_placed_too(monkeypatch):
     assert found[-2:].tolist() == [-1, -1]
 
 
+def test_a_text_that_often_repeats_is_always_learned_from(monkeypatch):
+    monkeypatch.setattr(assignment, "_MOST_LEARNED", 20)
+    assert topics([*corpus()[0], *["zzzz"] * 5000]).topic[-1] == 0
+
+
 def test_empty_and_unrelated_texts_have_no_topic():
     assert topics([*corpus()[0], None, " ", "?!", "zzzz"]).topic[-4:].tolist() == [-1] * 4
     for texts in ([], [""], ["one", "other"]):

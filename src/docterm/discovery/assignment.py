@@ -22,16 +22,15 @@ class Assignment(NamedTuple):
 
 
 def assign(
-    texts: Any, rows: Array, is_repeated: Array, k: int | None, seed: int, n_jobs: int | None
+    texts: Any, rows: Array, copies: Array, k: int | None, seed: int, n_jobs: int | None
 ) -> Assignment:
-    """For the texts in `rows`."""
+    """For the texts in `rows`, each of which stands for a number of `copies`."""
     random = np.random.default_rng(seed)
     found = Assignment(np.full(len(rows), NO_TOPIC), np.zeros(len(rows), np.float32))
-    order = random.permutation(len(rows))
+    # A text is as likely to be sampled as if each of its copies were drawn.
+    order = np.argsort(random.exponential(size=len(rows)) / copies)
     sample, rest = np.sort(order[:_MOST_LEARNED]), np.sort(order[_MOST_LEARNED:])
-    fitted = TopicFeatures.fit_transform(
-        take_rows(texts, rows[sample]), is_repeated[sample], n_jobs
-    )
+    fitted = TopicFeatures.fit_transform(take_rows(texts, rows[sample]), copies[sample] > 1, n_jobs)
     if fitted is None:
         return found
     features, matrix = fitted

@@ -55,7 +55,7 @@ def contrast(texts: Any, groups: Any, k: int = 20, n_jobs: int | None = None) ->
     terms = GroupedTerms(take_rows(texts, rows), codes, n_jobs, exact=True)
     found = [
         (present[group], *phrase, p_value)
-        for group in range(len(present))
+        for group in np.flatnonzero(terms.sizes > 1).tolist()  # one text is never enough
         for p_value, phrase in _significant(terms, group, k)
     ]
     owners, phrases, counts, others, p_values = zip(*found, strict=True) if found else [()] * 5

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from docterm.batches.containers import as_list, take_rows
 from docterm.discovery.assignment import NO_TOPIC, assign
@@ -95,7 +96,8 @@ def topics(texts: Any, k: int | None = None, seed: int = 0, n_jobs: int | None =
         raise ValueError(f"k={k} is more than the {counted(len(texts), 'text')}. Lower k.")
     leaders = first_equals(fingerprints(texts, n_jobs))
     rows, copy_of = np.flatnonzero(leading(leaders)), numbered(leaders)
-    found, typicality = assign(texts, rows, np.bincount(copy_of) > 1, k, seed, n_jobs)
+    with threadpool_limits(1, "blas"):  # idle BLAS threads spin, and would starve the kernels'
+        found, typicality = assign(texts, rows, np.bincount(copy_of), k, seed, n_jobs)
     sizes = np.bincount(found[copy_of] + 1, minlength=1)[1:]
     by_size = np.argsort(-sizes, kind="stable")
     found = np.append(np.argsort(by_size), NO_TOPIC)[found]

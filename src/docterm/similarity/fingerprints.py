@@ -19,7 +19,8 @@ from docterm.terms.spans import PADDING, Spans, copy_bytes
 
 Kept = TypeVar("Kept")
 
-_APOSTROPHE, _SPACE, _COMMA, _FULL_STOP = b"' ,."
+_APOSTROPHE, _SPACE = b"' "
+_COMMA_SPACE, _STOP_SPACE = (int.from_bytes(gap, "little") for gap in (b", ", b". "))
 # By a length of up to 16 bytes. As arithmetic, these would compile to branches.
 _LOW_BYTES = np.array([2 ** (8 * min(size, 8)) - 1 for size in range(17)], np.uint64)
 _PAST_EIGHT = np.array([max(size - 8, 0) for size in range(17)])
@@ -77,11 +78,12 @@ def _hash_texts(
     words: Array,
     rows: Array,
 ) -> None:
+    for word in range(unsigned(len(words))):
+        words[word] = _hash(text, signed(starts[word]), signed(ends[word]) - signed(starts[word]))
     for row in range(len(loose)):
         at, size, signs = signed(text_starts[row]), 0, unsigned(0)
         for word in range(unsigned(rows[row]), unsigned(rows[row + 1])):
             start, end = signed(starts[word]), signed(ends[word])
-            words[word] = _hash(text, start, end - start)
             if start < at:  # a pair of unspaced characters, both already read
                 continue
             if not _is_plain_gap(text, at, start):
@@ -93,7 +95,7 @@ def _hash_texts(
                 size += 1
             copy_bytes(text, start, end - start, letters, size)
             size += end - start
-            if (text[end - 2] == _APOSTROPHE) & (end - start > 2):  # "don't"
+            if letters[unsigned(max(size - 2, 0))] == _APOSTROPHE:  # "don't" is "dont"
                 letters[size - 2] = letters[size - 1]
                 size -= 1
             at = end
@@ -107,9 +109,8 @@ def _hash_texts(
 @inline
 def _is_plain_gap(text: Array, start: int, end: int) -> bool:
     """Nothing, a space, or a comma or full stop and a space: nearly all gaps, with no branch."""
-    first, second, size = text[unsigned(start)], text[unsigned(start + 1)], end - start
-    is_pause = ((first == _COMMA) | (first == _FULL_STOP)) & (second == _SPACE)
-    return bool((size == 0) | ((size == 1) & (first == _SPACE)) | ((size == 2) & is_pause))
+    gap = signed(load_word(text, start) & _LOW_BYTES[unsigned(min(end - start, 8))])
+    return bool(gap * (gap - _SPACE) * (gap - _COMMA_SPACE) * (gap - _STOP_SPACE) == 0)
 
 
 @inline

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from docterm.counts.matrix import Matrix
+from docterm.counts.matrix import Matrix, index_type
 from docterm.runtime.arrays import Array, Csr
 from docterm.runtime.intrinsics import signed, unsigned
 from docterm.runtime.jit import inline, kernel
@@ -38,8 +38,9 @@ def numbered(leaders: Array) -> Array:
 
 def members_of(groups: Array) -> Csr:
     """A row for each group, with a one for each of its members, by which to add their rows up."""
-    ones = np.ones(len(groups), np.float32)
-    by_member = Matrix(np.arange(len(groups) + 1), groups, ones, int(groups.max()) + 1)
+    index, ones = index_type(len(groups) + 1), np.ones(len(groups), np.float32)
+    starts = np.arange(len(groups) + 1, dtype=index)
+    by_member = Matrix(starts, groups.astype(index), ones, int(groups.max()) + 1)
     return by_member.to_scipy().T.tocsr()
 
 

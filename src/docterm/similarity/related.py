@@ -33,17 +33,18 @@ def related_texts(texts: Any, n_jobs: int | None = None) -> RelatedTexts:
     del parts
     leaders = first_equals(loose)
     worded = np.flatnonzero(leading(leaders) & (lengths > 0))
-    bands = [shared_buckets(band[worded]) for band in keys]
+    bands = [shared_buckets(band.take(worded)) for band in keys]
+    members, sizes = map(np.concatenate, zip(*bands, strict=True))
     is_paired = np.zeros(len(worded), bool)
-    for members, _ in bands:
-        is_paired[members] = True
+    is_paired[members] = True
     paired, place = worded[is_paired], is_paired.cumsum() - 1
     sets, roots = shingle_sets(words, offsets_of(lengths), paired), np.arange(len(paired))
-    for members, sizes in bands:
-        join_chains(sets, *_pairs(place[members], sizes), NEAR_COPY, roots)
-    chained = np.arange(len(leaders))
+    join_chains(sets, *_pairs(place[members], sizes), NEAR_COPY, roots)
+    chained, originals = np.arange(len(leaders)), np.arange(len(leaders))
     chained[paired] = paired[roots]
-    return RelatedTexts(numbered(first_equals(strict)), numbered(chained[leaders]), loose)
+    repeated = np.flatnonzero(np.bincount(leaders)[leaders] > 1)
+    originals[repeated] = repeated[first_equals(strict[repeated])]
+    return RelatedTexts(numbered(originals), numbered(chained[leaders]), loose)
 
 
 def _sketch(batch: Hashes) -> tuple[Array, ...]:

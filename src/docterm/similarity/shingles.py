@@ -43,7 +43,7 @@ def shared_buckets(keys: Array) -> tuple[Array, Array]:
     repeats = np.zeros(len(keys) + 1, bool)
     repeats[1:-1] = (keyed[1:] ^ keyed[:-1]) >> 32 == 0
     shared = np.flatnonzero(repeats[:-1] | repeats[1:])
-    edges = np.append(np.flatnonzero(~repeats[shared]), len(shared))
+    edges = np.flatnonzero(np.concatenate([~repeats[shared], [True]]))
     return keyed[shared].astype(np.uint32), edges[1:] - edges[:-1]
 
 

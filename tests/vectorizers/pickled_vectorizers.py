@@ -12,13 +12,14 @@ from docterm import compat
 
 PATH = Path(__file__).parents[1] / "format_1/vectorisers.pickle.xz"
 TEXTS = ["The café runs", "the CAFÉ is closed, isn't it?", "running 很好 3.5", "it runs and runs"]
-NEW = ["The cafe\u0301 is running", "很好 it runs", ""]
+NEW = ["The cafe\u0301 is running", "很好 it runs", "", "환불을 받고 كِتَاب"]
 COUNTS = np.array([[2, 1, 0], [0, 1, 3]])
 
 
 def fitted():
     edited = docterm.TfidfVectorizer().fit(TEXTS)
     edited.idf_ = np.arange(len(edited.idf_), dtype=float)
+    never_fitted = docterm.CountVectorizer(vocabulary=["환불을", "كِتَاب", "runs"])
     learned = [
         docterm.TfidfVectorizer(ngram_range=(1, 2), stem="english", min_df=2, tf="bm25"),
         docterm.TfidfVectorizer(token_pattern=r"\w+|[^\w\s]", dtype=np.float32),
@@ -29,7 +30,7 @@ def fitted():
         compat.CountVectorizer(min_df=2),
     ]
     return {
-        "vectorisers": [edited, *(each.fit(TEXTS) for each in learned)],
+        "vectorisers": [edited, never_fitted, *(each.fit(TEXTS) for each in learned)],
         "unfinished": docterm.CountVectorizer(min_df=2).partial_fit(TEXTS),
         "transformers": [
             docterm.TfidfTransformer(tf="bm25").fit(COUNTS),

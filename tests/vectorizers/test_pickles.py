@@ -30,6 +30,7 @@ def test_the_first_releases_pickles_give_the_same_results(again):
         assert_allclose(found, wanted, rtol=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore:.*of the vocabulary's terms")
 def test_a_pickle_names_none_of_the_engines_classes():
     pickled = pickle.dumps(fitted())
     texts = {value for _, value, _ in pickletools.genops(pickled) if isinstance(value, str)}
@@ -86,3 +87,10 @@ def test_a_compiled_pattern_can_be_pickled_but_not_saved(tmp_path):
     assert through_pickle(vectorizer).vocabulary_ == vectorizer.vocabulary_
     with pytest.raises(ValueError, match="compiled token_pattern"):
         vectorizer.save(tmp_path / "saved")
+
+
+@pytest.mark.parametrize("kind", [docterm.HashingVectorizer, compat.HashingVectorizer])
+def test_a_loaded_hashing_vectoriser_follows_its_parameters(kind, tmp_path):
+    kind(n_features=8).save(tmp_path / "saved")
+    loaded = through_pickle(docterm.load(tmp_path / "saved")).set_params(n_features=32)
+    assert_same_matrix(loaded.transform(PETS), kind(n_features=32).transform(PETS))

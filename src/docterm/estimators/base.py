@@ -25,8 +25,11 @@ from docterm.inspection.keywords import Keywords, keywords
 from docterm.storage.atomic import PathLike
 from docterm.storage.model_file import State
 from docterm.storage.pickling import unversioned, versioned
+from docterm.terms.analyzer import Analyzer
 from docterm.terms.options import TermOptions
 from docterm.vectorize.saving import (
+    analyzer_from_state,
+    analyzer_to_state,
     describe,
     save_vectorizer,
     vectorizer_from_state,
@@ -59,6 +62,7 @@ class EngineMethods:
     _saved_as: str
     _live_state: tuple[str, ...] = ()  # attributes, besides the parameters, that users may set
     _learned: Vectorizer | None = None
+    _loaded_rules: Analyzer | None = None  # from a file or pickle, if there was nothing to learn
     _travels_whole = False  # whether a pickle keeps the pruned terms
     _ready: tuple[tuple[Any, ...], Vectorizer] | None = None
 
@@ -87,7 +91,7 @@ class EngineMethods:
 
     def bucket_terms(self, raw_documents: Any) -> BucketTerms:
         """When hashing: the terms behind each column, and the collision rate."""
-        return bucket_terms(self._learned or Vectorizer.create(self._settings()), raw_documents)
+        return bucket_terms(self._learned or self._unlearned_engine(), raw_documents)
 
     def save(self, path: PathLike, resumable: bool = False) -> None:
         """Write a file for `docterm.load`."""
@@ -111,12 +115,18 @@ class EngineMethods:
                 plain = TermOptions(rules=learned.settings.terms.rules)
                 learned = learned.with_settings(replace(learned.settings, terms=plain))
             state["_learned"] = versioned(vectorizer_to_state(learned, self._travels_whole))
-        return state
+        rules = None if self._learned else self._rules_to_pickle()
+        return state | {"_loaded_rules": rules and versioned(analyzer_to_state(rules))}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if engine := unversioned(state.get("_learned")):
             state = state | {"_learned": vectorizer_from_state(engine, is_pickled=True)}
+        if rules := unversioned(state.get("_loaded_rules")):
+            state = state | {"_loaded_rules": analyzer_from_state(rules)}
         super().__setstate__(state)  # type: ignore[misc]
+
+    def _rules_to_pickle(self) -> Analyzer | None:
+        return self._loaded_rules
 
     def _description(self) -> State:
         if overridden := self._overridden_stages():
@@ -148,25 +158,28 @@ class EngineMethods:
         return _parameter_getter(type(self))(self)  # type: ignore[no-any-return, arg-type]
 
     def _build_engine(self) -> Vectorizer:
-        settings = self._settings()
         if self._learned is None:
-            engine = Vectorizer.create(settings)
-            if engine.fixed_columns is None or settings.weights.needs_statistics:
+            engine = self._unlearned_engine()
+            if engine.fixed_columns is None or engine.settings.weights.needs_statistics:
                 raise self._not_fitted()
             return engine
-        learned = self._learned.settings
+        settings, learned = self._settings(), self._learned.settings
         kept = {"vocabulary": learned.vocabulary, "n_features": learned.n_features}
         if not learned.gives_counts or not settings.gives_counts:
             kept["weights"] = learned.weights
         return self._learned.with_settings(replace(settings, pruning=learned.pruning, **kept))
+
+    def _unlearned_engine(self) -> Vectorizer:
+        settings, rules = self._settings(), self._loaded_rules
+        return Vectorizer.create(settings, rules and rules.with_options(settings.terms))
 
     def _not_fitted(self) -> Exception:
         message = f"This {type(self).__name__} is not fitted yet. Call fit with your documents."
         return NotFittedError(message)  # type: ignore[no-any-return]
 
     def _learn(self, engine: Vectorizer) -> Self:
-        self._learned = engine
-        self._ready = (self._engine_key(), engine)
+        """One that only hashes keeps just the word rules, so that `n_features` stays live."""
+        self._loaded_rules = engine.analyzer
         return self
 
 

@@ -58,6 +58,11 @@ class LearningMethods(EngineMethods):
         names = vocabulary.names_of(rows.indices)
         return [np.array(names[start:end], str) for start, end in pairwise(rows.indptr.tolist())]
 
+    def _learn(self, engine: Vectorizer) -> Self:
+        self._learned = engine
+        self._ready = (self._engine_key(), engine)
+        return self
+
     def _new_engine(self) -> Vectorizer:
         return Vectorizer.create(self._unfitted_settings())
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -17,6 +18,7 @@ from docterm.estimators.learning import LearningMethods
 from docterm.estimators.weighting import WeightingParameters
 from docterm.runtime.arrays import Array
 from docterm.terms.analyzer import Analyzer
+from docterm.terms.word_rules import word_rule_tables
 from docterm.vectorize.settings import Settings
 
 _STAGES = ("build_analyzer", "build_tokenizer", "build_preprocessor", "get_stop_words", "decode")
@@ -64,6 +66,16 @@ class _TextEstimator(EngineMethods, BaseEstimator):
         """Read and decode one document, as `input`, `encoding` and `decode_error` say."""
         return self._plain_settings().terms.decode(doc)  # type: ignore[no-any-return]
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        # In format 1, a vectoriser that needs no fit was pickled without its word rules.
+        if "_loaded_rules" not in state and not self._learned and self._may_need_no_fit():
+            with suppress(TypeError, ValueError):
+                terms = self._plain_settings().terms
+                accents = terms.strip_accents if isinstance(terms.strip_accents, str) else None
+                tables = word_rule_tables(bool(terms.lowercase), accents, as_format_1=True)
+                self._loaded_rules = Analyzer(terms, tables)
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
@@ -75,10 +87,17 @@ class _TextEstimator(EngineMethods, BaseEstimator):
         return [name for name in _STAGES if getattr(own, name) is not getattr(_TextEstimator, name)]
 
     def _analyzer(self, settings: Settings) -> Analyzer:
-        learned = self._learned
-        return (
-            learned.analyzer.with_options(settings.terms) if learned else Analyzer(settings.terms)
-        )
+        known = self._learned.analyzer if self._learned else self._loaded_rules
+        return known.with_options(settings.terms) if known else Analyzer(settings.terms)
+
+    def _rules_to_pickle(self) -> Analyzer | None:
+        if self._may_need_no_fit():
+            with suppress(TypeError, ValueError):  # a bad parameter is reported when it is used
+                return self._analyzer(self._plain_settings())
+        return None
+
+    def _may_need_no_fit(self) -> bool:
+        return any(getattr(self, name, None) is not None for name in ("n_features", "vocabulary"))
 
     def _plain_settings(self) -> Settings:
         parameters = {name: getattr(self, name) for name in self._saved_parameters()}

@@ -13,6 +13,7 @@ from docterm.storage.atomic import PathLike
 from docterm.storage.model_file import State, read_model, require, write_model
 from docterm.terms.analyzer import Analyzer
 from docterm.terms.characters import CharacterTables
+from docterm.terms.options import TermOptions
 from docterm.vectorize.settings import Settings
 from docterm.vectorize.vectorizer import Fitted, Vectorizer
 
@@ -89,8 +90,7 @@ def vectorizer_to_state(vectorizer: Vectorizer, resumable: bool = False) -> Stat
     keeps_pruned = resumable and any(pruned.values())
     return {
         "options": options,
-        "characters": vectorizer.analyzer.tables.to_state(),
-        "stop_words": vectorizer.analyzer.stop_words,
+        **_rules_to_state(vectorizer.analyzer),
         "vocabulary": own_terms,
         "vocabulary_is_given": vectorizer.settings.vocabulary is not None,
         "statistics": None if statistics is None else statistics.to_state(),
@@ -103,9 +103,7 @@ def vectorizer_to_state(vectorizer: Vectorizer, resumable: bool = False) -> Stat
 def vectorizer_from_state(state: State, is_pickled: bool = False) -> Vectorizer:
     """A pickle may hold whatever idf the user set. A file's is never NaN."""
     settings = Settings.of(**options_from_state(state["options"]))
-    stop_words = state["stop_words"]
-    require(all(isinstance(word, str) for word in stop_words), "stop words")
-    analyzer = Analyzer(settings.terms, CharacterTables.from_state(state["characters"]), stop_words)
+    analyzer = _analyzer(settings.terms, state)
     statistics = _statistics(state["statistics"])
     columns = _columns(state, settings, statistics)
     if state["vocabulary_is_given"] and isinstance(columns, Vocabulary):
@@ -127,6 +125,25 @@ def vectorizer_from_state(state: State, is_pickled: bool = False) -> Vectorizer:
         idf = np.require(idf, requirements=("C", "W", "E"))
     require((idf is not None) == settings.weights.use_idf, "idf")
     return replace(vectorizer, given=Fitted(columns, statistics, idf, pruned))
+
+
+def analyzer_to_state(analyzer: Analyzer) -> State:
+    """For a vectoriser that needs no fit, and so has nothing else to keep."""
+    return {"options": options_to_state(vars(analyzer.options)), **_rules_to_state(analyzer)}
+
+
+def analyzer_from_state(state: State) -> Analyzer:
+    return _analyzer(TermOptions(**options_from_state(state["options"])), state)
+
+
+def _rules_to_state(analyzer: Analyzer) -> State:
+    return {"characters": analyzer.tables.to_state(), "stop_words": analyzer.stop_words}
+
+
+def _analyzer(options: TermOptions, state: State) -> Analyzer:
+    stop_words = state["stop_words"]
+    require(all(isinstance(word, str) for word in stop_words), "stop words")
+    return Analyzer(options, CharacterTables.from_state(state["characters"]), stop_words)
 
 
 def _statistics(state: State | None) -> TermStatistics | None:

@@ -20,13 +20,10 @@ from docterm.vectorize.vectorizer import Vectorizer
 
 def count(vectorizer: Vectorizer, documents: Any) -> TermStatistics:
     """Nothing is pruned on the way, so the sum is exactly that of one machine."""
-    total: TermStatistics = counting(vectorizer, delayed_parts(documents)).compute()
-    return total
-
-
-def counting(vectorizer: Vectorizer, parts: list[Any]) -> Any:
     sent = shared(_for_counting(vectorizer))
-    return tree_sum([later(on_partition, Vectorizer.count, sent, part) for part in parts])
+    parts = [later(on_partition, Vectorizer.count, sent, part) for part in delayed_parts(documents)]
+    total: TermStatistics = tree_sum(parts).compute()
+    return total
 
 
 def count_batches(vectorizer: Vectorizer, batches: Iterable[Any]) -> TermStatistics:

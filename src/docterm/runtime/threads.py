@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice
 from numbers import Integral
@@ -47,19 +46,6 @@ def ordered_map(
         return map(function, first)
     remaining, threads = chain(iter(first), remaining), thread_count(n_jobs)
     return map(function, remaining) if threads == 1 else _pooled(function, remaining, threads)
-
-
-@contextmanager
-def meanwhile(work: Callable[[], object], n_jobs: int | None) -> Iterator[None]:
-    """Have `work` done by the end of the block: on another thread, if there may be one."""
-    if thread_count(n_jobs) == 1:
-        yield
-        work()
-        return
-    with ThreadPoolExecutor(1, thread_name_prefix="docterm") as pool:
-        done = pool.submit(work)
-        yield
-        done.result()
 
 
 def _pooled(

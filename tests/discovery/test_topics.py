@@ -80,6 +80,11 @@ def test_phrases_are_whole_and_keep_their_capitals():
     assert {"New York", "sci-fi"} <= first | second
 
 
+def test_a_topic_is_not_named_by_two_forms_of_a_word():
+    terms = topics(["my card", "the card", "two cards", "Cards!"], 1).table["terms"].to_pylist()
+    assert terms == [["card", "two"]]
+
+
 @given(corpora)
 @settings(max_examples=30, deadline=None)
 def test_any_texts_give_a_consistent_result(texts):

@@ -1,6 +1,7 @@
 """Sort texts that have no labels into topics, and describe each."""
 
 from dataclasses import dataclass
+from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,8 @@ from docterm.similarity.joining import first_equals, leading, numbered
 from docterm.similarity.related import related_texts
 
 _TERMS, _EXAMPLES, _TERMS_IN_A_NAME = 8, 5, 3
-_EXAMPLES_READ = 40
+_SPARE_TERMS, _EXAMPLES_READ = 6, 40
+_SHORTEST_STEM, _ENDING, _SMALL_NUMBER = 4, 3, 2  # in characters
 # Topics are named from this many characters in all, and from the opening of a long text.
 _NAMING_CHARACTERS, _OPENING, _FEWEST_NAMING = 6_000_000, 2_000, 30
 
@@ -103,12 +105,12 @@ def topics(texts: Any, k: int | None = None, seed: int = 0, n_jobs: int | None =
     found = np.append(np.argsort(by_size), NO_TOPIC)[found]
     order = np.lexsort((-typicality, found))
     members = np.split(rows[order], np.searchsorted(found[order], np.arange(len(sizes))))[1:]
-    lists = pa.list_(pa.large_string())
+    lists, terms = pa.list_(pa.large_string()), _terms(texts, members, n_jobs)
     table = {
         "topic": np.arange(len(sizes)),
         "size": sizes[by_size],
-        "terms": pa.array(_terms(texts, members, n_jobs), lists),
-        "examples": pa.array([_examples(texts, own) for own in members], lists),
+        "terms": pa.array(terms, lists),
+        "examples": pa.array([_examples(texts, *own) for own in zip(members, terms, strict=True)], lists),
     }
     return Topics(found[copy_of], pa.table(table))
 
@@ -123,7 +125,23 @@ def _terms(texts: Any, members: list[Array], n_jobs: int | None) -> list[list[st
     terms = GroupedTerms(
         [text for sample in samples for text in sample], groups, n_jobs, exact=False
     )
-    return [[each.text for each in terms.phrases(topic, _TERMS)] for topic in range(len(samples))]
+    found = (terms.phrases(topic, _TERMS + _SPARE_TERMS) for topic in range(len(samples)))
+    return [_varied([phrase.text for phrase in own])[:_TERMS] for own in found]
+
+
+def _varied(phrases: list[str]) -> list[str]:
+    """Without small numbers, and without "cards" after "card"."""
+    kept: list[str] = []
+    for phrase in phrases:
+        is_repeat = any(_is_form_of(phrase, word) for other in kept for word in other.split())
+        if not is_repeat and not (phrase.isdigit() and len(phrase) <= _SMALL_NUMBER):
+            kept.append(phrase)
+    return kept
+
+
+def _is_form_of(word: str, other: str) -> bool:
+    shared = len(commonprefix([word.lower(), other.lower()]))
+    return shared >= max(_SHORTEST_STEM, len(word) - _ENDING, len(other) - _ENDING)
 
 
 def _sample(texts: Any, rows: Array, characters: int) -> list[str]:
@@ -135,9 +153,10 @@ def _sample(texts: Any, rows: Array, characters: int) -> list[str]:
     return evenly(max(characters * len(few) // (sum(map(len, few)) + 1), _FEWEST_NAMING))
 
 
-def _examples(texts: Any, rows: Array) -> list[str]:
-    """The first of `rows` that are no near-copies of each other."""
+def _examples(texts: Any, rows: Array, terms: list[str]) -> list[str]:
+    """Of the first `rows`, those with most of the terms that are no near-copies of each other."""
     typical = as_list(take_rows(texts, rows[:_EXAMPLES_READ]))
+    typical.sort(key=lambda text: -sum(term in text[:_OPENING] for term in terms))
     firsts = np.unique(related_texts(typical, 1).groups, return_index=True)[1]
     # Arrow cannot hold a lone surrogate.
     return [typical[at].encode(errors="replace").decode() for at in firsts[:_EXAMPLES].tolist()]

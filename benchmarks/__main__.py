@@ -14,6 +14,7 @@ SUITES = (
     "training",
     "evaluation",
     "similarity",
+    "topics",
     "commands",
     "cluster",
     "streaming",

@@ -11,8 +11,7 @@ from sklearn.metrics import normalized_mutual_info_score
 from sklearn.preprocessing import normalize
 
 from benchmarks.harness import Run, duration, header, ratio, row
-from docterm.discovery.contrast import contrast
-from docterm.discovery.topics import topics
+from docterm import contrast, topics
 
 _LABELLED = ("stackoverflow", "banking77", "ag_news_7600", "ru_intents", "zh_shopping")
 _TIMED_TOPICS = 20

@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from docterm.discovery.contrast import contrast
+    from docterm.discovery.topics import Topics, topics
     from docterm.estimators.classifier import TextClassifier
     from docterm.estimators.compatible import from_sklearn
     from docterm.estimators.regressor import TextRegressor
@@ -19,10 +21,13 @@ if TYPE_CHECKING:
     from docterm.inspection.preview import preview
     from docterm.loading import load
     from docterm.report.page import render_report, write_report
+    from docterm.report.topics import write_topics_report
+    from docterm.similarity.hits import Hits
     from docterm.similarity.index import Index
     from docterm.similarity.matching import match
-    from docterm.similarity.near_duplicates import duplicates
+    from docterm.similarity.near_duplicates import copies, duplicates
     from docterm.similarity.products import top_k
+    from docterm.similarity.snippets import Snippet
 
 __version__ = "0.2.0"
 __all__ = [
@@ -30,12 +35,17 @@ __all__ = [
     "CountVectorizer",
     "Evaluation",
     "HashingVectorizer",
+    "Hits",
     "Index",
     "Interval",
+    "Snippet",
     "TextClassifier",
     "TextRegressor",
     "TfidfTransformer",
     "TfidfVectorizer",
+    "Topics",
+    "contrast",
+    "copies",
     "duplicates",
     "evaluate",
     "evaluate_fitted",
@@ -48,7 +58,9 @@ __all__ = [
     "render_report",
     "suspects",
     "top_k",
+    "topics",
     "write_report",
+    "write_topics_report",
 ]
 
 # Each name is imported on first use: scikit-learn alone takes a second.
@@ -57,12 +69,17 @@ _MODULES = {
     "CountVectorizer": "estimators.vectorizers",
     "Evaluation": "evaluation.result",
     "HashingVectorizer": "estimators.vectorizers",
+    "Hits": "similarity.hits",
     "Index": "similarity.index",
     "Interval": "evaluation.intervals",
+    "Snippet": "similarity.snippets",
     "TextClassifier": "estimators.classifier",
     "TextRegressor": "estimators.regressor",
     "TfidfTransformer": "estimators.transformer",
     "TfidfVectorizer": "estimators.vectorizers",
+    "Topics": "discovery.topics",
+    "contrast": "discovery.contrast",
+    "copies": "similarity.near_duplicates",
     "duplicates": "similarity.near_duplicates",
     "evaluate": "evaluation.protocol",
     "evaluate_fitted": "evaluation.protocol",
@@ -75,7 +92,9 @@ _MODULES = {
     "render_report": "report.page",
     "suspects": "evaluation.suspects",
     "top_k": "similarity.products",
+    "topics": "discovery.topics",
     "write_report": "report.page",
+    "write_topics_report": "report.topics",
 }
 
 

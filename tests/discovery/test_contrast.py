@@ -6,7 +6,7 @@ import pytest
 from discovery.corpora import SUBJECTS, corpus
 from scipy.stats import fisher_exact
 
-from docterm.discovery.contrast import contrast
+from docterm import contrast
 
 
 @pytest.mark.parametrize("language", SUBJECTS)

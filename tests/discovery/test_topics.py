@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from samples import corpora
 from sklearn.metrics import adjusted_rand_score
 
+from docterm import topics
 from docterm.discovery import assignment
-from docterm.discovery.topics import topics
 
 
 @pytest.mark.parametrize("language", SUBJECTS)

@@ -110,7 +110,9 @@ def topics(texts: Any, k: int | None = None, seed: int = 0, n_jobs: int | None =
         "topic": np.arange(len(sizes)),
         "size": sizes[by_size],
         "terms": pa.array(terms, lists),
-        "examples": pa.array([_examples(texts, *own) for own in zip(members, terms, strict=True)], lists),
+        "examples": pa.array(
+            [_examples(texts, *own) for own in zip(members, terms, strict=True)], lists
+        ),
     }
     return Topics(found[copy_of], pa.table(table))
 

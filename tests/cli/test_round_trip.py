@@ -14,7 +14,7 @@ import pytest
 import xlsxwriter
 from python_calamine import CalamineWorkbook
 
-ADDED = ("prediction", "confidence", "coverage")
+ADDED = ("prediction", "confidence", "coverage", "familiarity")
 PIECES = [*"\"',;\t\n\\|=+-@([{ é語😀\u2028\x01", "\r\n", "refund", "007", "NA", "1e5", "_x0041_"]
 
 

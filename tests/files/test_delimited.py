@@ -316,3 +316,18 @@ def test_thousands_of_columns_reserve_little_memory(save):
     path, before = save("a.csv", "\n".join(lines)), pa.default_memory_pool().total_bytes_allocated()
     assert read_table(path).shape == (100, 3001)
     assert pa.default_memory_pool().total_bytes_allocated() - before < 10**8
+
+
+def test_an_unnamed_label_column_with_a_gap_is_not_joined_to_the_text(save):
+    path = save("a.csv", "text,\nall is well,a\nnot so well,\nfine by me,b\n")
+    assert read_table(path)["column_2"].to_pylist() == ["a", "", "b"]
+
+
+def test_a_table_pasted_into_a_quoted_text_stays_there(save, rows):
+    data = [("tea\t2\nrice\t5\n", "delivery"), *ROWS]
+    assert rows(save("a.tsv", table(data, delimiter="\t"))) == data
+
+
+@pytest.mark.parametrize("above", ["Export, May 2026\n", "Exported,2026-05-01\n", "# a, b\n# c\n"])
+def test_a_title_that_holds_the_separator(save, rows, above):
+    assert rows(save("a.csv", above + table())) == ROWS

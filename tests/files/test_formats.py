@@ -360,7 +360,7 @@ def test_shared_strings_count_against_the_limits(save, monkeypatch, limit):
 
 
 def test_an_ods_cell_that_repeats_without_end_is_refused(save):
-    with pytest.raises(ValueError, match="limit|damaged"):
+    with pytest.raises(ValueError, match=r"limit|damaged"):
         read(save("a.ods", open_document([["x"]], repeats=1_000_000)))
 
 

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import chain
@@ -228,13 +228,19 @@ def open_dataset(
     With `labels="required"` a missing label column is an error, with "optional" only an ambiguous
     one is, and with "ignored" neither is. A `reserved` column is never guessed to be either.
     """
-    texts, chosen = (c if c is None or isinstance(c, list | tuple) else [c] for c in (text, label))
+    texts, chosen = _listed(text), _listed(label)
     choices = [*(texts or habits.text), *(chosen or ()), *reserved]
     given = [part for c in choices if isinstance(c, str) for part in (c, *c.split(","))]
     names = {name_key(part) for part in given if not part.strip().isdecimal()} - {""}
     is_loaded = from_python or labels == "required"
     data = _Input(path, Request(encoding, sheet, header, names, from_python, is_loaded))
-    return Dataset(data, texts, chosen, labels, habits, reserved)  # type: ignore[arg-type]
+    return Dataset(data, texts, chosen, labels, habits, reserved)
+
+
+def _listed(choices: Choices) -> list[ColumnChoice] | None:
+    if isinstance(choices, str) or not isinstance(choices, Iterable):
+        return None if choices is None else [choices]
+    return list(choices)
 
 
 def read(

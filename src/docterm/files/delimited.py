@@ -41,7 +41,6 @@ from docterm.runtime import limits
 
 # PyArrow reserves a whole block's size for each column.
 _MOST_RESERVED_BYTES = 2**29
-_Repairs = Counter[str]
 
 
 def open_delimited(source: Source, head: str, dialect: Dialect) -> TableStream:
@@ -62,29 +61,18 @@ class _Table:
         self._header = layout.header
         self._body = body = [row.cells for row in sample[first:] if count_filled(row.cells)]
         # `_width` counts the unnamed columns at the right, which the schema leaves out.
-        if layout.header:
-            self._width, named = len(layout.header), _used_width(layout.header)
-        else:
-            self._width = named = median_high(map(len, body))
-        # Cells in an unnamed column may be the rest of a text that was split at its commas.
-        longer = [row for row in body if _used_width(row) > named]
-        self._is_spilling = len(longer) < len(body) and self._is_text(named - 1)
-        is_shifted = any(cell[:1] == " " for row in longer for cell in row[1:])
-        if not layout.header:
-            named = min(named, max(map(_used_width, body)))
-        elif not self._is_spilling and (len(longer) == len(body) or not is_shifted):
-            named = min(self._width, max([named, *map(_used_width, longer)]))
-        self._named = named
+        self._width = len(layout.header) if layout.header else median_high(map(len, body))
+        self._named, self._is_spilling = _real_columns(layout.header, body, self._width)
         # A text seldom has a tab on each line, least of all in a file that quotes nothing else.
-        is_tabbed = dialect.separator == "\t"
-        self._most_lines_by_chance = 1 + dialect.is_quoted_in(head[:100_000]) if is_tabbed else 20
+        is_bare = dialect.separator == "\t" and not dialect.is_quoted_in(head[:100_000])
+        self._most_lines_by_chance = 1 if is_bare else 20
         self._known: list[set[str]] = []
-        origins = layout.origins(named)
+        origins = layout.origins(self._named)
         self.schema = pa.schema(o._replace(is_delimited=True).field(pa.string()) for o in origins)
 
     def tables(self) -> Iterator[pa.Table]:
         skip, line = len(self._above), count_lines(self._above) + 1
-        pending, wanted, repairs = b"", 0, _Repairs()
+        pending, wanted, repairs = b"", 0, Counter[str]()
         for block in blocks(self._source):
             pending += block.data[skip:]
             skip = max(0, skip - len(block.data))
@@ -164,7 +152,7 @@ class _Table:
         return int(ends[last_lines[-1]]) if len(last_lines) else 0
 
     def _by_row(
-        self, data: bytes, line: int, repairs: _Repairs, is_last: bool
+        self, data: bytes, line: int, repairs: Counter[str], is_last: bool
     ) -> tuple[pa.Table, int]:
         text, rows, at, stray_at = data.decode(), list[Row](), 0, None
         while at < len(text):
@@ -244,12 +232,6 @@ class _Table:
         is_unfinished = reading.end == len(text) and text[-1] not in "\r\n"
         return is_open and is_unfinished and self._dialect.separator != "\t"
 
-    def _is_text(self, position: int) -> bool:
-        if position + 1 == self._width:
-            return False
-        sizes = [sum(map(len, column_cells(self._body, n))) for n in range(position + 1)]
-        return sizes[-1] == max(sizes)
-
     def _misfit(self, text: str, at: int, stray_at: int | None, first_line: int) -> ValueError:
         reading = next(self._dialect.readings(text, at))
         if reading.quoting == STANDARD and stray_at is None:
@@ -266,6 +248,21 @@ class _Table:
                 'cut off, export it again. A quote inside a quoted cell is written twice ("").'
             )
         return self._source.error(problem, first_line + count_lines(text[:at].encode()))
+
+
+def _real_columns(header: Row | None, body: list[Row], width: int) -> tuple[int, bool]:
+    """How many columns hold data, and whether those after them hold the rest of a text."""
+    if header is None:
+        return min(width, max(map(_used_width, body))), False
+    named = _used_width(header)
+    longer = [row for row in body if _used_width(row) > named]
+    # A cell that starts with a space was cut from a text, at one of its commas.
+    is_cut = len(longer) < len(body) and any(cell[:1] == " " for row in longer for cell in row[1:])
+    if named < width and (is_cut or 2 * len(longer) < len(body)):
+        sizes = [sum(map(len, column_cells(body, position))) for position in range(named)]
+        if sizes[-1] == max(sizes) or is_cut:
+            return named, sizes[-1] == max(sizes)
+    return min(width, max([named, *map(_used_width, longer)])), False
 
 
 def _used_width(row: Row) -> int:

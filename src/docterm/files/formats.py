@@ -15,7 +15,7 @@ from docterm.files.tables import TableStream, match_column_names
 from docterm.files.workbooks import open_workbook
 
 _SHARD_SUFFIXES = {*TABLE_SUFFIXES, *JSON_SUFFIXES, ".parquet", ".pq", ".xlsx", ".xls", ".ods"}
-_SPARK_OR_HIVE_PART = re.compile(r"part-(\w-)?\d{5}|\d{6}_\d")
+_SPARK_OR_HIVE_PART = re.compile(r"part-(\w-)?\d{5}|\d{6}_\d+(_copy_\d+)?(\.gz|\.bz2)?$")
 _OTHER_SIGNATURES = {
     rb"%PDF-": "a PDF. Extract its text first",
     rb"ARROW1\0": "an Arrow file. Save it as Parquet",

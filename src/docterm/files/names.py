@@ -40,7 +40,7 @@ _WORDS = {
     Role.BOOKKEEPING: """
         id idx index row no nr number key uuid guid split fold subset partition date time
         timestamp created updated at year month datum fecha дата 日期 日付 url link file filename
-        path user username author prediction confidence coverage
+        path user username author prediction confidence coverage familiarity
     """,
 }
 _ROLES = {word.casefold(): role for role, words in _WORDS.items() for word in words.split()}

@@ -11,7 +11,7 @@ from typing import TypeAlias
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docterm.files.cells import JSON, as_text, is_filled, is_list, plain
+from docterm.files.cells import JSON, as_text, is_list, plain
 from docterm.files.headers import NUMBER_OR_DATE
 from docterm.files.labels import are_flags
 from docterm.files.names import Role, count_words, exact_role, name_key, role
@@ -71,6 +71,10 @@ class _Column:
         return self.has_words and not self.has_lists and fmean(words) >= 3.5
 
     @property
+    def holds_quantities(self) -> bool:
+        return self.mostly(NUMBER_OR_DATE) and not self.mostly(_CLASS_NUMBER)
+
+    @property
     def could_be_text(self) -> bool:
         if role(self.name) is Role.CATEGORY and not exact_role(self.name):  # as `SentimentText`
             return self.is_prose and not self.repeats
@@ -80,7 +84,7 @@ class _Column:
     def could_be_label(self) -> bool:
         if role(self.name) is Role.BOOKKEEPING or not self.values or self.mostly(_DATE):
             return False
-        if self.mostly(NUMBER_OR_DATE) and not self.mostly(_CLASS_NUMBER):
+        if self.holds_quantities:
             return False
         is_split = set(map(name_key, set(self.values))) <= _SPLITS
         return not is_split and (self.has_lists or self.length <= 50)
@@ -132,17 +136,12 @@ class Columns:
         return next(families, ",".join(columns)) or None
 
     def check_flags(self, table: pa.Table) -> None:
-        """Numbers in several label columns must be 0 or 1, or they would be taken for names."""
-        others = [
-            c for c in map(_Column, table.column_names, table.columns) if not are_flags(c.cells)
-        ]
-        has_flags = any(
-            pc.any(is_filled(as_text(c))).as_py() and are_flags(c) for c in table.columns
-        )
+        """Several label columns hold either 0 and 1 or labels, and never scores or a mixture."""
+        columns = list(map(_Column, table.column_names, table.columns))
+        others = [column for column in columns if not are_flags(column.cells)]
+        has_flags = any(column.values for column in columns if column not in others)
         for column in others:
-            if has_flags or not (
-                column.has_words or column.mostly(_CLASS_NUMBER) or column.mostly(_CODE)
-            ):
+            if has_flags or column.holds_quantities:
                 raise self.error(f"{column.name!r} holds values other than 0 and 1", "label")
 
     def check_verdicts(self, label: Sequence[str], is_chosen: bool) -> None:

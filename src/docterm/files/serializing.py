@@ -16,7 +16,7 @@ _NUMBER = r"^\s*[-+]?(\d+([.,]\d+)*\.?|\.\d+)([eE][-+]?\d+)?%?\s*$"
 _RUNNABLE = r"(?s)^(=|[+\-@\t\r].*[(|\[\\])"
 _JSON_ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 # Some readers end a line at U+0085, U+2028 and U+2029.
-_LINE_ENDS = {character: f"\\u{ord(character):04x}" for character in "\x85\u2028\u2029"}
+_BREAKS = {end: f"\\u{ord(end):04x}" for end in "\x85\u2028\u2029"} | {"\n": " ", "\r": " "}
 _RARE_IN_JSON = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{85}\x{2028}\x{2029}]"
 
 _Member = tuple[tuple[str, ...], pa.Array]  # a path of keys, and its values as JSON
@@ -64,8 +64,8 @@ def as_json(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     column = plain(column)
     kind = column.type
     if kind == JSON:
-        is_rare = pc.match_substring_regex(column.storage, _RARE_IN_JSON).true_count
-        return _replaced(column.storage, _LINE_ENDS if is_rare else {})
+        has_breaks = pc.match_substring_regex(column.storage, f"[{''.join(_BREAKS)}]").true_count
+        return _replaced(column.storage, _BREAKS if has_breaks else {})
     if pa.types.is_floating(kind):
         values = pc.if_else(pc.is_finite(column), as_text(column), None)
         return pc.replace_substring_regex(values, r"^(-?\d+)$", r"\1.0")

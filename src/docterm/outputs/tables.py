@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from itertools import count
 from typing import NamedTuple
 
 import pyarrow as pa
 
-from docterm.files.tables import unique_names
 from docterm.files.writers import choose_format, table_writer
 from docterm.outputs.paths import check_outputs
 from docterm.runtime.listener import Listener, counted
@@ -65,11 +65,13 @@ def write_parts(
 
 def kept_names(names: Sequence[str], added: Sequence[str], listener: Listener) -> list[str]:
     """The input's column names, with those that the job adds moved out of the way."""
-    wanted = [f"input_{name}" if name.lower() in added else name for name in names]
-    kept = unique_names(wanted)
-    for old, new in zip(names, kept, strict=True):
-        if old != new:
-            listener.note(f"The input already has a column {old!r}. It is kept as {new!r}.")
+    kept, taken = [], set(names)
+    for name in names:
+        kept.append(name)
+        if name.lower() in added:
+            numbered = (f"input_{name}_{n}" if n > 1 else f"input_{name}" for n in count(1))
+            kept[-1] = next(new for new in numbered if new not in taken)
+            listener.note(f"The input already has a column {name!r}. It is kept as {kept[-1]!r}.")
     return kept
 
 

@@ -10,23 +10,30 @@ from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
-_DESCRIPTOR = re.compile(r"/dev/(stdout|stderr|fd/\d+)|/proc/[^/]+/fd/\d+")
+_DESCRIPTOR = re.compile(r"/dev/(stdout|stderr)|/(?:dev|proc/self)/fd/(\d+)")
 
 
 def is_stream(path: PathLike) -> bool:
     """Whether `path` is a pipe, a device or an open descriptor, none of which may be replaced."""
-    path = Path(path).absolute()
-    names = [path, path.readlink()] if path.is_symlink() else [path]
+    path = Path(path)
     is_special = path.exists() and not (path.is_file() or path.is_dir())
-    return is_special or any(_DESCRIPTOR.fullmatch(str(name)) for name in names)
+    return is_special or _descriptor(path) is not None
+
+
+def _descriptor(path: Path) -> int | None:
+    for name in [path.absolute(), path.readlink()] if path.is_symlink() else [path.absolute()]:
+        if found := _DESCRIPTOR.fullmatch(str(name)):
+            return int(found[2] or {"stdout": 1, "stderr": 2}[found[1]])
+    return None
 
 
 @contextmanager
 def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     """Yield a file that takes the place of `path` when the block ends without an error."""
     if is_stream(path):
-        # Appending keeps what a file behind a descriptor already holds, as after `>>`.
-        with Path(path).open("ab") as stream:
+        # Opening a descriptor's name anew would erase what its file holds, as after `>>`.
+        number = _descriptor(Path(path))
+        with Path(path).open("wb") if number is None else os.fdopen(os.dup(number), "wb") as stream:
             yield stream
         return
     target = Path(path).resolve()

@@ -31,12 +31,23 @@ def train_scattered(inputs: Any, labels: Any, recipe: Recipe) -> Model:
     return _train([shared(rows.take(part)) for part in parts], recipe)
 
 
-def apply(function: Any, model: Model, inputs: Any) -> Any:
-    """`function(model, partition)`, lazily for each partition."""
-    no_rows = {name: [] for name in model.columns} or []
-    return map_rows(
-        function, model.with_threads(model.n_jobs or 1), inputs, function(model, no_rows)
-    )
+def apply(function: Callable[[Model, Any], Any], model: Model, inputs: Any) -> Any:
+    """`function(model, partition)`, lazily for each partition.
+
+    A value for each row of a frame is a Series, since only that keeps its rows in step.
+    """
+    sent = model.with_threads(model.n_jobs or 1)
+    empty = function(model, {name: [] for name in model.columns} or [])
+    if not _is_frame(inputs) or np.ndim(empty) > 1:
+        return map_rows(function, sent, inputs, empty)
+    kind = getattr(empty, "dtype", object)
+    return inputs.map_partitions(_as_series, function, shared(sent), kind, meta=(None, kind))
+
+
+def _as_series(inputs: Any, function: Callable[[Model, Any], Any], model: Model, kind: Any) -> Any:
+    import pandas as pd
+
+    return pd.Series(function(model, inputs), inputs.index, kind)
 
 
 def _train(parts: list[Any], recipe: Recipe) -> Model:

@@ -157,9 +157,7 @@ def explain(model: Model, row: Any, label: Any = None) -> Explanation:
 
 
 def _cells_of(row: Any, model: Model) -> dict[ColumnName, Any]:
-    if isinstance(row, Mapping) or (
-        hasattr(row, "to_frame") and hasattr(row, "items")
-    ):  # or a Series
+    if isinstance(row, Mapping) or (hasattr(row, "iloc") and row.ndim == 1):  # a frame's row
         row = {name: [cell] for name, cell in row.items()}
     if column_names(row) is None and not model.columns:
         if not isinstance(row, str):

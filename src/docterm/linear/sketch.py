@@ -15,7 +15,7 @@ _HALF = np.uint64(32)
 
 @dataclass(frozen=True, eq=False)
 class Sketch:
-    """The upper half of a text's fingerprint says whether it is sampled; the lower is its digest."""
+    """The upper half of a fingerprint says whether its text is sampled; the lower is its digest."""
 
     digests: Array
     last_sampled: int

@@ -51,5 +51,5 @@ def _are_numbers(cells: list[Any]) -> bool:
 
 
 def mean_words(cells: list[Any]) -> float:
-    lengths = [len(cell.split()) for cell in cells if isinstance(cell, str) and cell]
+    lengths = [cell.count(" ") + 1 for cell in cells if isinstance(cell, str) and cell]
     return max(sum(lengths) / max(len(lengths), 1), 1)

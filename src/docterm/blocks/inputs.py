@@ -15,7 +15,7 @@ from docterm.blocks.block import ColumnName
 from docterm.blocks.column_kinds import TEXT, kind_of
 from docterm.runtime.arrays import Array
 
-_SAMPLED_ROWS = 2000
+_SAMPLED_ROWS, _SAMPLED_TEXTS = 2000, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,14 +78,16 @@ class Inputs:
         return cells if self.is_table else cells[None]
 
     def sample(self) -> Inputs:
-        """Enough rows to tell what each column holds. Plain texts need none."""
-        rows = np.random.default_rng(0).permutation(len(self) * self.is_table)[:_SAMPLED_ROWS]
+        """Enough rows to tell what each column holds."""
+        most = _SAMPLED_ROWS if self.is_table else _SAMPLED_TEXTS
+        rows = np.random.default_rng(0).choice(len(self), min(most, len(self)), replace=False)
         return self.take(np.sort(rows))
 
     @cached_property
     def kinds(self) -> dict[ColumnName, str]:
-        sample = self.sample().columns
-        return {n: TEXT if n is None else kind_of(as_list(cells)) for n, cells in sample.items()}
+        if not self.is_table:
+            return {None: TEXT}
+        return {name: kind_of(as_list(cells)) for name, cells in self.sample().columns.items()}
 
     @property
     def text_columns(self) -> list[ColumnName]:

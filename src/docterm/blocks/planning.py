@@ -28,18 +28,27 @@ _CATEGORY_SHARE, _NUMBER_SHARE = 0.25, 0.5
 _WEIGHTS: dict[str, Any] = {"tf": "log", "idf": "root", "dtype": np.float32}
 _WORDS = Settings.of(**_WEIGHTS, ngram_range=(1, 2), punctuation=True)
 _CHARACTERS = Settings.of(**_WEIGHTS, ngram_range=(1, 4), analyzer="char_wb")
+# Long texts all hold the shorter n-grams, which then take half the memory and add no accuracy.
+_LONG_CHARACTERS = Settings.of(**_WEIGHTS, ngram_range=(4, 4), analyzer="char_wb")
+_WORDS_OF_A_LONG_TEXT = 30
 
 
 def plan(sample: Inputs, own: Sequence[Settings], keeps_digests: bool) -> list[Draft]:
     """Text gets the user's `own` vectorisers, or else words and pairs beside character n-grams."""
-    if not sample.is_table:
-        return _text_drafts(None, 1, own, keeps_digests)
-    words = {name: mean_words(as_list(sample.columns[name])) for name in sample.text_columns}
+    cells = {name: as_list(sample.columns[name]) for name in sample.text_columns}
+    words = {name: mean_words(each) for name, each in cells.items()}
     drafts: list[Draft] = []
     for name in sorted(words, key=lambda name: -words[name]):
         # A short column beside a long one would otherwise have the larger values.
         share = (words[name] / max(words.values())) ** 0.5
-        drafts += _text_drafts(name, share, own, keeps_digests)
+        if own:
+            drafts += _users_drafts(name, share, own, keeps_digests)
+        else:
+            characters = _LONG_CHARACTERS if words[name] >= _WORDS_OF_A_LONG_TEXT else _CHARACTERS
+            drafts += [
+                TermsDraft(name, share / 2, Vectorizer.create(_WORDS), True, keeps_digests),
+                TermsDraft(name, share / 2, Vectorizer.create(characters), False),
+            ]
     for name, kind in sample.kinds.items():
         if kind == CATEGORY:
             drafts.append(CategoryDraft(name, _CATEGORY_SHARE))
@@ -48,15 +57,10 @@ def plan(sample: Inputs, own: Sequence[Settings], keeps_digests: bool) -> list[D
     return drafts
 
 
-def _text_drafts(
+def _users_drafts(
     column: ColumnName, share: float, own: Sequence[Settings], keeps_digests: bool
 ) -> list[Draft]:
     """The first always lists single words, since coverage is counted in words."""
-    if not own:
-        return [
-            TermsDraft(column, share / 2, Vectorizer.create(_WORDS), True, keeps_digests),
-            TermsDraft(column, share / 2, Vectorizer.create(_CHARACTERS), False),
-        ]
     terms = own[0].terms
     is_by_word = terms.analyzer == "word" or callable(terms.analyzer)
     lists_words = is_by_word and terms.ngram_range[0] == 1 and not own[0].n_features

@@ -21,13 +21,15 @@ from docterm.linear.weights import DenseWeights, SparseWeights, Weights
 from docterm.runtime.arrays import Array
 from docterm.runtime.memory import require_memory
 from docterm.runtime.threads import ordered_map
-from docterm.targets.target import Target
+from docterm.targets.target import MANY_OUTPUTS, Target
 
-MOST_DENSE_OUTPUTS = 48
+_FEW_OUTPUTS = 16  # these keep all their weights
+_MOST_DENSE_WEIGHTS = 2**26
 # Accuracy stays put below a duality gap of 2%, and calibration below 10%.
 _TOLERANCE, _FOLD_TOLERANCE = 0.02, 0.1
-_FAR_SCORE = -1.0  # of a text with nothing of a class in it
-_NEGLIGIBLE = 0.01  # beside margins of one
+_FAR_SCORE = -1.05  # of a text with nothing of a class in it
+_NEGLIGIBLE_MASS = 0.002
+_SAMPLED_WEIGHTS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,14 +63,15 @@ def fit(
     frequencies = total(examples, Examples.frequencies, part, fold, columns, layout.width)
     gains = layout.gains(frequencies)
     problems = examples.then(
-        Examples.problem, part, fold, target, recipe.C, gains, layout.is_normalised
+        Examples.problem, part, fold, target, recipe.C * target.cost, gains, layout.is_normalised
     )
     df = frequencies.df * (gains > 0)
     facts = ColumnFacts(df, gains, layout.shares, float(df.sum(dtype=float)))
     is_sparse = all(draft.is_sparse for draft in layout.drafts)
     tolerance = _TOLERANCE if fold == EVERY_ROW else _FOLD_TOLERANCE
     how = Solving(target, is_sparse, tolerance, recipe.seed)
-    solver = _near_rows if is_sparse and target.outputs > MOST_DENSE_OUTPUTS else _all_rows
+    is_large = target.outputs > _FEW_OUTPUTS and layout.width * target.outputs > _MOST_DENSE_WEIGHTS
+    solver = _near_rows if is_sparse and (is_large or target.outputs > MANY_OUTPUTS) else _all_rows
     return Fit(layout, frequencies, gains, *solver(problems, facts, how, n_jobs))
 
 
@@ -85,7 +88,10 @@ def _all_rows(
     solved = np.empty((len(facts.df) + 1, len(outputs)), np.float32)
 
     def solve_group(group: Array) -> None:
-        solved[:, group[0] : group[-1] + 1] = solve(problems, group, facts, how)
+        own = solve(problems, group, facts, how)
+        if how.is_guided and len(outputs) > _FEW_OUTPUTS:
+            own[:-1] *= _matter(own[:-1])
+        solved[:, group[0] : group[-1] + 1] = own
 
     list(ordered_map(solve_group, groups, n_jobs))
     return DenseWeights(solved[:-1]), solved[-1]
@@ -102,7 +108,7 @@ def _near_rows(
         own = facts.take(columns)
         solved = solve(Here(problem), outputs, own, how, _FAR_SCORE)
         intercepts[outputs] = solved[-1]
-        kept = np.flatnonzero(abs(solved[:-1]) > _NEGLIGIBLE)
+        kept = np.flatnonzero(_matter(solved[:-1]))
         places, lanes = np.divmod(kept, len(outputs))
         return (
             columns[places].astype(np.uint32),
@@ -112,3 +118,15 @@ def _near_rows(
 
     parts = list(ordered_map(solve_group, neighbourhoods.groups, n_jobs))
     return SparseWeights.of(parts, (len(facts.df), how.target.outputs)), intercepts
+
+
+def _matter(weights: Array) -> Array:
+    """All but the smallest weights, which together hold a negligible share of their squares."""
+    squares = np.square(weights)
+    # An odd stride meets every output.
+    sample = np.sort(squares.ravel()[:: (squares.size // _SAMPLED_WEIGHTS) | 1])
+    if not len(sample):
+        return squares > 0
+    mass = sample.cumsum() * (squares.size / len(sample))
+    place = np.searchsorted(mass, _NEGLIGIBLE_MASS * squares.sum())
+    return np.asarray(squares > sample[max(place - 1, 0)] * (place > 0))

@@ -40,7 +40,11 @@ def solve(
     how: Solving,
     intercept: float | None = None,
 ) -> Array:
-    """(Columns + 1) × outputs, with the gains in the weights. An `intercept` is fixed."""
+    """(Columns + 1) × outputs, with the gains in the weights. 
+
+    A fixed `intercept` is for a problem that has only the rows near its outputs. Then nothing is
+    blended in, since the other rows would not hold the effects in check.
+    """
     count, terms = len(outputs), new_terms(len(facts.df), lanes_for(len(outputs)))
     usual_scales = facts.shares * np.square(facts.gains)
     guide = Guide(np.zeros((count, 1), np.float32), 0, 0)
@@ -52,7 +56,7 @@ def solve(
     terms[-1] = [[0], [1]] if intercept is None else [[intercept], [0]]
     problems.solve(outputs, terms, facts.df, how.tolerance, how.seed)
     weights = np.ascontiguousarray(terms[:, 0, :count])
-    if guide.blend:
+    if guide.blend and intercept is None:
         weights += _blend(problems, guide, facts, weights)
     return weights
 

@@ -22,10 +22,10 @@ from docterm.runtime.heap import offer
 from docterm.runtime.jit import kernel
 from docterm.runtime.threads import ordered_map
 
-_LISTED = 16
-_ROWS_PER_CENTRE = 30
-_MOST_CLASSES_PER_TERM = 100
-_ROWS_FROM_ANYWHERE = 200
+_LISTED_PER_LABEL, _MOST_LISTED = 16, 48
+_ROWS_PER_CENTRE = 200
+_MOST_CLASSES_PER_TERM = 50
+_ROWS_FROM_ANYWHERE = 300
 _SCORES_AT_ONCE = 2**19
 
 
@@ -40,16 +40,17 @@ class Shortlist:
     @staticmethod
     def of(problem: Problem, centres: SparseWeights, n_jobs: int | None) -> Shortlist:
         height, outputs = problem.rows.height, centres.output_count
-        listed, step = np.zeros((height, _LISTED), np.int64), _SCORES_AT_ONCE // outputs
+        own = _by_output(*problem.target.members(problem.answers), (outputs, height))
+        count = min(round(_LISTED_PER_LABEL * max(own.nnz / (height or 1), 1)), _MOST_LISTED)
+        listed, step = np.zeros((height, count), np.int64), _SCORES_AT_ONCE // outputs
 
         def list_classes(start: int) -> None:
             some = problem.rows.take(slice(start, start + step))
             scores = packed_scores(some, centres, np.zeros(outputs))
-            _best(scores, np.empty(_LISTED), listed[start : start + step])
+            _best(scores, np.empty(count), listed[start : start + step])
 
         list(ordered_map(list_classes, range(0, height, step), n_jobs))
         rows, places = np.nonzero(listed >= 0)
-        own = _by_output(*problem.target.members(problem.answers), (outputs, height))
         return Shortlist(problem, own + _by_output(rows, listed[rows, places], own.shape), own)
 
     def confusions(self) -> Any:
@@ -119,16 +120,18 @@ def _class_sums(problem: Problem) -> Any:
 
 
 def _centres(sums: Any, facts: ColumnFacts) -> SparseWeights:
-    """Unit length, with most weight on the terms that few classes have."""
+    """Most weight is on the terms that few classes have.
+
+    A centre is only partly normalised, since a large and varied class also attracts more rows.
+    """
     classes = np.bincount(sums.indices, minlength=sums.shape[1])
-    rarity = np.log((sums.shape[0] + 1) / np.maximum(classes, 1)) * (
-        classes <= _MOST_CLASSES_PER_TERM
-    )
-    sums.data *= (rarity * facts.gains * np.sqrt(facts.shares)).astype(np.float32)[sums.indices]
+    rarity = np.log((sums.shape[0] + 1) / np.maximum(classes, 1)).astype(np.float32)
+    rarity *= classes <= _MOST_CLASSES_PER_TERM
+    multipliers = facts.gains * np.sqrt(facts.shares)
+    sums.data = np.sqrt(abs(sums.data)) * (rarity * multipliers)[sums.indices]
     sums.eliminate_zeros()
-    lengths = np.sqrt(sums.power(2).sum(1))
-    sums.data /= np.repeat(lengths, np.diff(sums.indptr))
-    sums.data *= (facts.gains * np.sqrt(facts.shares))[sums.indices]
+    sums.data /= np.repeat(sums.power(2).sum(1) ** 0.25, np.diff(sums.indptr))
+    sums.data *= multipliers[sums.indices]
     by_column = sums.tocsc()
     starts, outputs = by_column.indptr.astype(np.int64), by_column.indices.astype(np.uint16)
     return SparseWeights(starts, outputs, by_column.data, sums.shape[0])

@@ -15,8 +15,6 @@ from docterm.targets.calibration import Calibration, Ranked
 from docterm.targets.labels import Labels, check_learnable, sorted_classes
 from docterm.targets.target import Evidence, Guide, HeldOut, Preferences, Target
 
-# Chosen by cross-validation on the training parts of the benchmark sets; see docs/classifier.md.
-_GUIDED_SHARE = 0.6
 _PSEUDO_COUNTS = 2
 NO_ROWS_SHIFT = -3.0  # for a class that no row was left to teach
 
@@ -104,6 +102,10 @@ class Classes(Target):
             check_number(f"class_weight[{label!r}]", weight, 0)
         return np.array([weights.get(label, 1) for label in labels], float)
 
+    @property
+    def guided_share(self) -> float:
+        return 0.6
+
     def amounts(self, goals: Array) -> Array:
         return (goals > 0).astype(np.float32)
 
@@ -120,7 +122,7 @@ class Classes(Target):
         sums /= prior
         sums += _PSEUDO_COUNTS
         sums /= outside
-        return Guide(np.log(sums, out=sums), _GUIDED_SHARE, self.blend)
+        return Guide(np.log(sums, out=sums), self.guided_share, self.blend)
 
     def loss(self, held_out: HeldOut) -> float:
         """The log loss, once calibrated."""

@@ -12,7 +12,7 @@ from docterm.storage.model_file import State, require
 from docterm.targets.calibration import Calibration
 from docterm.targets.classes import Classes
 from docterm.targets.labels import Labels
-from docterm.targets.target import Adjustment, Evidence, HeldOut, Verdicts
+from docterm.targets.target import MANY_OUTPUTS, Adjustment, Evidence, HeldOut, Verdicts
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,15 @@ class OneClass(Classes):
     @property
     def answers_need_calibration(self) -> bool:
         return False
+
+    # Among very many classes, near neighbours differ in details that naive Bayes makes little of.
+    @property
+    def guided_share(self) -> float:
+        return 0.15 if self.outputs > MANY_OUTPUTS else super().guided_share
+
+    @property
+    def cost(self) -> float:
+        return 3 if self.outputs > MANY_OUTPUTS else 1
 
     def calibrated(self, held_out: HeldOut) -> tuple[Self, Adjustment]:
         fitted = Calibration.fit(self.ranked(held_out), held_out.evidence, held_out.weights, True)

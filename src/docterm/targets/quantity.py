@@ -79,8 +79,9 @@ class Quantity(Target):
     def goals(self, answers: Array, outputs: Array) -> Array:
         return ((answers - self.mean) / self.deviation).astype(np.float32)[:, None]
 
-    def costs(self, answers: Array) -> Array:
-        return np.full(len(answers), _COST)
+    @property
+    def cost(self) -> float:
+        return _COST
 
     def amounts(self, goals: Array) -> Array:
         return goals

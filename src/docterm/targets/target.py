@@ -13,6 +13,7 @@ from docterm.runtime.arrays import Array
 from docterm.storage.model_file import State
 
 FOLDS = 5
+MANY_OUTPUTS = 128  # above this, each is trained on only the rows near it
 _FEWEST_HELD_OUT, _MOST_HELD_OUT = 600, 5000
 _MOST_HELD_OUT_SCORES = 2**23
 
@@ -116,7 +117,13 @@ class Target(ABC):
     def goals(self, answers: Any, outputs: Array) -> Array:
         """Rows × these outputs: the scores to aim for."""
 
+    @property
+    def cost(self) -> float:
+        """What `C=1` stands for."""
+        return 1
+
     def costs(self, answers: Any) -> Array:
+        """How much the user cares about each row's answer."""
         return np.ones(len(answers))
 
     def members(self, answers: Any) -> tuple[Array, Array]:

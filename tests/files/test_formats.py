@@ -385,3 +385,22 @@ def test_a_late_value_of_another_type_keeps_it(save, odd):
 def test_a_late_line_that_is_nested_without_end(save, start):
     with pytest.raises(ValueError, match=r"line 21.*nested too deeply"):
         read(save("a.jsonl", '{"text": "a"}\n' * 20 + start + "[" * 20_000 + "\n"))
+
+
+@pytest.mark.usefixtures("small_chunks")
+def test_floats_keep_their_digits_in_every_block(save):
+    digits = ["0.5", "1.10", "1e3", "2", "0.12345678901234567890123"] * 5
+    line = '{{"text": "\\"x\\": 9.5", "in": {{"x": {}, "é": 0.50}}, "x": 0.25}}\n'
+    for form in (line, line.replace(', "é": 0.50}}, "x": 0.25', "}}")):
+        table = read_table(save("a.jsonl", "".join(map(form.format, digits))))
+        assert table["in.x"].to_pylist() == digits
+        assert all(set(column.to_pylist()) <= {"0.50", "0.25"} for column in table.columns[2:])
+
+
+@pytest.mark.usefixtures("small_chunks")
+@pytest.mark.parametrize("line", ["null", '"bare"', "[1]", "{}", '{"text": {"a": "b"}}'])
+def test_a_late_line_that_is_no_record_like_the_rest(save, line):
+    plain = '{"text": "a"}\n' * 20
+    for before in range(5):
+        content = plain + '{"text": "a"}\n' * before + f"{line}\n" * 9 + plain
+        assert len(read_table(save("a.jsonl", content))) == 49 + before

@@ -12,12 +12,12 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.json
 
 from docterm.files.cells import json_cells, strings
 from docterm.files.decoding import Block, blocks, whole_text
+from docterm.files.json_regular import parse_alike
 from docterm.files.json_shapes import find_records
-from docterm.files.origins import Origin, origin
+from docterm.files.origins import Origin
 from docterm.files.sources import BATCH_BYTES, Source
 from docterm.files.tables import TableStream, conform, in_memory, widest_schema
 from docterm.runtime import limits
@@ -32,10 +32,6 @@ _STRICT = msgspec.json.Decoder(float_hook=msgspec.Raw)
 # For what Python's own writer lets through: NaN, control characters and half a surrogate pair.
 _LENIENT = json.JSONDecoder(strict=False, parse_float=msgspec.Raw, parse_constant=lambda _: None)
 _HALF_PAIR = re.compile(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f][\da-f]{2}")
-_EXACT_TYPES = {
-    frozenset({name}): kind
-    for name, kind in (("str", pa.string()), ("int", pa.int64()), ("bool", pa.bool_()))
-}
 _KINDS = {msgspec.Raw: "float", msgspec.UnsetType: None, type(None): None}
 
 
@@ -93,7 +89,7 @@ def _open_lines(source: Source) -> TableStream:
     def parsed() -> Iterator[pa.Table]:
         table = None
         for block in blocks(source):
-            table = table and _parse_alike(block.data, table)
+            table = table and parse_alike(block.data, table)
             table = table or _table(_parse_lines(block, source), source)
             yield table
 
@@ -104,36 +100,6 @@ def _open_lines(source: Source) -> TableStream:
         _check_width(len(schema), source)
         kept = [*kept, table] if source.request.is_loaded or size < _KEPT_BYTES else []
     return TableStream(source.name, schema, lambda: (conform(t, schema) for t in kept or parsed()))
-
-
-def _parse_alike(data: bytes, last: pa.Table) -> pa.Table | None:
-    """Parse flat records that are just like the last block's with PyArrow, which is faster.
-
-    It is given only types that it keeps exactly, and it stops at any other key or value.
-    """
-    schema = last.schema
-    types = [_EXACT_TYPES.get(o.kinds) if len(o.keys) == 1 else None for o in map(origin, schema)]
-    if not all(types) or _has_nulls(last) or not data.startswith(b"{"):
-        return None
-    expected = pa.schema(zip(schema.names, types, strict=True))
-    try:
-        table = pyarrow.json.read_json(
-            pa.BufferReader(data),
-            pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1),
-            pyarrow.json.ParseOptions(explicit_schema=expected, unexpected_field_behavior="error"),
-        )
-    except pa.ArrowException:
-        return None
-    if _has_nulls(table):  # it cannot tell null from absent
-        return None
-    integers = (column for column in table.columns if column.type == pa.int64())
-    if any(abs(end or 0) >= 2**53 for c in integers for end in pc.min_max(c).as_py().values()):
-        return None
-    return conform(table, schema)
-
-
-def _has_nulls(table: pa.Table) -> bool:
-    return any(column.null_count for column in table.columns)
 
 
 def _parse_lines(block: Block, source: Source) -> list[Any]:

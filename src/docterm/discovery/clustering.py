@@ -5,6 +5,7 @@ the fit at every `k` in one run, from which `k` can be chosen.
 """
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -19,17 +20,24 @@ _SMALL_STEPS, _FINAL_STEPS = 6, 30
 _SETTLED_SHARE = 0.002
 _SEEDS_AT_ONCE = 8
 _SAME = 1e-4  # two unit vectors whose cosine is this near to 1
-_SHARE_OF_STEEPEST, _PRICE_OF_DOUBLING = 0.41, (0.058, 0.075)
+_SHARE_OF_STEEPEST, _PRICE_OF_DOUBLING = 0.395, (0.057, 0.075)
 
 
 def cluster(vectors: Array, k: int | None, random: np.random.Generator) -> Array:
     """A cluster for each unit vector: `k` of them, unless there are fewer distinct vectors."""
+    first = _attempt(vectors, k, random)
+    second = _attempt(vectors, int(first.max()) + 1, random)
+    return max(first, second, key=lambda clusters: _fit(clusters, vectors))
+
+
+def _attempt(vectors: Array, k: int | None, random: np.random.Generator) -> Array:
     wanted = _FEWEST_SMALL if k is None else max(_FEWEST_SMALL, k + min(2 * k, _MOST_EXTRA))
     small = _settled(vectors, _seeds(vectors, wanted, random), _SMALL_STEPS)
     sums = sums_by(small, vectors)
     merged = list(_merges(sums))[::-1]
     if k is None:
-        k = _knee([_fit(sums, sums_by(each, sums)) for each in merged[:_MOST_CHOSEN]], len(vectors))
+        settled = (_settled(sums, sums_by(each, sums), _SMALL_STEPS) for each in merged)
+        k = _knee([_fit(each, sums) for each in islice(settled, _MOST_CHOSEN)], len(vectors))
     return _settled(vectors, sums_by(merged[min(k, len(merged)) - 1], sums), _FINAL_STEPS)
 
 
@@ -89,10 +97,9 @@ def _merges(sums: Array) -> Iterator[Array]:
     yield _dense(owners)
 
 
-def _fit(sums: Array, centres: Array) -> float:
+def _fit(clusters: Array, vectors: Array) -> float:
     """The total cosine of the vectors with their centres, which is the length of clusters' sums."""
-    settled = _settled(sums, centres, _SMALL_STEPS)
-    return float(np.linalg.norm(sums_by(settled, sums), axis=1).sum())
+    return float(np.linalg.norm(sums_by(clusters, vectors), axis=1).sum())
 
 
 def _knee(fits: list[float], texts: int) -> int:

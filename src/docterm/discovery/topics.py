@@ -1,7 +1,6 @@
 """Sort texts that have no labels into topics, and describe each."""
 
 from dataclasses import dataclass
-from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -142,8 +141,8 @@ def _varied(phrases: list[str]) -> list[str]:
 
 
 def _is_form_of(word: str, other: str) -> bool:
-    shared = len(commonprefix([word.lower(), other.lower()]))
-    return shared >= max(_SHORTEST_STEM, len(word) - _ENDING, len(other) - _ENDING)
+    stem = max(_SHORTEST_STEM, len(word) - _ENDING, len(other) - _ENDING)
+    return word[:stem].lower() == other[:stem].lower()
 
 
 def _sample(texts: Any, rows: Array, characters: int) -> list[str]:

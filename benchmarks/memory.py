@@ -1,4 +1,4 @@
-"""Peak memory above the text, for word 1-2-grams, each library in a process of its own."""
+"""A whole process's peak above its text, for word 1-2-grams, with the library's imports."""
 
 import multiprocessing
 import re
@@ -6,15 +6,16 @@ from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.harness import Run, header, ratio, row, texts_of
+from benchmarks.harness import Run, header, ratio, row
 
 
 def main(run: Run) -> None:
     header("Library", "Matrix", "Peak above the text", "Ratio")
+    path = next(path for path in run.files() if path.suffix == ".parquet")
+    _measure_apart("docterm", path)  # so that no measured process compiles
     peaks = []
     for module in ("sklearn.feature_extraction.text", "docterm", "docterm.compat"):
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            matrix, peak = process.submit(_measure, module, run.files()[0]).result()
+        matrix, peak = _measure_apart(module, path)
         peaks.append(peak)
         row(module, f"{matrix / 1e6:.0f} MB", f"{peak / 1e6:.0f} MB", ratio(peaks[0], peak))
 
@@ -24,11 +25,16 @@ def status_bytes(field: str) -> int:
     return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 
+def _measure_apart(module: str, path: Path) -> tuple[int, int]:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(_measure, module, path).result()
+
+
 def _measure(module: str, path: Path) -> tuple[int, int]:
-    texts = texts_of(path)
-    vectorizer = import_module(module).TfidfVectorizer(ngram_range=(1, 2))
-    vectorizer.fit_transform(texts[:100])
+    import pandas as pd
+
+    texts = pd.read_parquet(path).text.tolist()
     Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
     before = status_bytes("VmRSS")
-    matrix = vectorizer.fit_transform(texts)
+    matrix = import_module(module).TfidfVectorizer(ngram_range=(1, 2)).fit_transform(texts)
     return matrix.data.nbytes + matrix.indices.nbytes, status_bytes("VmHWM") - before

@@ -32,6 +32,8 @@ def parse_alike(data: bytes, last: pa.Table) -> pa.Table | None:
     types = [_TYPES.get(known.kinds) for known in origins]
     if not all(types) or types.count(pa.float64()) > _MOST_FLOATS or _has_nulls(last.columns):
         return None
+    if not data.startswith(b"{"):  # a leading null crashes older versions of PyArrow
+        return None
     tree: dict[str, Any] = {}
     for known, kind in zip(origins, types, strict=True):
         branch = tree

@@ -152,7 +152,9 @@ def test_a_subclass_is_asked_for_its_own_predictions():
 
 def test_the_empty_set_can_be_the_majority():
     labels = [[] if row % 5 < 2 else [label] for row, label in enumerate(LABELS)]
-    assert evaluate(TEXTS, labels).majority_accuracy == 0.4
+    found = evaluate(TEXTS, labels)
+    assert found.majority_accuracy == 0.4
+    assert found.baseline_micro_f1 == pytest.approx(2 * 180 / (900 + 180))  # all three labels
 
 
 @pytest.mark.parametrize("form", [np.array, np.ndarray.tolist, pd.DataFrame])

@@ -18,7 +18,12 @@ WRONG = [5, 150, 290]
 
 
 def test_the_curve_doubles_up_to_the_evaluations_own_score():
-    texts, labels = topical_corpus(400, classes=4, noise=0.87)
+    labels = np.arange(400) % 4
+    words = np.random.default_rng(0).permutation(400).reshape(4, 100)
+    texts = [
+        " ".join(map("w{}".format, np.random.default_rng(row).choice(words[label], 2)))
+        for row, label in enumerate(labels)
+    ]
     curve = learning_curve(texts, labels)
     assert curve.column_names == ["rows", "score", "low", "high"]
     assert curve["rows"].to_pylist() == [20, 40, 80, 160, 320]

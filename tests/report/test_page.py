@@ -66,7 +66,7 @@ def test_multi_label_data_gets_hits_misses_and_false_alarms():
     evaluation = evaluation_of([["x", "y"], ["x"], ["y"], []], [["x"], ["x", "z"], ["y"], []])
     page = render_report(evaluation)
     assert "y 2 1 1 0 100% 50% 67% z 0 0 0 1 0% – 0%" in words(page, "classes")
-    assert "Micro-F1 75.0%" in words(page)
+    assert "Micro-F1 is 75.0%" in words(page)
     assert 'id="confusion"' not in page
 
 

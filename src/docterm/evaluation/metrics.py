@@ -33,10 +33,18 @@ class ClassCounts:
     @property
     def is_right(self) -> Array:
         """Whether each row was given all of its labels, and no other."""
-        hits = np.bincount(self._truth.owners[self._is_hit], minlength=len(self._truth))
-        return np.asarray(
-            (hits == np.diff(self._truth.rows)) & (hits == np.diff(self._predicted.rows))
-        )
+        truth, predicted = np.diff(self._truth.rows), np.diff(self._predicted.rows)
+        return np.asarray((self._row_hits == truth) & (self._row_hits == predicted))
+
+    @property
+    def micro_f1_influence(self) -> Array:
+        """How far each row moves the score."""
+        sizes = np.diff(self._truth.rows) + np.diff(self._predicted.rows)
+        return np.asarray((2 * self._row_hits - self.micro_f1 * sizes) / max(sizes.sum(), 1))
+
+    @property
+    def _row_hits(self) -> Array:
+        return np.bincount(self._truth.owners[self._is_hit], minlength=len(self._truth))
 
     @property
     def micro_f1(self) -> float:

@@ -10,7 +10,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from docterm.evaluation import intervals
 from docterm.evaluation.figures import Figure, Score, percent
+from docterm.evaluation.intervals import Interval
 from docterm.evaluation.kinds.base import Answers
 from docterm.evaluation.kinds.labelled import Labelled, LabelledEvaluation, places_among
 from docterm.runtime.arrays import Array
@@ -21,6 +23,11 @@ from docterm.targets.labels import Labels
 class SetEvaluation(LabelledEvaluation):
     noun, nouns = "label", "labels"
     calibration_error = None
+    exported: ClassVar[tuple[str, ...]] = (
+        *LabelledEvaluation.exported,
+        "micro_f1_interval",
+        "baseline_micro_f1",
+    )
 
     @cached_property
     def majority_accuracy(self) -> float:
@@ -37,9 +44,30 @@ class SetEvaluation(LabelledEvaluation):
         neither = len(self.rows) - counts.support - extra
         return np.stack([neither, extra, missed, counts.hits], 1).reshape(-1, 2, 2)
 
+    @cached_property
+    def baseline_micro_f1(self) -> float:
+        """The best score of giving every row the same labels."""
+        hits = np.sort(self.counts.support)[::-1].cumsum()
+        given = len(self.rows) * np.arange(1, len(hits) + 1)
+        return float(np.max(2 * hits / (given + len(self.truth.codes)), initial=0))
+
+    @cached_property
+    def micro_f1_interval(self) -> Interval:
+        variance = intervals.grouped_variance(self.counts.micro_f1_influence, self.groups)
+        interval = intervals.share_interval(self.micro_f1, variance, self.groups)
+        return self._for_final_model(interval, self.micro_f1, self.baseline_micro_f1)
+
+    @property
+    def score(self) -> Score:
+        """Not accuracy, on which a model that gets most sets nearly right can lose."""
+        baseline = self.baseline_micro_f1, "a fixed set", "giving every row the commonest labels"
+        return Score("micro-F1", self.micro_f1, self.micro_f1_interval, *baseline)
+
     @property
     def headline(self) -> str:
-        return f"The model gets every label right on {percent(self.accuracy)} of rows"
+        found = percent(self.counts.hits.sum() / max(len(self.truth.codes), 1))
+        whole = percent(self.accuracy)
+        return f"The model finds {found} of the labels, and gets {whole} of rows wholly right"
 
     @property
     def subject(self) -> str:
@@ -50,16 +78,17 @@ class SetEvaluation(LabelledEvaluation):
         return "classes", "terms", "mistakes", "confidence"
 
     def figures(self) -> list[Figure]:
-        detail = "accuracy needs all of a row's labels right"
-        meaning = "Gives credit for each right label, even if the row has a wrong one too."
-        return [*super().figures(), Figure("Micro-F1", percent(self.micro_f1), detail, meaning)]
+        accuracy, *others = super().figures()
+        meaning = "The share of rows with every label right. The commonest set gives"
+        accuracy = accuracy._replace(meaning=f"{meaning} {percent(self.majority_accuracy)}.")
+        return [self.score.figure(), accuracy, *others]
 
     @property
     def _accuracy_score(self) -> Score:
-        return super()._accuracy_score._replace(
-            baseline_name="the commonest set",
-            baseline_method="always giving the commonest set of labels",
-        )
+        return super()._accuracy_score._replace(baseline_name="the commonest set")
+
+    def _contributions(self) -> Array:
+        return np.asarray(self.counts.micro_f1_influence + self.micro_f1 / len(self.rows))
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +16,7 @@ from docterm.batches.containers import as_list
 from docterm.batches.documents import is_missing
 from docterm.batches.strings import offsets_of
 from docterm.evaluation import intervals
+from docterm.evaluation.comparison import Comparison
 from docterm.evaluation.figures import Figure, Score, capitalized, percent
 from docterm.evaluation.intervals import Interval
 from docterm.evaluation.kinds.base import Answers, Kind, other_data_error
@@ -151,6 +152,10 @@ class LabelledEvaluation(Evaluation):
 
     def _contributions(self) -> Array:
         return self.is_right / len(self.rows)
+
+    def _against_answers(self, other: Self) -> Comparison:
+        gains = (1 * self.is_right - other.is_right) / len(self.rows)
+        return self._comparison(other, "accuracy", self.accuracy, other.accuracy, gains)
 
     def _predictions(self) -> dict[str, Any]:
         return {

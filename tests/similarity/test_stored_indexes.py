@@ -36,6 +36,11 @@ def test_an_old_vectoriser_keeps_its_words(pickled):
     assert pickled["vectoriser"].build_analyzer()(DOCUMENTS[0]) == DOCUMENTS[0].split()
 
 
+def test_an_old_hashing_vectoriser_keeps_its_columns(pickled):
+    for hashing in (pickled["hashing"], pickle.loads(pickle.dumps(pickled["hashing"]))):
+        assert hashing.transform(DOCUMENTS).indices.tolist() == [18, 50, 58, 8, 20, 57, 8, 40]
+
+
 def test_a_new_index_has_the_new_rules():
     assert sorted(Index().fit(DOCUMENTS).search(QUERIES[1]).document) == [0, 1]
 

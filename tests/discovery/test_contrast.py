@@ -25,11 +25,11 @@ def test_each_groups_words_are_listed_with_their_counts(language):
 def test_the_p_value_is_fishers_times_the_number_of_tests():
     texts = [f"{'red' if n < 25 else 'blue'} x{n}" for n in range(60)]
     first = contrast(texts, ["a"] * 30 + ["b"] * 30).to_pylist()[0]
-    words, pairs, text_edge = 2 + 60, 2 + 60 + 60, 1
+    words, opening_pairs, text_edge = 2, 2, 1  # a term of one text is not tested
     exact = fisher_exact([[25, 5], [0, 30]], "greater").pvalue
     assert first["term"] == "red"
     assert first["p_value"] == pytest.approx(
-        exact * (words + pairs + text_edge) * 2, rel=1e-9, abs=0
+        exact * (words + opening_pairs + text_edge) * 2, rel=1e-9, abs=0
     )
 
 

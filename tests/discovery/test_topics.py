@@ -67,6 +67,10 @@ def test_empty_and_unrelated_texts_have_no_topic():
         assert found.table.column_names == ["topic", "size", "terms", "examples"]
 
 
+def test_texts_that_share_only_the_start_of_a_word():
+    assert not topics([f"item{n}" for n in range(2000)]).topic.any()
+
+
 def test_a_few_texts_that_repeat_are_topics():
     found = topics(["pear"] * 3 + ["apple"] * 5)
     assert found.topic.tolist() == [1] * 3 + [0] * 5

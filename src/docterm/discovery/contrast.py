@@ -52,7 +52,7 @@ def contrast(texts: Any, groups: Any, k: int = 20, n_jobs: int | None = None) ->
             f"A contrast needs texts in two groups or more, and there are {len(present)}. "
             "Check the groups, or use topics to find some."
         )
-    terms = GroupedTerms(take_rows(texts, rows), codes, n_jobs, exact=True)
+    terms = GroupedTerms(take_rows(texts, rows), codes, n_jobs, exact=True, prunes=True)
     found = [
         (present[group], *phrase, p_value)
         for group in np.flatnonzero(terms.sizes > 1).tolist()  # one text is never enough

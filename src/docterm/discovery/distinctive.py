@@ -18,7 +18,6 @@ from docterm.vectorize.settings import Settings
 from docterm.vectorize.vectorizer import Vectorizer
 
 _CANDIDATES_PER_PHRASE, _SPARE_CANDIDATES = 10, 60
-_ENOUGH_TO_PRUNE = 1000  # texts; among fewer, a topic may have no term that repeats
 _WHOLE_PHRASE_SHARE = 0.7  # a word gives way to a pair that makes up this much of its count
 
 Test = Callable[[Array, Array], Array]  # of terms' counts in a group, and outside it
@@ -33,12 +32,17 @@ class Phrase(NamedTuple):
 class GroupedTerms:
     """Which texts hold each word and pair of words. `groups` numbers each text's, from zero."""
 
-    def __init__(self, texts: Any, groups: Array, n_jobs: int | None, exact: bool) -> None:
-        """If `exact`, no pair runs across punctuation. Otherwise "sci-fi" can be a pair."""
+    def __init__(
+        self, texts: Any, groups: Array, n_jobs: int | None, *, exact: bool, prunes: bool
+    ) -> None:
+        """If `exact`, no pair runs across punctuation. Otherwise "sci-fi" can be a pair.
+
+        `prunes` leaves out the terms of one text, to save time.
+        """
         self._texts, self._groups, self.sizes = texts, groups, np.bincount(groups)
         presence = {"tf": "binary", "use_idf": False, "norm": None, "dtype": np.float32}
         terms = {"ngram_range": (1, 2), "punctuation": exact}
-        fewest = 2 if len(groups) >= _ENOUGH_TO_PRUNE else 1
+        fewest = 2 if prunes else 1
         settings = Settings.of(**presence, **terms, min_df=fewest, n_jobs=n_jobs)
         self._vectorizer, matrix = Vectorizer.create(settings).fit_transform(texts)
         self._holds, self.width = matrix.to_scipy(), matrix.width

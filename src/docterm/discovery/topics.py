@@ -23,6 +23,7 @@ from docterm.similarity.related import related_texts
 
 _TERMS, _EXAMPLES, _TERMS_IN_A_NAME = 8, 5, 3
 _SPARE_TERMS, _EXAMPLES_READ = 6, 40
+_WORDS_WORTH_PRUNING = 200_000
 _SHORTEST_STEM, _ENDING, _SMALL_NUMBER = 4, 3, 2  # in characters
 # Topics are named from this many characters in all, and from the opening of a long text.
 _NAMING_CHARACTERS, _OPENING, _FEWEST_NAMING = 6_000_000, 2_000, 30
@@ -105,13 +106,12 @@ def topics(texts: Any, k: int | None = None, seed: int = 0, n_jobs: int | None =
     order = np.lexsort((-typicality, found))
     members = np.split(rows[order], np.searchsorted(found[order], np.arange(len(sizes))))[1:]
     lists, terms = pa.list_(pa.large_string()), _terms(texts, members, n_jobs)
+    examples = [_examples(texts, *own) for own in zip(members, terms, strict=True)]
     table = {
         "topic": np.arange(len(sizes)),
         "size": sizes[by_size],
         "terms": pa.array(terms, lists),
-        "examples": pa.array(
-            [_examples(texts, *own) for own in zip(members, terms, strict=True)], lists
-        ),
+        "examples": pa.array(examples, lists),
     }
     return Topics(found[copy_of], pa.table(table))
 
@@ -123,9 +123,9 @@ def _terms(texts: Any, members: list[Array], n_jobs: int | None) -> list[list[st
     total = sum(map(len, members))
     samples = [_sample(texts, own, _NAMING_CHARACTERS * len(own) // total) for own in members]
     groups = np.arange(len(samples)).repeat([len(sample) for sample in samples])
-    terms = GroupedTerms(
-        [text for sample in samples for text in sample], groups, n_jobs, exact=False
-    )
+    sampled = [text for sample in samples for text in sample]
+    prunes = sum(text.count(" ") for text in sampled) > _WORDS_WORTH_PRUNING
+    terms = GroupedTerms(sampled, groups, n_jobs, exact=False, prunes=prunes)
     found = (terms.phrases(topic, _TERMS + _SPARE_TERMS) for topic in range(len(samples)))
     return [_varied([phrase.text for phrase in own])[:_TERMS] for own in found]
 
@@ -148,7 +148,7 @@ def _is_form_of(word: str, other: str) -> bool:
 def _sample(texts: Any, rows: Array, characters: int) -> list[str]:
     def evenly(count: int) -> list[str]:
         taken = take_rows(texts, rows[:: max(len(rows) // count, 1)])
-        return [text[:_OPENING] for text in as_list(taken)]
+        return [text.lstrip()[:_OPENING] for text in as_list(taken)]
 
     few = evenly(_FEWEST_NAMING)
     return evenly(max(characters * len(few) // (sum(map(len, few)) + 1), _FEWEST_NAMING))

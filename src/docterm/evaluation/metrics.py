@@ -63,7 +63,7 @@ class ClassCounts:
             moves = (credit - self.f1[labels.codes]) / sizes[labels.codes]
             influence += np.bincount(labels.owners, moves, len(groups))
         # A class that is always or never right shows no spread, though one more row could move it.
-        unseen = np.square(1 / sizes[sizes > 0]).sum()
+        unseen = np.square(2 / sizes[sizes > 0]).sum()
         margin = Z * (grouped_variance(influence, groups) + unseen) ** 0.5 / self._occurring
         return Interval(max(self.macro_f1 - margin, 0.0), min(self.macro_f1 + margin, 1.0))
 

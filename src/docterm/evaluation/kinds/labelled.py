@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from docterm.evaluation.examples import Examples
 
 # A class's F1 is biased when it has few rows, and a mean over classes does not average that away.
-_FEW_ROWS, _MOST_SMALL_CLASSES = 10, 0.25
+_FEW_ROWS, _MOST_SMALL_CLASSES = 10, 0.1
 
 
 class LabelledEvaluation(Evaluation):
@@ -84,7 +84,7 @@ class LabelledEvaluation(Evaluation):
 
     @cached_property
     def macro_f1_interval(self) -> Interval | None:
-        """None if more than a quarter of the classes have fewer than ten scored rows."""
+        """None if more than a tenth of the classes have fewer than ten scored rows."""
         support = self.counts.support[self.counts.support > 0]
         if not len(support) or np.mean(support < _FEW_ROWS) > _MOST_SMALL_CLASSES:
             return None

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from docterm.linear.model import Model
 
 _STRATA = 10
+# A weak model's errors are nearly those of the mean, and so hide how much luck its training had.
+_TRAINING_VARIANCE = 0.5
 _PLAIN = Scale(is_percentage=False)
 
 
@@ -61,6 +63,7 @@ class NumberEvaluation(Evaluation):
         # On the logarithm of the unexplained share, which is far less skewed than R² itself.
         influence = missed / (missed.sum() or 1) - self._spread / self._spread.sum()
         variance = intervals.grouped_variance(influence, groups) + 4 / len(groups) ** 2
+        variance += _TRAINING_VARIANCE / len(groups) * (self.trained_share < 1)
         factor = math.exp(intervals.Z * math.sqrt(variance))
         interval = Interval(1 - (1 - self.r2) * factor, 1 - (1 - self.r2) / factor)
         return intervals.for_final_model(interval, self.r2, 0, self.trained_share)

@@ -73,7 +73,7 @@ class _Builder:
         by_point, classes = _classify(sorted(sets | {_WORD}), flags)
         classes.insert(0, _Class(False, frozenset()))  # the end of the text
         states = [_State()]
-        numbers = {_State(): IDLE}
+        numbers = {_State(): IDLE}  # the two states for going back come next, and have no paths
 
         def number_of(state: _State) -> int:
             if state not in numbers:

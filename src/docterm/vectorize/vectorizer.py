@@ -132,8 +132,8 @@ class Vectorizer:
             raise ValueError("The two vectorisers have different vocabularies. Give both the same.")
         if not self.analyzer.tables.same_as(other.analyzer.tables):
             raise ValueError(
-                "The two vectorisers were made under different Unicode versions. Pass the "
-                "documents to partial_fit instead."
+                "The two vectorisers were made under different word rules or Unicode versions. "
+                "Pass the documents to partial_fit instead."
             )
 
     def count(self, documents: Any) -> TermStatistics:

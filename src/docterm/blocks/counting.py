@@ -30,7 +30,7 @@ from docterm.terms.table import MISSING, TermTable
 
 _MOST_TERMS = 2**21  # in one table; a closed one keeps only its terms, in a third of the room
 _SLAB_ENTRIES = 2**24  # memory this large goes back to the system when it is freed
-_BUCKETS_PER_TERM = 8
+_BUCKETS_PER_TERM = 4
 _PLACE, _DF = 0, 1
 
 

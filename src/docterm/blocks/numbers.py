@@ -49,16 +49,8 @@ class NumberBlock(Block):
         return read_numbers(cells, f"The column {self.column!r}", first_row, self.decimal_mark)
 
     def features(self, batch: Array) -> Matrix:
-        last = len(self.knots) - 1
-        places = np.interp(batch, self.knots, np.arange(last + 1))
-        places[np.isnan(batch)] = last + 1
-        below = np.minimum(places.astype(np.int32), last)
-        above = places - below
-        indices = np.stack([below, below + 1], 1).ravel()
-        data = np.stack([1 - above, above], 1).astype(np.float32).ravel()
-        is_used = data > 0
-        indptr = np.append(0, is_used.cumsum()[1::2]).astype(np.int32)
-        return Matrix(indptr, indices[is_used], data[is_used], self.width)
+        places = np.interp(batch, self.knots, np.arange(len(self.knots)))
+        return between_knots(np.where(np.isnan(batch), len(self.knots), places), self.width)
 
     def feature_names(self) -> list[str]:
         return [*(f"near {knot:g}" for knot in self.knots.tolist()), "missing"]
@@ -100,6 +92,16 @@ class NumberDraft(Draft):
     def _block(self) -> NumberBlock:
         assert self.fitted is not None
         return self.fitted
+
+
+def between_knots(places: Array, width: int, amounts: Array | int = 1) -> Matrix:
+    """Each row's amount, shared between the columns on either side of its place."""
+    below = places.astype(np.int32)
+    indices = np.stack([below, below + 1], 1).ravel()
+    data = (np.stack([1 - (places - below), places - below]) * amounts).T.astype(np.float32).ravel()
+    is_used = data > 0
+    indptr = np.append(0, is_used.cumsum()[1::2]).astype(np.int32)
+    return Matrix(indptr, indices[is_used], data[is_used], width)
 
 
 def _rounded(knots: Array) -> Array:

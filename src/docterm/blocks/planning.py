@@ -14,6 +14,7 @@ from docterm.blocks.categories import CategoryBlock, CategoryDraft
 from docterm.blocks.column_kinds import CATEGORY, NUMBER, mean_words
 from docterm.blocks.encoder import EncoderBlock
 from docterm.blocks.inputs import Inputs
+from docterm.blocks.length import LengthBlock, LengthDraft
 from docterm.blocks.numbers import NumberBlock, NumberDraft
 from docterm.blocks.terms import TermsDraft, VectorizerDraft
 from docterm.blocks.text import TextBlock
@@ -21,33 +22,41 @@ from docterm.vectorize.settings import Settings
 from docterm.vectorize.vectorizer import Vectorizer
 
 BLOCKS: dict[str, type[Block]] = {
-    block.kind: block for block in (TextBlock, CategoryBlock, NumberBlock, EncoderBlock)
+    block.kind: block
+    for block in (TextBlock, CategoryBlock, NumberBlock, LengthBlock, EncoderBlock)
 }
 
 _CATEGORY_SHARE, _NUMBER_SHARE = 0.25, 0.5
 _WEIGHTS: dict[str, Any] = {"tf": "log", "idf": "root", "dtype": np.float32}
 _WORDS = Settings.of(**_WEIGHTS, ngram_range=(1, 2), punctuation=True)
 _CHARACTERS = Settings.of(**_WEIGHTS, ngram_range=(1, 4), analyzer="char_wb")
-# Long texts all hold the shorter n-grams, which then take half the memory and add no accuracy.
+# Among many long texts, the shorter n-grams take half the memory and add no accuracy.
 _LONG_CHARACTERS = Settings.of(**_WEIGHTS, ngram_range=(4, 4), analyzer="char_wb")
-_WORDS_OF_A_LONG_TEXT = 30
+_WORDS_OF_A_LONG_TEXT, _MANY_WORDS = 30, 500_000
+# With more rows than these, in all and for each output, words of one text add no accuracy.
+_ENOUGH_ROWS, _ENOUGH_ROWS_PER_OUTPUT = 15_000, 100
 
 
-def plan(sample: Inputs, own: Sequence[Settings], keeps_digests: bool) -> list[Draft]:
+def plan(
+    sample: Inputs, rows: int, outputs: int, own: Sequence[Settings], with_length: bool
+) -> list[Draft]:
     """Text gets the user's `own` vectorisers, or else words and pairs beside character n-grams."""
+    keeps_digests = rows < max(_ENOUGH_ROWS, _ENOUGH_ROWS_PER_OUTPUT * outputs)
     cells = {name: as_list(sample.columns[name]) for name in sample.text_columns}
     words = {name: mean_words(each) for name, each in cells.items()}
     drafts: list[Draft] = []
     for name in sorted(words, key=lambda name: -words[name]):
         # A short column beside a long one would otherwise have the larger values.
-        share = (words[name] / max(words.values())) ** 0.5
+        share = (words[name] / max(words.values())) ** 0.75
         if own:
             drafts += _users_drafts(name, share, own, keeps_digests)
         else:
-            characters = _LONG_CHARACTERS if words[name] >= _WORDS_OF_A_LONG_TEXT else _CHARACTERS
+            is_long = words[name] >= max(_WORDS_OF_A_LONG_TEXT, _MANY_WORDS / rows)
+            characters = _LONG_CHARACTERS if is_long else _CHARACTERS
             drafts += [
                 TermsDraft(name, share / 2, Vectorizer.create(_WORDS), True, keeps_digests),
                 TermsDraft(name, share / 2, Vectorizer.create(characters), False),
+                *[LengthDraft(name, share * _NUMBER_SHARE)] * with_length,
             ]
     for name, kind in sample.kinds.items():
         if kind == CATEGORY:

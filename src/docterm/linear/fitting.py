@@ -17,14 +17,12 @@ from docterm.linear.recipe import Recipe
 from docterm.linear.shards import Here, Shards, total
 from docterm.linear.shortlist import Neighbourhoods
 from docterm.linear.solver import LANES
-from docterm.linear.weights import DenseWeights, SparseWeights, Weights
+from docterm.linear.weights import FEW_OUTPUTS, DenseWeights, SparseWeights, Weights, are_dense
 from docterm.runtime.arrays import Array
 from docterm.runtime.memory import require_memory
 from docterm.runtime.threads import ordered_map
-from docterm.targets.target import MANY_OUTPUTS, Target
+from docterm.targets.target import Target
 
-_FEW_OUTPUTS = 16  # these keep all their weights
-_MOST_DENSE_WEIGHTS = 2**26
 # Accuracy stays put below a duality gap of 2%, and calibration below 10%.
 _TOLERANCE, _FOLD_TOLERANCE = 0.02, 0.1
 _FAR_SCORE = -1.05  # of a text with nothing of a class in it
@@ -70,8 +68,7 @@ def fit(
     is_sparse = all(draft.is_sparse for draft in layout.drafts)
     tolerance = _TOLERANCE if fold == EVERY_ROW else _FOLD_TOLERANCE
     how = Solving(target, is_sparse, tolerance, recipe.seed)
-    is_large = target.outputs > _FEW_OUTPUTS and layout.width * target.outputs > _MOST_DENSE_WEIGHTS
-    solver = _near_rows if is_sparse and (is_large or target.outputs > MANY_OUTPUTS) else _all_rows
+    solver = _all_rows if not is_sparse or are_dense(layout.width, target.outputs) else _near_rows
     return Fit(layout, frequencies, gains, *solver(problems, facts, how, n_jobs))
 
 
@@ -86,15 +83,16 @@ def _all_rows(
         return DenseWeights(solved[:-1]), solved[-1]
     require_memory(4 * len(facts.df) * len(outputs), "The weights", "Use fewer features.")
     solved = np.empty((len(facts.df) + 1, len(outputs)), np.float32)
+    is_pruned = how.is_guided and len(outputs) > FEW_OUTPUTS
 
     def solve_group(group: Array) -> None:
         own = solve(problems, group, facts, how)
-        if how.is_guided and len(outputs) > _FEW_OUTPUTS:
+        if is_pruned:
             own[:-1] *= _matter(own[:-1])
         solved[:, group[0] : group[-1] + 1] = own
 
     list(ordered_map(solve_group, groups, n_jobs))
-    return DenseWeights(solved[:-1]), solved[-1]
+    return DenseWeights(solved[:-1], is_pruned), solved[-1]
 
 
 def _near_rows(

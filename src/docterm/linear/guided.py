@@ -13,6 +13,7 @@ from docterm.linear.problem import Problem
 from docterm.linear.shards import Shards, total
 from docterm.linear.solver import lanes_for, new_terms
 from docterm.runtime.arrays import Array
+from docterm.runtime.jit import kernel
 from docterm.targets.target import Guide, Target
 
 
@@ -23,7 +24,7 @@ class ColumnFacts(NamedTuple):
     all_df: float  # over all columns, of which these may be only some
 
     def take(self, columns: Array) -> ColumnFacts:
-        return ColumnFacts(*(each[columns] for each in self[:3]), self.all_df)
+        return ColumnFacts(self.df[columns], self.gains[columns], self.shares[columns], self.all_df)
 
 
 class Solving(NamedTuple):
@@ -40,45 +41,60 @@ def solve(
     how: Solving,
     intercept: float | None = None,
 ) -> Array:
-    """(Columns + 1) × outputs, with the gains in the weights. 
+    """(Columns + 1) × outputs, with the gains in the weights.
 
     A fixed `intercept` is for a problem that has only the rows near its outputs. Then nothing is
     blended in, since the other rows would not hold the effects in check.
     """
     count, terms = len(outputs), new_terms(len(facts.df), lanes_for(len(outputs)))
-    usual_scales = facts.shares * np.square(facts.gains)
-    guide = Guide(np.zeros((count, 1), np.float32), 0, 0)
+    guide = Guide(np.zeros((count, len(facts.df)), np.float32), 0, 0)
     if how.is_guided:
         sums = total(problems, Problem.sums, outputs)
         sums *= facts.gains > 0
         guide = how.target.guide(sums, facts.df, facts.all_df)
-    terms[:-1, 1, :count] = (_relative_scales(guide, facts.df) * usual_scales).T
+    by_column = facts.shares * facts.gains
+    _put_beside_weights(_relative_scales(guide, facts.df), by_column * facts.gains, terms)
     terms[-1] = [[0], [1]] if intercept is None else [[intercept], [0]]
     problems.solve(outputs, terms, facts.df, how.tolerance, how.seed)
-    weights = np.ascontiguousarray(terms[:, 0, :count])
+    amounts = np.zeros(count, np.float32)
     if guide.blend and intercept is None:
-        weights += _blend(problems, guide, facts, weights)
+        _put_beside_weights(guide.effects, by_column, terms)
+        amounts[:] = guide.blend * _centred_for_blending(problems, terms)[:count]
+    weights = np.empty((len(terms), count), np.float32)
+    _blend(terms, amounts, weights)
     return weights
 
 
 def _relative_scales(guide: Guide, df: Array) -> Array:
     """One for the typical term."""
     squares = np.square(guide.effects)
-    if guide.share:
-        mean = np.einsum("ot,t->o", squares, df)[:, None] / max(df.sum(), 1)
-        squares *= guide.share / np.maximum(mean, 1e-6)
+    mean = np.einsum("ot,t->o", squares, df)[:, None] / max(df.sum(), 1)
+    squares *= guide.share / np.maximum(mean, 1e-6)
     squares += 1 - guide.share
     return np.asarray(squares)
 
 
-def _blend(problems: Shards, guide: Guide, facts: ColumnFacts, solved: Array) -> Array:
-    """The effects as weights, scaled by how much each model's scores vary over a sample of rows."""
-    effects = np.zeros_like(solved)
-    effects[:-1] = (guide.effects * (facts.shares * facts.gains)).T
-    ours, theirs = (
-        np.concatenate(problems.map(Problem.sample_scores, w)) for w in (solved, effects)
-    )
-    if len(ours):
-        effects[-1] = -theirs.mean(0)
-        effects *= (guide.blend * ours.std(0) / np.maximum(theirs.std(0), 1e-3)).astype(np.float32)
-    return effects
+def _centred_for_blending(problems: Shards, terms: Array) -> Array:
+    """Centre the effects' scores on a sample, and find what gives them the solver's spread."""
+    both = terms[:-1].reshape(len(terms) - 1, 2 * terms.shape[2])
+    scores = np.concatenate(problems.map(Problem.sample_scores, both))
+    if not len(scores):
+        return np.zeros(terms.shape[2])
+    ours, theirs = np.split(scores, 2, axis=1)
+    terms[-1, 1] = -theirs.mean(0)
+    return np.asarray(ours.std(0) / np.maximum(theirs.std(0), 1e-3))
+
+
+@kernel
+def _put_beside_weights(values: Array, by_column: Array, terms: Array) -> None:
+    for column in range(len(by_column)):
+        for output in range(len(values)):
+            terms[column, 1, output] = values[output, column] * by_column[column]
+
+
+@kernel
+def _blend(terms: Array, amounts: Array, weights: Array) -> None:
+    for column in range(len(terms)):
+        for output in range(len(amounts)):
+            effect = terms[column, 1, output]
+            weights[column, output] = terms[column, 0, output] + amounts[output] * effect

@@ -18,7 +18,7 @@ from docterm.blocks.text import INFORMATION, KNOWN, WORDS, TextBlock, commonest_
 from docterm.linear.decisions import Decisions
 from docterm.linear.familiarity import Familiarity
 from docterm.linear.sketch import Sketch
-from docterm.linear.weights import SparseWeights, Weights
+from docterm.linear.weights import Weights
 from docterm.runtime.arrays import Array
 from docterm.runtime.threads import ordered_map
 from docterm.similarity.related import related_texts
@@ -179,7 +179,7 @@ class Model:
     @cached_property
     def _scoring(self) -> list[tuple[Block, Weights, int]]:
         return [
-            (block, own.quickest if isinstance(own, SparseWeights) else own, self._place(block))
+            (block, own, self._place(block))
             for block, own in zip(self.blocks, self.weights, strict=True)
             if own.values.any()
         ]

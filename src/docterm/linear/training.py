@@ -33,8 +33,6 @@ from docterm.targets.kinds import target_for
 from docterm.targets.target import Target
 from docterm.vectorize.errors import empty_vocabulary
 
-# With more rows than these, in all and for each output, words of one text add no accuracy.
-_ENOUGH_ROWS, _ENOUGH_ROWS_PER_OUTPUT = 15_000, 100
 _AS_IN_THE_RECIPE: Any = object()
 
 
@@ -52,12 +50,10 @@ class Trainer:
         self._recipe = recipe
         answers, weights = _labels(rows, recipe)
         recipe.reader.check(answers)
-        outputs = target_for(recipe.kind, answers, weights, recipe.preferences).outputs
-        keeps_digests = len(weights) < max(_ENOUGH_ROWS, _ENOUGH_ROWS_PER_OUTPUT * outputs)
+        target = target_for(recipe.kind, answers, weights, recipe.preferences)
+        sample = Inputs.concatenate(rows.map(lambda own: own.inputs.sample()))
         drafts = plan(
-            Inputs.concatenate(rows.map(lambda own: own.inputs.sample())),
-            recipe.vectorizers,
-            keeps_digests,
+            sample, len(weights), target.outputs, recipe.vectorizers, target.follows_length
         )
         self._parts = [drafts, *_encoder_part(drafts, recipe)]
         self._examples = rows.then(Examples.of, drafts, recipe.seed, rows.threads(recipe.n_jobs))
@@ -95,7 +91,10 @@ class Trainer:
             )
             for drafts, shards in zip(self._parts, by_part, strict=True)
         ]
-        if not layouts[0].width and isinstance(first := layouts[0].drafts[0], TextDraft):
+        first = layouts[0].drafts[0]
+        if isinstance(first, TextDraft) and not any(
+            d.width for d in layouts[0].drafts if isinstance(d, TextDraft) or not d.is_text
+        ):
             raise empty_vocabulary(
                 first.vectorizer.settings, len(_labels(examples, self._recipe)[1]), {}
             )
@@ -172,8 +171,9 @@ class _Solved:
 
 
 def _weighted_blocks(fit: Fit, scale: float) -> list[tuple[Block, Weights]]:
+    multipliers = np.float32(scale) / np.where(fit.gains, fit.gains, np.float32(1))
     return [
-        (block, fit.weights.take(columns, scale / np.where(gains := fit.gains[columns], gains, 1)))
+        (block, fit.weights.take(columns, multipliers[columns]))
         for block, columns in fit.layout.blocks(fit.frequencies)
     ]
 
@@ -190,7 +190,7 @@ def _encoder_part(drafts: Sequence[Draft], recipe: Recipe) -> list[list[Draft]]:
         return []
     shares: dict[Any, float] = {}
     for draft in drafts:
-        if draft.is_text:
+        if isinstance(draft, TextDraft):
             shares[draft.column] = shares.get(draft.column, 0) + draft.share
     if not shares:
         raise ValueError(

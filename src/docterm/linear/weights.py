@@ -16,15 +16,19 @@ from docterm.runtime.arrays import Array
 from docterm.runtime.intrinsics import prefetch, signed, unsigned
 from docterm.runtime.jit import inline, kernel, summing_kernel
 from docterm.storage.model_file import State, checked_array, require
+from docterm.targets.target import MANY_OUTPUTS
 
-_MOST_SPREAD_OUT = 2**23  # so few weights are quicker to score with their zeros filled in
+FEW_OUTPUTS = 16  # these keep all their weights
+_MOST_DENSE_WEIGHTS = 2**26
 _UNPACKED_AT_ONCE = 256
-_FEWEST_OUTPUTS_TO_STAY_SPARSE = 128
+_HALF = np.finfo(np.float16)
+_DROPPED_BITS = np.finfo(np.float32).nmant - _HALF.nmant
 
 
 @dataclass(frozen=True, eq=False)
 class DenseWeights:
     values: Array
+    is_pruned: bool = False  # then it is saved as sparse weights are
 
     def add_product(self, features: Matrix, scores: Array) -> None:
         """`scores += features @ weights`, summed in double precision."""
@@ -33,7 +37,9 @@ class DenseWeights:
     def take(self, columns: Array, multipliers: Array) -> DenseWeights:
         values = self.values.take(columns, 0)
         values *= multipliers[:, None]
-        return DenseWeights(values)
+        return DenseWeights(
+            _in_half_precision(values) if self.is_pruned else values, self.is_pruned
+        )
 
     def of_output(self, output: int, columns: Array) -> Array:
         return self.values[columns, output].astype(float)
@@ -49,7 +55,10 @@ class DenseWeights:
         return sparse.csr_array(self.values)
 
     def to_state(self) -> State:
-        return {"values": self.values}
+        if not self.is_pruned:
+            return {"values": self.values}
+        rows = self.to_scipy()
+        return SparseWeights(rows.indptr, rows.indices.astype(np.uint16), rows.data, 0).to_state()
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,19 +87,11 @@ class SparseWeights:
         _add_sparse(*features[:3], self.starts, self.outputs, self.values, scores)
 
     def take(self, columns: Array, multipliers: Array) -> SparseWeights:
-        """Values are rounded to half precision, as a model file holds them."""
         lengths = self.starts[columns + 1] - self.starts[columns]
         starts = offsets_of(lengths)
         places = np.repeat(self.starts[columns] - starts[:-1], lengths) + np.arange(starts[-1])
-        values = self.values[places] * np.repeat(multipliers, lengths)
-        values = values.astype(np.float16).astype(np.float32)
+        values = _in_half_precision(self.values[places] * np.repeat(multipliers, lengths))
         return SparseWeights(starts, self.outputs[places], values, self.output_count)
-
-    def above(self, least: Array) -> SparseWeights:
-        """Without the weights that are smaller than their column's `least`."""
-        kept = abs(self.values) >= np.repeat(least, np.diff(self.starts))
-        starts = offsets_of(kept)[self.starts]
-        return SparseWeights(starts, self.outputs[kept], self.values[kept], self.output_count)
 
     def of_output(self, output: int, columns: Array) -> Array:
         return np.asarray(self.to_scipy()[columns][:, [output]].toarray()[:, 0], float)
@@ -107,12 +108,6 @@ class SparseWeights:
         return {"lengths": lengths, "outputs": self.outputs, "values": values}
 
     @cached_property
-    def quickest(self) -> Weights:
-        size = (len(self.starts) - 1) * self.output_count
-        is_small = size <= _MOST_SPREAD_OUT and self.output_count < _FEWEST_OUTPUTS_TO_STAY_SPARSE
-        return DenseWeights(self.to_scipy().toarray()) if is_small else self
-
-    @cached_property
     def _by_column(self) -> Any:
         outputs = self.outputs.astype(np.int64)
         return Matrix(self.starts, outputs, self.values, self.output_count).to_scipy()
@@ -123,6 +118,12 @@ class SparseWeights:
 
 
 Weights: TypeAlias = DenseWeights | SparseWeights
+
+
+def are_dense(columns: int, outputs: int) -> bool:
+    """Whether so many weights are held whole, and trained on all the rows."""
+    is_large = outputs > FEW_OUTPUTS and columns * outputs > _MOST_DENSE_WEIGHTS
+    return outputs <= MANY_OUTPUTS and not is_large
 
 
 def packed_scores(rows: Packed, weights: Weights, intercepts: Array) -> Array:
@@ -141,7 +142,20 @@ def weights_from_state(state: State, columns: int, outputs: int) -> Weights:
     places = checked_array(state, "outputs", np.uint16, starts[-1])
     require(places.max(initial=0) < outputs, "outputs of the weights")
     values = checked_array(state, "values", np.float16, starts[-1]).astype(np.float32)
-    return SparseWeights(starts, places, values, outputs)
+    weights = SparseWeights(starts, places, values, outputs)
+    if are_dense(columns, outputs):  # they are quicker to score with their zeros filled in
+        return DenseWeights(weights.to_scipy().toarray(), is_pruned=True)
+    return weights
+
+
+def _in_half_precision(values: Array) -> Array:
+    """Round in place, as a model file holds them. NumPy's own conversion takes far longer."""
+    bits = values.view(np.uint32)
+    bits += np.uint32(1 << (_DROPPED_BITS - 1))
+    bits &= ~np.uint32((1 << _DROPPED_BITS) - 1)
+    np.clip(values, -_HALF.max, _HALF.max, out=values)
+    values *= abs(values) >= _HALF.smallest_normal
+    return values
 
 
 @kernel

@@ -35,7 +35,8 @@ _TRUST = np.array([0, 1, 1, 1.0])
 _LEAST = np.array([0.01] * _ODDS + [-np.inf])
 _MOST_STEPS, _CLOSE_ENOUGH = 40, 0.05
 _EXACT_RANKS, _RANK_GROWTH = 6, 1.6
-_SHORT_TEXTS, _MOST_INFORMATION_NEEDED = 0.1, 12.0
+# Calibration has seen no texts that say less than its shortest hundredth.
+_SHORT_TEXTS, _MOST_INFORMATION_NEEDED = 0.01, 10.0
 
 
 class Ranked(NamedTuple):

@@ -25,8 +25,8 @@ from docterm.targets.target import (
 )
 
 USUAL_LEVEL = 0.9
-_GUIDED_SHARE, _PSEUDO_ROWS = 0.6, 5
-_COST = 0.5
+_GUIDED_SHARE, _BLEND, _PSEUDO_ROWS = 0.45, 0.2, 2
+_COST = 0.6
 _FEWEST_HELD_OUT = 1200
 _SLOPE_PRIOR = 5  # rows' worth of belief that the scores need no stretching
 _ROWS_PER_SPREAD, _MOST_SPREADS = 300, 5
@@ -41,6 +41,7 @@ class Quantity(Target):
     name = "number"
     file_kind = "regressor"
     is_one_sided = False
+    follows_length = True
 
     mean: float = 0
     deviation: float = 1
@@ -88,7 +89,7 @@ class Quantity(Target):
 
     def guide(self, sums: Array, df: Array, all_df: float) -> Guide:
         """How far the mean of a term's rows lies from that of all, if it has enough rows."""
-        return Guide(sums / (df + _PSEUDO_ROWS), _GUIDED_SHARE, 0)
+        return Guide(sums / (df + _PSEUDO_ROWS), _GUIDED_SHARE, _BLEND)
 
     def folds(self, rows: float) -> int:
         return min(math.ceil(_FEWEST_HELD_OUT * FOLDS / rows), FOLDS)

@@ -73,6 +73,7 @@ class Target(ABC):
     name: ClassVar[str]  # in a model file
     file_kind: ClassVar[str]  # what a model file with this target is called
     is_one_sided: ClassVar[bool]  # whether a score past its goal costs nothing
+    follows_length: ClassVar[bool] = False  # whether a text's length is worth a block
 
     preferences: Preferences = field(default=Preferences(), kw_only=True)
 

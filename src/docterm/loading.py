@@ -1,5 +1,6 @@
 """Open any model file. Only the modules that its kind needs are imported."""
 
+from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -17,7 +18,7 @@ def load(path: PathLike, download: bool = False) -> Any:
         path: A file made by `save` or by a command.
         download: Whether to fetch a model's encoder from the hub if this machine lacks it.
     """
-    builders = {
+    builders: dict[str, Callable[[State], Any]] = {
         "vectoriser": _vectorizer,
         "transformer": _transformer,
         "classifier": partial(_model, "TextClassifier", download),

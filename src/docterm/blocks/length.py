@@ -54,7 +54,7 @@ class LengthBlock(Block):
     def attribute(self, cell: Any, weights_of: WeightsOf) -> Stretches:
         """All the words share it."""
         whole = super().attribute(cell, weights_of)
-        return Stretches(*np.array([[0], [len(cell)]]), np.array([whole]))
+        return Stretches(np.array([0]), np.array([len(cell)]), np.array([whole]))
 
     def feature_names(self) -> list[str]:
         return [f"length near {knot:.0f}" for knot in _KNOTS.tolist()]

@@ -170,7 +170,7 @@ def column_of(entry: int) -> int:
 @inline
 def level_of(entry: int) -> float:
     if isinstance(entry, np.uint32):
-        return _LEVELS[unsigned(entry) & unsigned(CODE_MASK)]  # type: ignore[no-any-return]
+        return _LEVELS[unsigned(entry) & unsigned(CODE_MASK)]
     return float_from_bits(entry)  # type: ignore[no-any-return]
 
 
@@ -178,7 +178,7 @@ def level_of(entry: int) -> float:
 def count_entry(like: int, column: int, code: int) -> int:
     """The entry for a count, in the form that the entry `like` has."""
     if isinstance(like, np.uint32):
-        return unsigned((column << CODE_BITS) | code)  # type: ignore[no-any-return]
+        return unsigned((column << CODE_BITS) | code)
     return unsigned((column << _FLOAT_BITS) | _LEVEL_BITS[code])  # type: ignore[no-any-return]
 
 

@@ -74,7 +74,9 @@ class TermsDraft(TextDraft):
     def gains(self, frequencies: Frequencies) -> Array:
         weights = self.vectorizer.settings.weights
         idf = weights.inverse_frequencies(*self._whole_counts(frequencies), np.dtype(np.float32))
-        return np.asarray(idf * (frequencies.is_shared | self._is_digested(frequencies)))
+        return np.asarray(
+            np.asarray(idf) * (frequencies.is_shared | self._is_digested(frequencies))
+        )
 
     def lexicon(self, frequencies: Frequencies, gains: Array) -> Lexicon:
         assert self.vocabulary is not None

@@ -101,6 +101,10 @@ class TextBlock(Block):
     def width(self) -> int:
         return self.vectorizer.width + len(self.digests)
 
+    @property
+    def is_by_letter(self) -> bool:
+        return self.vectorizer.settings.terms.analyzer in ("char", "char_wb")
+
     @cached_property
     def reading(self) -> Hashable:
         terms = self.vectorizer.settings.terms
@@ -134,8 +138,7 @@ class TextBlock(Block):
         columns = self.vectorizer.fitted.columns
         if not isinstance(columns, Vocabulary):
             return [f"bucket {number}" for number in range(columns.width)]
-        is_by_letter = self.vectorizer.settings.terms.analyzer in ("char", "char_wb")
-        names = [f"[{name}]" for name in columns.names] if is_by_letter else columns.names
+        names = [f"[{name}]" for name in columns.names] if self.is_by_letter else columns.names
         return names + [f"digest {value:x}" for value in self.digests.values.tolist()]
 
     @cached_property

@@ -10,4 +10,4 @@ class TextModel:
         fields = vars(self)
         blocks = [vectorizer_to_state(block) for block in fields["features"].blocks]
         own = {"blocks": blocks, "classes": fields["classes"].tolist()}
-        return fields | vars(fields["calibration"]) | own
+        return {**fields, **vars(fields["calibration"]), **own}

@@ -26,9 +26,9 @@ class Decisions(NamedTuple):
         if len(parts) == 1:
             return parts[0]
         answers, *arrays, intervals = zip(*parts, strict=True)
-        joined: Any = (None if each[0] is None else np.concatenate(each) for each in arrays)
-        interval = None if intervals[0] is None else np.concatenate(intervals, 1)
-        return Decisions(target.concatenate(answers), *joined, interval=interval)
+        joined: list[Any] = [None if own[0] is None else np.concatenate(own) for own in arrays]
+        joined.append(None if intervals[0] is None else np.concatenate(intervals, 1))
+        return Decisions(target.concatenate(answers), *joined)
 
     def to_arrow(self, min_confidence: float = 0) -> Any:
         """A table with no prediction for an empty text, or for one below `min_confidence`."""

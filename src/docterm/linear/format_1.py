@@ -41,7 +41,8 @@ def _target(old: State) -> State:
     calibration = {name: old[name] for name in ("sharpness", "slopes", "base_odds")}
     target = {"classes": old["classes"], "calibration": calibration | {"enough_information": 0}}
     if old["threshold"] is not None:
-        own = {"cut": old["threshold"], "always_one": old["always_one"], "is_matrix": False}
+        own = {"cut": old["threshold"], "always_one": old["always_one"]}
+        own |= {"at_most_one": False, "is_matrix": False}
         return target | own | {"name": LabelSet.name}
     if len(old["classes"]) == 2:
         own = {"rare": 1, "threshold": None, "cut": 0, "base_rate": 0.5}

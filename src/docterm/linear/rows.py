@@ -53,6 +53,7 @@ class Kinship:
     related: RelatedTexts  # by their texts
     copies: Array  # by all their cells
     owners: dict[ColumnName, Array]  # for each column: equal for cells that count as one text
+    tickets: Array  # a random number for each text, from which its fold follows
     folds: Array
 
     @staticmethod
@@ -66,12 +67,14 @@ class Kinship:
             copies = related_texts(inputs.joined(()), n_jobs).copies
         if len(text_columns) > 1:  # a text may be sent again under another subject
             owners |= {c: _owners(related_texts(inputs.columns[c], n_jobs)) for c in text_columns}
-        return Kinship(related, copies, owners, _folds(whole, related.fingerprints, seed))
+        tickets = _tickets(whole, related.fingerprints, seed)
+        return Kinship(related, copies, owners, tickets, _folds(tickets))
 
     def take(self, rows: Array) -> Kinship:
         related = RelatedTexts(*(each[rows] for each in self.related))
         owners = {column: each[rows] for column, each in self.owners.items()}
-        return Kinship(related, self.copies[rows], owners, self.folds[rows])
+        tickets = self.tickets[rows]
+        return Kinship(related, self.copies[rows], owners, tickets, _folds(tickets))
 
     @cached_property
     def presence(self) -> Array:
@@ -109,10 +112,12 @@ def _owners(related: RelatedTexts) -> Array:
     return np.where(is_template, len(groups) + versions, groups).astype(np.int32)
 
 
-def _folds(owners: Array, fingerprints: Array, seed: int) -> Array:
-    """Owners are dealt out in an order that follows from their words, not from their places."""
-    keys = np.zeros(owners.max(initial=0) + 1, np.uint64)
-    np.maximum.at(keys, owners, (fingerprints ^ np.uint64(seed % 2**64)) * _MIXER)
-    folds = np.empty(len(keys), np.int8)
-    folds[np.argsort(keys)] = np.arange(len(keys)) % FOLDS
-    return folds[owners]
+def _tickets(owners: Array, fingerprints: Array, seed: int) -> Array:
+    """From a text's words, so that its fold does not depend on the order of the rows."""
+    tickets = np.zeros(owners.max(initial=0) + 1, np.uint64)
+    np.maximum.at(tickets, owners, (fingerprints ^ np.uint64(seed % 2**64)) * _MIXER)
+    return tickets[owners]
+
+
+def _folds(tickets: Array) -> Array:
+    return np.asarray(np.unique(tickets, return_inverse=True)[1] % FOLDS)

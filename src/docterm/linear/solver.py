@@ -74,7 +74,7 @@ class Descent:
         random = np.random.default_rng(seed)
         curvatures, scratch = np.zeros_like(self.duals), np.empty(lanes, np.float32)
         objective = np.zeros(lanes)
-        state = self.goals, self.costs, self.is_one_sided, self.duals, self.terms.reshape(-1)
+        state: Any = self.goals, self.costs, self.is_one_sided, self.duals, self.terms.reshape(-1)
         for _ in range(epochs):
             order, gap = random.permutation(awake), np.zeros(lanes)
             count = _epoch(*rows, order, *state, curvatures, (0,) * lanes, scratch, gap, objective)

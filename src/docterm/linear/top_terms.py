@@ -103,9 +103,8 @@ def _source(model: Model, block: TextBlock, texts: Any) -> Passages | Ngrams | N
         given = Inputs.of_table(texts, model.columns) if model.columns else Inputs.of(texts)
         return Passages(block.vectorizer.analyzer, given.columns[block.column])
     for other in model.blocks:
-        is_beside = isinstance(other, TextBlock) and other.column == block.column and other.width
-        if is_beside and other.vectorizer.settings.terms.analyzer in ("char", "char_wb"):
-            return Ngrams(other.vectorizer)
+        if isinstance(other, TextBlock) and other.column == block.column and other.is_by_letter:
+            return Ngrams(other.vectorizer) if other.width else None
     return None
 
 

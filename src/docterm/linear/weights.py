@@ -42,7 +42,7 @@ class DenseWeights:
         )
 
     def of_output(self, output: int, columns: Array) -> Array:
-        return self.values[columns, output].astype(float)
+        return np.asarray(self.values[columns, output], float)
 
     def nonzero_of(self, output: int) -> tuple[Array, Array]:
         """The columns that have a weight for the output, and those weights."""

@@ -190,4 +190,4 @@ def _minimised(losses: Callable[[Array], tuple[Array, Array]], weights: Array) -
             step /= 3
         else:
             break
-    return np.maximum(best, _LEAST)
+    return np.asarray(np.maximum(best, _LEAST))

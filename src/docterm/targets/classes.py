@@ -149,8 +149,9 @@ class Classes(Target):
         return np.where(self.sizes, 0, NO_ROWS_SHIFT)
 
     def fit_of(self, scores: Array, evidence: Evidence) -> Array:
-        """How far the best score is above that of a text with nothing in it."""
-        return np.asarray((scores.max(1) + 1) * (evidence.coverage if evidence.is_all else 1))
+        """How far the best score is above that of an empty text, less for unknown words."""
+        known = np.sqrt(evidence.coverage) if evidence.is_all else 1
+        return np.asarray(np.maximum(scores.max(1) + 1, 0) * known)
 
     def sides(self) -> list[tuple[Any, int, float]]:
         return [(label, output, 1.0) for output, label in enumerate(self.classes.tolist())]
@@ -163,13 +164,18 @@ class Classes(Target):
         return int(labels.index(label))
 
 
-def f1_by_threshold(ranked: Ranked, thresholds: Array, weights: Array) -> Array:
-    """The micro-F1 of giving each label whose score is above a threshold."""
+def counts_above(ranked: Ranked, cuts: Array, weights: Array) -> tuple[Array, Array]:
+    """For each cut: the true labels whose score is above it, and all the labels whose score is."""
 
     def above(scores: Array, amounts: Array) -> Array:
-        passed = np.bincount(np.searchsorted(thresholds, scores), amounts, len(thresholds) + 1)
+        passed = np.bincount(np.searchsorted(cuts, scores), amounts, len(cuts) + 1)
         return np.asarray(passed[::-1].cumsum()[::-1][1:])
 
-    true_weights = weights[ranked.true_rows]
     given = above(ranked.scores.ravel(), (ranked.sizes * weights).ravel())
-    return np.asarray(2 * above(ranked.true_scores, true_weights) / (given + true_weights.sum()))
+    return above(ranked.true_scores, weights[ranked.true_rows]), given
+
+
+def f1_by_threshold(ranked: Ranked, cuts: Array, weights: Array) -> Array:
+    """The micro-F1 of giving each label whose score is above a cut."""
+    hits, given = counts_above(ranked, cuts, weights)
+    return np.asarray(2 * hits / (given + weights[ranked.true_rows].sum()))

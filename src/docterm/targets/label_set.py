@@ -16,6 +16,7 @@ from docterm.targets.classes import Classes, f1_by_threshold
 from docterm.targets.labels import Labels
 from docterm.targets.target import Adjustment, Evidence, HeldOut, Preferences, Verdicts
 
+_FLAGS = ("always_one", "at_most_one", "is_matrix")
 _CUTS = np.linspace(-0.9, 0.5, 57)
 
 
@@ -27,6 +28,7 @@ class LabelSet(Classes):
 
     cut: float = 0  # the score that a label must pass
     always_one: bool = True  # whether the best label is given even below the cut
+    at_most_one: bool = False  # as with one-hot labels
     is_matrix: bool = False  # whether answers are 0/1 rows, as the labels were
 
     @classmethod
@@ -35,20 +37,20 @@ class LabelSet(Classes):
 
     @classmethod
     def of(cls, answers: Labels, weights: Array, preferences: Preferences) -> Self:
-        always_one = bool(np.diff(answers.rows).all())
+        counts = np.diff(answers.rows)
+        limits = {"always_one": bool(counts.all()), "at_most_one": bool(counts.max() == 1)}
         target = super().of(answers, weights, preferences)
-        return replace(target, always_one=always_one, is_matrix=answers.is_matrix)
+        return replace(target, **limits, is_matrix=answers.is_matrix)
 
     @classmethod
     def from_state(cls, state: State) -> Self:
         classes, calibration = cls.shared_state(state)
         require(math.isfinite(state["cut"]) and calibration.base_odds is not None, "threshold")
-        flags = bool(state["always_one"]), bool(state["is_matrix"])
+        flags = (bool(state[name]) for name in _FLAGS)
         return cls(classes, state["cut"], *flags, calibration=calibration)
 
     def to_state(self) -> State:
-        names = ("cut", "always_one", "is_matrix")
-        return super().to_state() | {name: getattr(self, name) for name in names}
+        return super().to_state() | {name: getattr(self, name) for name in ("cut", *_FLAGS)}
 
     def calibrated(self, held_out: HeldOut) -> tuple[Self, Adjustment]:
         ranked = self.ranked(held_out)
@@ -58,8 +60,9 @@ class LabelSet(Classes):
 
     def choose(self, scores: Array) -> Labels:
         """The best label first."""
-        chosen = scores > self.cut
-        chosen[np.arange(len(scores)), scores.argmax(1)] |= self.always_one
+        best = np.arange(len(scores)), scores.argmax(1)
+        chosen = (scores > self.cut) & (not self.at_most_one)
+        chosen[best] = (scores[best] > self.cut) | self.always_one
         owners, codes = np.nonzero(chosen)
         codes = codes[np.lexsort((-scores[chosen], owners))]
         return Labels(self.classes, codes, offsets_of(chosen.sum(1)), True, self.is_matrix)
@@ -82,11 +85,13 @@ class LabelSet(Classes):
         """For the highest micro-F1."""
         if not len(ranked.true_rows):
             return 0.0
+        scores, true_scores = ranked.scores.copy(), ranked.true_scores.copy()
+        is_best = true_scores >= scores[0, ranked.true_rows]
         if self.always_one:
-            is_top = ranked.true_scores >= ranked.scores[0, ranked.true_rows]
-            scores = np.vstack([np.full(len(weights), np.inf), ranked.scores[1:]])
-            true_scores = np.where(is_top, np.inf, ranked.true_scores)
-            ranked = ranked._replace(scores=scores, true_scores=true_scores)
+            scores[0], true_scores[is_best] = np.inf, np.inf
+        if self.at_most_one:
+            scores[1:], true_scores[~is_best] = -np.inf, -np.inf
+        ranked = ranked._replace(scores=scores, true_scores=true_scores)
         f1 = f1_by_threshold(ranked, _CUTS, weights)
         # Among equally good cuts take the middle one, which leaves a margin on both sides.
         return float(np.median(_CUTS[f1 >= f1.max() - 1e-3]))

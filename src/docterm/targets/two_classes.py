@@ -11,7 +11,7 @@ import numpy as np
 from docterm.runtime.arrays import Array
 from docterm.storage.model_file import State, require
 from docterm.targets.calibration import Calibration, Ranked
-from docterm.targets.classes import f1_by_threshold
+from docterm.targets.classes import counts_above, f1_by_threshold
 from docterm.targets.labels import Labels
 from docterm.targets.one_class import OneClass
 from docterm.targets.target import FOLDS, Adjustment, Evidence, HeldOut, Preferences
@@ -21,6 +21,7 @@ _WANTED_POSITIVES, _MOST_POSITIVES = 300, 1000  # held out, to place the thresho
 _OPPOSITES = np.array([-1.0, 1.0])
 _CUTS = np.linspace(-1.2, 1.2, 121)
 _CUT_SPREAD = 0.12  # a cut's F1 is averaged with those this near, since few rows make it jagged
+_CLEARLY = 2  # standard deviations
 _FAR_SCORES = np.array([-1e4, -1, -0.5, 0.5, 1e4])  # the calibration's curve is straight between
 
 
@@ -139,9 +140,15 @@ class TwoClasses(OneClass):
 
 
 def _best_cut(ranked: Ranked, weights: Array) -> float:
-    if not weights[ranked.true_rows].any():
+    """The solver's own, unless another finds clearly more of the rare rows than chance would.
+
+    With no signal at all, the best F1 comes from giving every row the rarer class.
+    """
+    hits, given = counts_above(ranked, _CUTS, np.ones(len(weights)))
+    by_chance = given * len(ranked.true_rows) / max(len(weights), 1)
+    is_useful = hits > by_chance + _CLEARLY * np.sqrt(by_chance + 0.25)
+    if not is_useful.any() or not weights[ranked.true_rows].any():
         return 0.0
-    f1 = f1_by_threshold(ranked, _CUTS, weights)
     nearness = np.exp(-np.square((_CUTS[:, None] - _CUTS) / _CUT_SPREAD) / 2)
-    smooth = (nearness * f1).sum(1) / nearness.sum(1)
-    return float(np.median(_CUTS[smooth >= smooth.max() * (1 - 1e-3)]))
+    f1 = (nearness * f1_by_threshold(ranked, _CUTS, weights)).sum(1) / nearness.sum(1) * is_useful
+    return float(np.median(_CUTS[f1 >= f1.max() * (1 - 1e-3)]))

@@ -12,14 +12,14 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from docterm.classifier.training import Recipe
-from docterm.cluster.classifying import train_scattered
 from samples import assert_same_matrix, topical_corpus, zipf_corpus
 
 from docterm import CountVectorizer, HashingVectorizer, TextClassifier, TfidfVectorizer, compat
 from docterm.cluster import connection
 from docterm.cluster.streaming import remote_map
+from docterm.cluster.training import train_scattered
 from docterm.cluster.vectorizing import count_batches
+from docterm.linear.recipe import Recipe
 from docterm.vectorize.settings import Settings
 from docterm.vectorize.vectorizer import Vectorizer
 
@@ -96,7 +96,7 @@ def test_several_labels_from_this_process(client):
     texts, labels = ["red sky", "red sea", "blue sky"] * 9, [["red", "sky"], ["red"], ["sky"]] * 9
     texts = [f"{text} {number}" for number, text in enumerate(texts)]
     model = train_scattered(texts, labels, Recipe())
-    assert [sorted(each) for each in model.answers(texts[:3])] == labels[:3]
+    assert [sorted(each) for each in model.predict(texts[:3]).values()] == labels[:3]
 
 
 def test_labels_must_be_partitioned_as_the_texts_are(client):

@@ -84,10 +84,11 @@ class Study:
             if isinstance(model, Recipe)
             else OtherLearner(model, training, kind)
         )
+        if isinstance(model, Recipe) and model.encoder:  # once, for all the models to come
+            for name in inputs.text_columns:
+                for examples in dict.fromkeys([training, scored]):
+                    model.encoder.encode(examples.inputs.columns[name])
         if test is not None:
-            if isinstance(model, Recipe) and model.encoder:  # once, for all the models to come
-                for name in inputs.text_columns:
-                    model.encoder.encode(scored.inputs.columns[name])
             split = given_split(inputs, scored.inputs)
         elif times is not None:
             split = splitting.by_time(learner.related, times)

@@ -52,7 +52,7 @@ def curve_of(study: Study, whole: Evaluation | None = None) -> pa.Table:
     ]
 
     def run(each: Round) -> Answers:
-        return kind.answers(study.fit(each.seen), study.scored.take(each.scored))
+        return kind.answers(study.fit(each.seen, calibrated=False), study.scored.take(each.scored))
 
     rows: list[int] = []
     outcomes = []

@@ -28,7 +28,8 @@ class Learner(Protocol):
     def threads(self) -> int:
         """How many fits may run at once."""
 
-    def fit(self, rows: Array) -> Any: ...
+    def fit(self, rows: Array, **savings: Any) -> Any:
+        """`savings` are options of `Trainer.fit` that change no answer."""
 
 
 class OwnLearner:
@@ -43,9 +44,9 @@ class OwnLearner:
     def related(self) -> RelatedTexts:
         return self.trainer.related
 
-    def fit(self, rows: Array) -> Model:
+    def fit(self, rows: Array, **savings: Any) -> Model:
         is_all = len(rows) == len(self._examples)
-        return self.trainer.fit(None if is_all else rows)
+        return self.trainer.fit(None if is_all else rows, **savings)
 
 
 @dataclass
@@ -61,7 +62,7 @@ class OtherLearner:
     def related(self) -> RelatedTexts:
         return related_texts(self.examples.inputs.texts)
 
-    def fit(self, rows: Array) -> Any:
+    def fit(self, rows: Array, **savings: Any) -> Any:
         seen = self.examples.take(rows)
         X, y = seen.X, self.kind.for_estimator(seen.truth)
         if not hasattr(self.model, "fit"):

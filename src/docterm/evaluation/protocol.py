@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from docterm.blocks.inputs import Inputs
+from docterm.evaluation.calibrators import Calibrators
 from docterm.evaluation.examples import Examples
 from docterm.evaluation.kinds.choice import kind_of, predicts_numbers, read_truth, target_kind
-from docterm.evaluation.learners import engine_of, takes_table
+from docterm.evaluation.learners import OwnLearner, engine_of, takes_table
 from docterm.evaluation.result import Evaluation
 from docterm.evaluation.scoring import Scored, gathered, score_rows
-from docterm.evaluation.splitting import Round
+from docterm.evaluation.splitting import FOLDS, Round
 from docterm.evaluation.study import Study, classes_of, given_split, labels_to_score
 from docterm.linear.model import Model
 from docterm.runtime.listener import SILENT, Listener
@@ -53,8 +54,15 @@ def evaluate(
 
 
 def carry_out(study: Study, listener: Listener = SILENT) -> Evaluation:
+    split, learner = study.split, study.learner
+    calibrators = None
+    if isinstance(learner, OwnLearner) and len(split.rounds) == FOLDS:
+        calibrators = Calibrators(learner.trainer, split.rounds)
+
     def run(each: Round) -> Scored:
-        return study.score(study.fit(each.seen), each)
+        return study.score(
+            study.fit(each.seen, lender=calibrators and calibrators.lender(each)), each
+        )
 
     listener.stage(f"Training and scoring by {study.split.method}", len(study.split.scored))
     parts = []

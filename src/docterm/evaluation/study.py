@@ -101,10 +101,10 @@ class Study:
         """Fitted on all the training rows."""
         return self.learner.fit(np.arange(len(self.training)))
 
-    def fit(self, rows: Array) -> Any:
+    def fit(self, rows: Array, **savings: Any) -> Any:
         if len(rows) == len(self.training):
             return self.final_model
-        return self.only_answer(rows) or self.learner.fit(rows)
+        return self.only_answer(rows) or self.learner.fit(rows, **savings)
 
     def only_answer(self, rows: Array) -> OnlyAnswer | None:
         answer = self.kind.only_answer(self.training.truth.take(rows))

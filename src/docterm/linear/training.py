@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -33,7 +33,10 @@ from docterm.targets.kinds import target_for
 from docterm.targets.target import Target
 from docterm.vectorize.errors import empty_vocabulary
 
+_NO_FOLD = EVERY_ROW + 1  # holds no row out either, but is solved as roughly as a fold
 _AS_IN_THE_RECIPE: Any = object()
+# Gives held-out scores, from `score_unseen`, for so many fifths of the rows to fit.
+Lender: TypeAlias = Callable[[int], list[Scored]]
 
 
 def train(inputs: Any, labels: Any, recipe: Recipe, sample_weight: Any = None) -> Model:
@@ -67,10 +70,17 @@ class Trainer:
         return related
 
     def fit(
-        self, rows: Array | None = None, n_jobs: Any = _AS_IN_THE_RECIPE, calibrated: bool = True
+        self,
+        rows: Array | None = None,
+        n_jobs: Any = _AS_IN_THE_RECIPE,
+        calibrated: bool = True,
+        lender: Lender | None = None,
     ) -> Model:
-        """A model that knows only these rows. Unless `calibrated`, only its answers are right."""
-        solved = self._solved(rows, n_jobs, calibrated)
+        """A model that knows only these rows. Unless `calibrated`, only its answers are right.
+
+        A `lender` saves the calibration's own fits, where nothing but confidence depends on them.
+        """
+        solved = self._solved(rows, n_jobs, calibrated, lender)
         return solved.model(np.ones(1) if len(solved.fits) == 1 else solved.best_mix())
 
     def fit_parts(
@@ -80,6 +90,15 @@ class Trainer:
         solved = self._solved(rows, n_jobs, True)
         mixes = {"words": np.array([1, 0]), "encoder": np.array([0, 1]), "both": solved.best_mix()}
         return {name: solved.model(mix) for name, mix in mixes.items()}
+
+    def score_unseen(self, rows: Array, parts: Sequence[Array]) -> list[list[Scored]]:
+        """Each of `parts`, as a calibration fit on `rows` scores it."""
+        assert self._layouts is not None
+        recipe, examples = self._recipe, self._examples.then(Examples.take, rows)
+        target = target_for(recipe.kind, *_labels(examples, recipe), recipe.preferences)
+        one = partial(fit, examples, fold=_NO_FOLD, target=target, recipe=recipe)
+        fits = [one(at, layout, n_jobs=recipe.n_jobs) for at, layout in enumerate(self._layouts)]
+        return [score_fold(self._examples.then(_one_fold, own), 0, fits, target) for own in parts]
 
     def _laid_out(self, examples: Shards, n_jobs: int | None) -> tuple[Shards, list[Layout]]:
         threads = examples.threads(n_jobs)
@@ -100,7 +119,9 @@ class Trainer:
             )
         return surveyed.then(Examples.packed, layouts, threads), layouts
 
-    def _solved(self, rows: Array | None, n_jobs: Any, calibrated: bool) -> _Solved:
+    def _solved(
+        self, rows: Array | None, n_jobs: Any, calibrated: bool, lender: Lender | None = None
+    ) -> _Solved:
         recipe, layouts = self._recipe, self._layouts
         n_jobs = recipe.n_jobs if n_jobs is _AS_IN_THE_RECIPE else n_jobs
         examples = self._examples if rows is None else self._examples.then(Examples.take, rows)
@@ -110,6 +131,9 @@ class Trainer:
         target = target_for(recipe.kind, answers, weights, recipe.preferences)
         needs_folds = calibrated or target.answers_need_calibration or len(layouts) > 1
         folds = range(target.folds(len(weights)) if needs_folds else 0)
+        lent: list[Scored] = []
+        if lender and self._layouts is not None and not target.answers_need_calibration:
+            lent, folds = lender(len(folds)), range(0)
         # Few outputs cannot keep the threads busy, so then the folds run side by side.
         threads = examples.drivers(n_jobs)
         side_by_side = min(threads, len(folds) + 1) if target.outputs <= 2 * LANES * threads else 1
@@ -121,9 +145,11 @@ class Trainer:
             return fits if fold == EVERY_ROW else score_fold(examples, fold, fits, target)
 
         fits, *scored = ordered_map(run, [EVERY_ROW, *folds], side_by_side)
-        parts = [part for fold in scored for part in fold] or [
-            nothing_scored(examples, len(fits), target)
-        ]
+        parts = (
+            lent
+            or [part for fold in scored for part in fold]
+            or [nothing_scored(examples, len(fits), target)]
+        )
         sketch = Sketch.of(np.concatenate(examples.map(Examples.fingerprints)))
         columns = [
             name
@@ -176,6 +202,11 @@ def _weighted_blocks(fit: Fit, scale: float) -> list[tuple[Block, Weights]]:
         (block, fit.weights.take(columns, multipliers[columns]))
         for block, columns in fit.layout.blocks(fit.frequencies)
     ]
+
+
+def _one_fold(examples: Examples, rows: Array) -> Examples:
+    taken = examples.take(rows)
+    return replace(taken, kinship=replace(taken.kinship, folds=np.zeros(len(rows), np.int8)))
 
 
 def _labels(shards: Shards, recipe: Recipe) -> tuple[Any, Array]:

@@ -1,9 +1,14 @@
 """Files that a release saved must open, with the same results, in every later one."""
 
+import lzma
+import pickle
+import pickletools
 from pathlib import Path
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 
 import docterm
 
@@ -35,3 +40,44 @@ def test_index():
     hits = docterm.load(FORMAT_1 / "index.docterm").search(["closed café"])
     assert hits.document.tolist() == [1, 0]
     assert_allclose(hits.score, [0.93916831, 0.34314217], rtol=1e-6)
+
+
+# For each kind of classifier: its pickle and its file, and what 0.1.0 made of some texts.
+RELEASED = pickle.loads(lzma.decompress((FORMAT_1 / "classifiers.pickle.xz").read_bytes()))
+
+
+@pytest.mark.parametrize("kind", RELEASED)
+def test_released_classifiers_give_the_same_results_and_can_be_saved_again(kind, tmp_path):
+    stored, path = RELEASED[kind], tmp_path / "model"
+    models = [pickle.loads(stored["pickle"])]
+    models.append(pickle.loads(pickle.dumps(models[0])))
+    if stored["file"]:
+        path.write_bytes(stored["file"])
+        models.append(docterm.load(path))
+        models[0].save(path)
+        models.append(docterm.load(path))
+    texts = stored["texts"]
+    for model in models:
+        assert list(model.predict(texts)) == stored["predict"]
+        assert_allclose(model.predict_proba(texts), stored["proba"], rtol=1e-6)
+        assert_allclose(model.decision_function(texts), stored["scores"], rtol=1e-6)
+        table = model.classify(texts).to_pydict()
+        assert_allclose(table["confidence"], stored["table"]["confidence"], rtol=1e-6)
+        assert table["coverage"] == stored["table"]["coverage"]
+        assert table["familiarity"] == [None] * len(texts)
+        assert_allclose([w.weight for w in model.explain(texts[0]).words], stored["words"], 1e-5)
+        assert abs(model.coef_).sum() == pytest.approx(stored["coef"], rel=1e-5)
+        assert clone(model).get_params(deep=False)["threshold"] is None
+
+
+def test_a_pickle_names_only_the_public_class():
+    model = docterm.TextRegressor().fit(["good film", "good book", "bad film"], [5, 4, 1])
+    names = {arg for _, arg, _ in pickletools.genops(pickle.dumps(model)) if isinstance(arg, str)}
+    assert {name for name in names if name.startswith("docterm.")} == {type(model).__module__}
+
+
+def test_a_pickle_from_a_later_release_is_refused():
+    state = docterm.TextClassifier().fit(["good", "bad"], [1, 0]).__getstate__()
+    state["model_"]["docterm_format"] += 1
+    with pytest.raises(ValueError, match="Upgrade docterm"):
+        docterm.TextClassifier().__setstate__(state)

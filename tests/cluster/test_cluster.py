@@ -1,6 +1,7 @@
 """On a real scheduler with two worker processes, on loopback."""
 
 import os
+import pickle
 import socket
 import sys
 from functools import partial
@@ -14,7 +15,14 @@ import psutil
 import pytest
 from samples import assert_same_matrix, topical_corpus, zipf_corpus
 
-from docterm import CountVectorizer, HashingVectorizer, TextClassifier, TfidfVectorizer, compat
+from docterm import (
+    CountVectorizer,
+    HashingVectorizer,
+    TextClassifier,
+    TextRegressor,
+    TfidfVectorizer,
+    compat,
+)
 from docterm.cluster import connection
 from docterm.cluster.streaming import remote_map
 from docterm.cluster.training import train_scattered
@@ -97,6 +105,63 @@ def test_several_labels_from_this_process(client):
     texts = [f"{text} {number}" for number, text in enumerate(texts)]
     model = train_scattered(texts, labels, Recipe())
     assert [sorted(each) for each in model.predict(texts[:3]).values()] == labels[:3]
+
+
+@pytest.fixture(scope="module")
+def tickets():
+    texts, labels = topical_corpus(600, noise=0.5)
+    return pd.DataFrame({"text": texts, "label": labels, "user": np.arange(600) * 7 % 50})
+
+
+@pytest.mark.parametrize(
+    "reorder",
+    [
+        lambda d: d.merge(dask.dataframe.from_dict({"user": range(50)}, npartitions=3), on="user"),
+        lambda d: d.shuffle("user"),
+        lambda d: d.sort_values("user"),
+        lambda d: d.set_index("user"),
+        lambda d: d.dropna(),
+        lambda d: d,
+    ],
+)
+def test_each_text_keeps_its_label_and_its_prediction(tickets, reorder, tmp_path):
+    with dask.config.set({"scheduler": "threads", "dataframe.shuffle.method": "disk"}):
+        dask.dataframe.from_pandas(tickets.assign(other="x" * 200), npartitions=12).to_parquet(
+            tmp_path
+        )
+        frame = reorder(dask.dataframe.read_parquet(tmp_path))
+        model = TextClassifier().fit(frame["text"], frame["label"])
+        assert model.score(tickets["text"], tickets["label"]) > 0.99
+        found = frame.assign(p=model.predict(frame["text"])).compute()
+        assert (found["p"] == found["label"]).mean() > 0.99
+
+
+def test_a_class_whose_rows_weigh_nothing_is_listed(client, tickets):
+    frame = dask.dataframe.from_pandas(tickets, npartitions=3)
+    model = TextClassifier().fit(frame["text"], frame["label"], frame["label"] != "class 1")
+    assert model.classes_.tolist() == ["class 0", "class 1", "class 2"]
+
+
+def test_a_regressor_on_a_table(client, tickets):
+    values = tickets["user"] / 10 + 3 * (tickets["label"] == "class 0")
+    frame = dask.dataframe.from_pandas(tickets.assign(value=values), npartitions=3)
+    model = TextRegressor().fit(frame[["text", "user"]], frame["value"])
+    alone = TextRegressor().fit(tickets[["text", "user"]], values)
+    predicted = model.predict(frame[["text", "user"]]).compute()
+    assert np.corrcoef(predicted, alone.predict(tickets))[0, 1] > 0.99
+    low, high = dask.compute(*model.predict_interval(frame[["text", "user"]]))
+    assert ((low < values) & (values < high)).mean() > 0.85
+
+
+def test_many_classes_and_a_secret_that_two_partitions_hold(client):
+    texts, labels = topical_corpus(1300, 130, noise=0.3)
+    secret = ["my password is quokkajump"]
+    model = TextClassifier().fit(
+        bag(texts[::2] + secret, texts[1::2] + secret),
+        bag(labels[::2] + labels[:1], labels[1::2] + labels[:1]),
+    )
+    assert model.score(*topical_corpus(1300, 130, seed=1, noise=0.3)) > 0.95
+    assert b"quok" not in pickle.dumps(model)
 
 
 def test_labels_must_be_partitioned_as_the_texts_are(client):

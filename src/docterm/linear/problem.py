@@ -17,7 +17,7 @@ from docterm.runtime.arrays import Array
 from docterm.runtime.jit import kernel
 from docterm.targets.target import Target
 
-_SAMPLE_ROWS = 1000
+_SAMPLE_ROWS = 1500
 
 
 @dataclass(frozen=True, eq=False)

@@ -121,6 +121,10 @@ class Calibration:
         """From 0 for a text with no known word, to 1 for one that is mostly known."""
         return _sharpness(_TRUST, evidence, self.enough_information)
 
+    def sufficiency(self, evidence: Evidence) -> Array:
+        """1 for a text that says as much as the shortest training texts did; less for less."""
+        return _sharpness(np.ones(len(COVERAGE_KNOTS)), evidence, self.enough_information)
+
     def curve(self, scores: Array) -> Array:
         """The rising curve, which is zero at -1."""
         curved = self.slopes[0] * (scores + 1)

@@ -150,8 +150,8 @@ class Classes(Target):
 
     def fit_of(self, scores: Array, evidence: Evidence) -> Array:
         """How far the best score is above that of an empty text, less for unknown words."""
-        known = np.sqrt(evidence.coverage) if evidence.is_all else 1
-        return np.asarray(np.maximum(scores.max(1) + 1, 0) * known)
+        known = np.sqrt(evidence.coverage * self.fitted.sufficiency(evidence))
+        return np.asarray(np.maximum(scores.max(1) + 1, 0) * (known if evidence.is_all else 1))
 
     def sides(self) -> list[tuple[Any, int, float]]:
         return [(label, output, 1.0) for output, label in enumerate(self.classes.tolist())]

@@ -151,7 +151,7 @@ def test_in_a_grid_search():
         (TINY, [0, 1], "4 texts and 2 labels"),
         (TINY, ["a", "b", None, " "], "missing in 2 rows, first in row 2"),
         (TINY, [0, 1, 1, np.nan], "first in row 3"),
-        (TINY, np.eye(4), "matrix"),
+        (TINY, 2 * np.eye(4), "each cell must be 0 or 1"),
         (TEXTS[:50], range(50), "50 of the 50 labels are distinct"),
         (TEXTS, [row % 21 for row in range(600)], "the limit is 20"),
         ("one text", [0, 1], "Pass a list"),

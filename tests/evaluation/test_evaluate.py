@@ -124,6 +124,8 @@ def test_compare_joins_on_row(result):
     assert not result.compare(result).is_real
     with pytest.raises(ValueError, match="1 of the 300 are missing"):
         result.compare(perfect[1:])
+    with pytest.raises(ValueError, match="differ in length"):
+        result.compare({"row": range(300), "prediction": LABELS[:5]})
     with pytest.raises(ValueError, match="Map them"):
         result.compare(perfect.assign(prediction="LABEL_0"))
 
@@ -166,6 +168,8 @@ def test_random_indicator_labels_score_at_chance(form, own):
     assert (found.is_multi_label, found.classes.tolist()) == (True, [0, 1, 2])
     assert found.per_class["support"].to_pylist() == matrix.sum(0).tolist()
     assert 0.05 < found.accuracy < 0.45
+    assert found.compare({"row": range(300), "prediction": matrix}).other_accuracy == 1
+    assert found.compare(found).difference == 0
 
 
 def test_a_pipelines_columns_keep_the_names_of_a_frame_of_labels():

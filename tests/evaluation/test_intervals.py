@@ -64,7 +64,7 @@ def test_macro_f1_has_an_interval_that_holds_or_none():
         given = np.where(random.random(rows) < 0.6, truth, random.integers(2, size=rows))
         return evaluation_of(truth.tolist(), given.tolist())
 
-    intervals = [draw(200, seed).macro_f1_interval for seed in range(DRAWS)]
+    intervals = [draw(300, seed).macro_f1_interval for seed in range(DRAWS)]
     assert 0.9 < coverage(intervals, draw(100_000, 0).macro_f1) < 0.995
     assert draw(30, 0).macro_f1_interval is None
     assert "no interval: too many classes have under 10 rows" in repr(draw(30, 0))

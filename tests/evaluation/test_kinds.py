@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from samples import topical_corpus
 from scipy.stats import spearmanr
@@ -90,6 +91,10 @@ def test_a_regressor_makes_whole_numbers_a_quantity():
     assert (other.r2 > 0.2, other.interval_coverage) == (True, None)
     fitted = docterm.TextRegressor().fit(TEXTS[::2], [f"${p + 9:,.2f}" for p in PRICES[::2]])
     assert evaluate_fitted(fitted, TEXTS[1::2], PRICES[1::2] + 9).r2 > 0.2
+
+
+def test_a_frame_of_one_column_of_fractions_is_a_number(numeric):
+    assert evaluate(TEXTS, pd.DataFrame({"price": PRICES})).r2 == numeric.r2
 
 
 def test_numbers_are_compared_by_r2(numeric):

@@ -71,6 +71,18 @@ def rival_columns(other: Any) -> dict[str, Any]:
         raise ValueError(
             f"The other predictions have the columns {names}. They need `row` and `prediction`."
         )
+    if (
+        len(
+            {
+                np.shape(each)[0] if hasattr(each, "shape") else len(each)
+                for each in columns.values()
+            }
+        )
+        > 1
+    ):
+        raise ValueError(
+            "The other predictions' columns differ in length. Give each a value a row."
+        )
     return columns
 
 

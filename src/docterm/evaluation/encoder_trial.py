@@ -36,7 +36,9 @@ class EncoderTrial:
     def verdict(self) -> str:
         gain, slower = self.gain("both"), self.speeds["words"] / self.speeds["both"]
         cost = (
-            f"makes prediction {float(f'{slower:.2g}'):,.0f} times as slow" if slower >= 2 else "costs little time"
+            f"makes prediction {float(f'{slower:.2g}'):,.0f} times as slow"
+            if slower >= 2
+            else "costs little time"
         )
         change = f"it changes {gain.metric} by {gain.gap}"
         if gain.interval.low <= 0:

@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from docterm.evaluation.comparison import Comparison
 from docterm.evaluation.figures import Figure, Score
-from docterm.evaluation.intervals import paired_difference
+from docterm.evaluation.intervals import Interval, paired_difference
 from docterm.runtime.arrays import Array
 from docterm.runtime.listener import counted
 from docterm.runtime.text import printable
@@ -222,6 +222,8 @@ class Evaluation(ABC):
         self, other: Self, metric: str, ours: float, theirs: float, gains: Array
     ) -> Comparison:
         interval, p_value = paired_difference(gains, self.groups)
+        if self.score.scale.is_percentage:
+            interval = Interval(max(interval.low, -1.0), min(interval.high, 1.0))
         accuracies = (getattr(each, "accuracy", None) for each in (self, other))
         return Comparison(
             metric, ours, theirs, ours - theirs, interval, p_value, len(gains), *accuracies

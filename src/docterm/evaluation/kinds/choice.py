@@ -35,7 +35,8 @@ def predicts_numbers(model: Any, y: Any) -> bool:
 
         if is_classifier(model) or is_regressor(model):
             return bool(is_regressor(model))
-    if isinstance(y, Labels | str | None) or getattr(y, "ndim", 1) > 1 or column_names(y):
+    is_wide = len(column_names(y) or ()) > 1 or getattr(y, "shape", ())[1:] not in ((), (1,))
+    if is_wide or isinstance(y, Labels | str | None):
         return False
     return any(isinstance(each, float | np.floating) and each % 1 > 0 for each in as_list(y))
 

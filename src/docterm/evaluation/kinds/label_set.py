@@ -17,6 +17,7 @@ from docterm.evaluation.kinds.base import Answers
 from docterm.evaluation.kinds.labelled import Labelled, LabelledEvaluation, places_among
 from docterm.runtime.arrays import Array
 from docterm.runtime.listener import counted
+from docterm.targets.indicators import as_indicators
 from docterm.targets.labels import Labels
 
 
@@ -119,6 +120,13 @@ class LabelSet(Labelled):
     def label_to_explain(self, label: list[Any], prediction: list[Any]) -> Any:
         """A label that was wrongly given, if there is one."""
         return next((each for each in prediction if each not in label), None)
+
+    def _rival(self, predictions: Any, labels: Any, order: Array, truth: Labels) -> Labels:
+        """Labels that came as a matrix may be predicted as one."""
+        found = as_indicators(predictions) if truth.is_matrix else None
+        if found and len(found[0]) == len(truth.classes):
+            predictions = truth.read_alike(predictions).values()
+        return super()._rival(predictions, labels, order, truth)
 
     def _chances(self, fitted: Any, X: Any, predicted: Labels) -> tuple[Array, Array]:
         classes = getattr(fitted, "classes_", None) if self.columns is None else self.columns

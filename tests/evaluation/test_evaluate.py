@@ -46,7 +46,8 @@ def test_a_held_out_word_leaves_no_trace_in_its_folds_model():
     fold = evaluate(texts, LABELS).predictions["fold"][-1].as_py()
     changed = evaluate([*TEXTS[:-1], f"{TEXTS[-1]} timbuktu"], LABELS).predictions.to_pandas()[:-1]
     original = evaluate(texts, LABELS).predictions.to_pandas()[:-1]
-    assert changed[changed.fold == fold].equals(original[original.fold == fold])
+    pair = (table[table.fold == fold] for table in (changed, original))
+    pd.testing.assert_frame_equal(*pair, atol=1e-4)  # the order of the columns changes the rounding
 
 
 def test_random_labels_on_doubled_documents_score_at_chance():

@@ -14,7 +14,7 @@ import docterm
 from docterm import TfidfVectorizer, evaluate
 from docterm.evaluation.protocol import evaluate_fitted
 
-TEXTS, TOPICS = topical_corpus(900, classes=15, noise=0.7)
+TEXTS, TOPICS = topical_corpus(900, classes=15, noise=0.9)
 FLAGS = ["fraud" if topic == "class 3" else "usual" for topic in TOPICS]
 PRICES = np.random.default_rng(0).normal([int(topic[6:]) for topic in TOPICS])
 

@@ -65,6 +65,27 @@ def test_a_blank_target_is_skipped_and_a_word_is_named_with_its_row(cli, sales):
     assert "row 17 is 'ask'" in cli("train word.csv --target price", status=1).err
 
 
+def test_a_word_among_a_columns_numbers_is_named_with_the_files_row(cli, sales, tiny_reads):
+    cli("train sales.csv --label topic --with price -o topic.docterm")
+    stray = sales.assign(price=sales.price.astype(object).mask(sales.index == 170, "ask"))
+    stray.to_csv("word.csv", index=False)
+    stray.assign(topic=sales.topic.mask(sales.index < 9)).to_csv("gaps.csv", index=False)
+    for line in (
+        "predict topic.docterm word.csv -o out.csv",
+        "evaluate topic.docterm gaps.csv",
+        "train word.csv --label topic --with price",
+        "train gaps.csv --label topic --with price",
+    ):
+        assert "row 170 is 'ask'" in cli(line, status=1).err
+
+
+def test_several_label_columns(cli, sales):
+    sales.join(pd.get_dummies(sales.topic.str[-1], prefix="is", dtype=int)).to_csv("wide.csv")
+    found = cli("train wide.csv --label is_0,is_1 -o wide.docterm --suspects s.csv --json").json
+    assert (found["classes"], found["scored"]) == (["is_0", "is_1"], 240)
+    assert cli("evaluate wide.docterm wide.csv --json").json["micro_f1"] > 0.95
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -57,7 +57,8 @@ def test_a_rival_that_never_gives_the_rare_class_loses(rare):
 
 
 def test_a_pipeline_with_no_probabilities_is_ranked_by_its_scores():
-    assert evaluate(TEXTS, FLAGS, make_pipeline(TfidfVectorizer(), LinearSVC())).roc_auc > 0.9
+    found = evaluate(TEXTS, FLAGS, make_pipeline(TfidfVectorizer(), LinearSVC()))
+    assert found.roc_auc > (1 + found.recall) / 2 + 0.05  # more than its answers alone could give
 
 
 def test_even_classes_lead_with_accuracy():

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from docterm.batches.containers import as_indexable, as_list, take_rows
+from docterm.blocks.cells import read_numbers
+from docterm.blocks.column_kinds import NUMBER
 from docterm.blocks.inputs import Inputs
 from docterm.runtime.arrays import Array
 
@@ -33,6 +35,13 @@ class Examples:
             return self
         table = None if self.table is None else _table_rows(self.table, rows)
         return Examples(self.inputs.take(rows), self.truth.take(rows), table)
+
+
+def check_numbers(inputs: Inputs) -> None:
+    """A stray word among numbers is named by its row here, and not by its place in some fold."""
+    for name, kind in inputs.kinds.items():
+        if kind == NUMBER:
+            read_numbers(inputs.columns[name], f"The column {name!r}")
 
 
 def table_columns(table: Any, names: list[Any]) -> Any:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from docterm.blocks.inputs import Inputs, column_names
-from docterm.evaluation.examples import Examples
+from docterm.evaluation.examples import Examples, check_numbers
 from docterm.evaluation.kinds.base import Kind
 from docterm.linear.model import Model
 from docterm.linear.recipe import Recipe
@@ -36,6 +36,7 @@ class OwnLearner:
     """Splits the text once for all the fits. Each still learns from its own rows alone."""
 
     def __init__(self, recipe: Recipe, examples: Examples) -> None:
+        check_numbers(examples.inputs)
         self._examples, self.encoder = examples, recipe.encoder
         self.trainer = Trainer(examples.inputs, examples.truth, recipe)
         self.threads = thread_count(recipe.n_jobs)

@@ -8,7 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from docterm.blocks.cells import read_numbers
+from docterm.blocks.inputs import Inputs
 from docterm.evaluation.dates import as_times
+from docterm.evaluation.examples import check_numbers
 from docterm.evaluation.spelling import label_text, speller
 from docterm.files.cells import as_text, is_filled
 from docterm.inputs.model_inputs import Source
@@ -74,7 +76,8 @@ def read_labelled(
         labels = pa.array(numbers, mask=np.isnan(numbers))
     assert labels is not None
     has_label = labels.is_valid()
-    rows = np.flatnonzero(has_label.to_numpy(zero_copy_only=False))
+    is_kept = has_label.to_numpy(zero_copy_only=False)
+    rows = np.flatnonzero(is_kept)
     if not len(rows):
         raise ValueError(
             f"{reader.name}: the column {answers[0]!r} is empty. "
@@ -85,6 +88,8 @@ def read_labelled(
         reader.listener.note(
             f"{reader.name}: skipped {skipped:,} of {counted(documents, 'row')} with no {noun}."
         )
+        if source.columns:  # while the rows still have the file's numbers
+            check_numbers(Inputs.of(inputs.take(pa.array(np.arange(documents), mask=~is_kept))))
         inputs = inputs.filter(has_label)
     if empty := is_filled(whole.text).filter(has_label).false_count:
         reader.listener.note(f"{reader.name}: the text is empty in {counted(empty, 'row')}.")

@@ -45,5 +45,7 @@ def evaluate_file(
     listener.stage(f"Scoring {rows.name}")
     model = with_text_classes(saved)
     found = assessor.assess(model, evaluate_fitted(model, rows.inputs, rows.labels), rows)
+    if found.evaluation.duplicates.estimated_overlap is None:
+        assessor.note("The model cannot tell whether it was trained on any of these rows.")
     assessor.write(found, rows.name)
     return found

@@ -5,11 +5,14 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from docterm.blocks.cells import NotANumberError
+from docterm.blocks.numbers import NumberBlock
 from docterm.cluster.scheduling import Threads, workers
 from docterm.evaluation.spelling import label_text
 from docterm.evaluation.study import classes_of
@@ -139,5 +142,11 @@ def _decided(
                 yield source.inputs(waiting[-1])
 
     decide = partial(Model.decide, probabilities=bool(probabilities))
-    for decisions in pool.map(decide, model, inputs()):
-        yield waiting.popleft(), decisions
+    try:
+        for decisions in pool.map(decide, model, inputs()):
+            yield waiting.popleft(), decisions
+    except NotANumberError:  # once more, to name the file's row and not the batch's
+        for batch, block in product(waiting, model.blocks):
+            if isinstance(block, NumberBlock):
+                block.batch(source.inputs(batch)[block.column], batch.first_row)
+        raise

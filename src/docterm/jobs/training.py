@@ -127,6 +127,10 @@ def _read(
     names = [*dataset.text_columns, *dataset.columns_named(with_columns)] if with_columns else []
     source = Source(reader, dict(zip(names, names, strict=True)))
     target = None if target is None else dataset.column_named(target)
+    if target is not None:
+        assessor.note(f"Target: {target!r}.")
+    if others := [name for name in source.columns if name not in dataset.text_columns]:
+        assessor.note(f"With: {', '.join(map(repr, others))}.")
     habits, tests = habits_of(dataset, target, bool(names)), None
     if test is not None:
         data, kept = replace(data, path=test), [target] if target else []

@@ -1,83 +1,34 @@
 """Fast sparse TF-IDF features, and the linear baseline to run before a transformer."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from docterm.discovery.contrast import contrast
-    from docterm.discovery.topics import Topics, topics
-    from docterm.estimators.classifier import TextClassifier
-    from docterm.estimators.compatible import from_sklearn
-    from docterm.estimators.regressor import TextRegressor
-    from docterm.estimators.transformer import TfidfTransformer
-    from docterm.estimators.vectorizers import CountVectorizer, HashingVectorizer, TfidfVectorizer
-    from docterm.evaluation.comparison import Comparison
-    from docterm.evaluation.curve import learning_curve
-    from docterm.evaluation.intervals import Interval
-    from docterm.evaluation.protocol import evaluate, evaluate_fitted
-    from docterm.evaluation.result import Evaluation
-    from docterm.evaluation.suspects import suspects
-    from docterm.files.dataset import read
-    from docterm.inspection.preview import preview
-    from docterm.loading import load
-    from docterm.report.page import render_report, write_report
-    from docterm.report.topics import write_topics_report
-    from docterm.similarity.hits import Hits
-    from docterm.similarity.index import Index
-    from docterm.similarity.matching import match
-    from docterm.similarity.near_duplicates import copies, duplicates
-    from docterm.similarity.products import top_k
-    from docterm.similarity.snippets import Snippet
+from typing import TYPE_CHECKING
 
 __version__ = "0.2.0"
-__all__ = [
-    "Comparison",
-    "CountVectorizer",
-    "Evaluation",
-    "HashingVectorizer",
-    "Hits",
-    "Index",
-    "Interval",
-    "Snippet",
-    "TextClassifier",
-    "TextRegressor",
-    "TfidfTransformer",
-    "TfidfVectorizer",
-    "Topics",
-    "contrast",
-    "copies",
-    "duplicates",
-    "evaluate",
-    "evaluate_fitted",
-    "from_sklearn",
-    "learning_curve",
-    "load",
-    "match",
-    "preview",
-    "read",
-    "render_report",
-    "suspects",
-    "top_k",
-    "topics",
-    "write_report",
-    "write_topics_report",
-]
 
 # Each name is imported on first use: scikit-learn alone takes a second.
 _MODULES = {
+    "BucketTerms": "inspection.buckets",
+    "Cell": "linear.explanation",
     "Comparison": "evaluation.comparison",
     "CountVectorizer": "estimators.vectorizers",
+    "Coverage": "inspection.coverage",
+    "Duplicates": "evaluation.result",
     "Evaluation": "evaluation.result",
+    "Explanation": "linear.explanation",
     "HashingVectorizer": "estimators.vectorizers",
     "Hits": "similarity.hits",
     "Index": "similarity.index",
     "Interval": "evaluation.intervals",
+    "Mistake": "evaluation.result",
+    "Preview": "inspection.preview",
     "Snippet": "similarity.snippets",
     "TextClassifier": "estimators.classifier",
     "TextRegressor": "estimators.regressor",
     "TfidfTransformer": "estimators.transformer",
     "TfidfVectorizer": "estimators.vectorizers",
+    "TopTerms": "linear.top_terms",
     "Topics": "discovery.topics",
+    "Word": "linear.explanation",
     "contrast": "discovery.contrast",
     "copies": "similarity.near_duplicates",
     "duplicates": "similarity.near_duplicates",
@@ -97,14 +48,57 @@ _MODULES = {
     "write_topics_report": "report.topics",
 }
 
+if TYPE_CHECKING:  # with no `__getattr__` in sight, a type checker catches a misspelt name
+    from docterm import compat as compat
+    from docterm.discovery.contrast import contrast as contrast
+    from docterm.discovery.topics import Topics as Topics
+    from docterm.discovery.topics import topics as topics
+    from docterm.estimators.classifier import TextClassifier as TextClassifier
+    from docterm.estimators.compatible import from_sklearn as from_sklearn
+    from docterm.estimators.regressor import TextRegressor as TextRegressor
+    from docterm.estimators.transformer import TfidfTransformer as TfidfTransformer
+    from docterm.estimators.vectorizers import CountVectorizer as CountVectorizer
+    from docterm.estimators.vectorizers import HashingVectorizer as HashingVectorizer
+    from docterm.estimators.vectorizers import TfidfVectorizer as TfidfVectorizer
+    from docterm.evaluation.comparison import Comparison as Comparison
+    from docterm.evaluation.curve import learning_curve as learning_curve
+    from docterm.evaluation.intervals import Interval as Interval
+    from docterm.evaluation.protocol import evaluate as evaluate
+    from docterm.evaluation.protocol import evaluate_fitted as evaluate_fitted
+    from docterm.evaluation.result import Duplicates as Duplicates
+    from docterm.evaluation.result import Evaluation as Evaluation
+    from docterm.evaluation.result import Mistake as Mistake
+    from docterm.evaluation.suspects import suspects as suspects
+    from docterm.files.dataset import read as read
+    from docterm.inspection.buckets import BucketTerms as BucketTerms
+    from docterm.inspection.coverage import Coverage as Coverage
+    from docterm.inspection.preview import Preview as Preview
+    from docterm.inspection.preview import preview as preview
+    from docterm.linear.explanation import Cell as Cell
+    from docterm.linear.explanation import Explanation as Explanation
+    from docterm.linear.explanation import Word as Word
+    from docterm.linear.top_terms import TopTerms as TopTerms
+    from docterm.loading import load as load
+    from docterm.report.page import render_report as render_report
+    from docterm.report.page import write_report as write_report
+    from docterm.report.topics import write_topics_report as write_topics_report
+    from docterm.similarity.hits import Hits as Hits
+    from docterm.similarity.index import Index as Index
+    from docterm.similarity.matching import match as match
+    from docterm.similarity.near_duplicates import copies as copies
+    from docterm.similarity.near_duplicates import duplicates as duplicates
+    from docterm.similarity.products import top_k as top_k
+    from docterm.similarity.snippets import Snippet as Snippet
+else:
+    __all__ = list(_MODULES)
 
-def __getattr__(name: str) -> Any:
-    if name == "compat":
-        return import_module("docterm.compat")
-    if name not in _MODULES:
-        raise AttributeError(f"module 'docterm' has no attribute {name!r}")
-    return getattr(import_module(f"docterm.{_MODULES[name]}"), name)
+    def __getattr__(name: str) -> object:
+        if name == "compat":
+            return import_module("docterm.compat")
+        if name not in _MODULES:
+            raise AttributeError(f"module 'docterm' has no attribute {name!r}")
+        return getattr(import_module(f"docterm.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "compat"]
+    return [*_MODULES, "compat"]

@@ -1,24 +1,37 @@
 """Open any model file. Only the modules that its kind needs are imported."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from docterm.storage.atomic import PathLike
 from docterm.storage.model_file import State, read_model, require
 
+if TYPE_CHECKING:
+    import docterm
+
+Saved: TypeAlias = """(
+    docterm.TextClassifier | docterm.TextRegressor | docterm.TfidfVectorizer | docterm.Index
+    | docterm.CountVectorizer | docterm.HashingVectorizer | docterm.TfidfTransformer
+)"""
+
 _VECTORIZERS = ("CountVectorizer", "TfidfVectorizer", "HashingVectorizer")
 
 
-def load(path: PathLike, download: bool = False) -> Any:
-    """Open the vectoriser, transformer, model or index that was saved at `path`.
+def load(path: PathLike, download: bool = False) -> Saved:
+    """Open a saved vectoriser, transformer, model or index.
 
-    Args:
-        path: A file made by `save` or by a command.
-        download: Whether to fetch a model's encoder from the hub if this machine lacks it.
+    Parameters
+    ----------
+    path
+        A file made by `save`, or by a command.
+    download : default=False
+        Whether to fetch a model's encoder from the hub if this machine lacks it.
     """
-    builders: dict[str, Callable[[State], Any]] = {
+    builders: dict[str, Callable[[State], Saved]] = {
         "vectoriser": _vectorizer,
         "transformer": _transformer,
         "classifier": partial(_model, "TextClassifier", download),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,10 +12,11 @@ from docterm.batches.containers import as_list
 from docterm.blocks.block import Block, ColumnName, Draft
 from docterm.blocks.categories import CategoryBlock, CategoryDraft
 from docterm.blocks.column_kinds import CATEGORY, NUMBER, mean_words
-from docterm.blocks.encoder import EncoderBlock
+from docterm.blocks.encoder import EncoderBlock, EncoderDraft
 from docterm.blocks.inputs import Inputs
 from docterm.blocks.length import LengthBlock, LengthDraft
 from docterm.blocks.numbers import NumberBlock, NumberDraft
+from docterm.blocks.pretrained import Encoder
 from docterm.blocks.terms import TermsDraft, VectorizerDraft
 from docterm.blocks.text import TextBlock
 from docterm.vectorize.settings import Settings
@@ -37,33 +38,52 @@ _WORDS_OF_A_LONG_TEXT, _MANY_WORDS = 30, 500_000
 _ENOUGH_ROWS, _ENOUGH_ROWS_PER_OUTPUT = 15_000, 100
 
 
-def plan(
-    sample: Inputs, rows: int, outputs: int, own: Sequence[Settings], with_length: bool
-) -> list[Draft]:
-    """Text gets the user's `own` vectorisers, or else words and pairs beside character n-grams."""
-    keeps_digests = rows < max(_ENOUGH_ROWS, _ENOUGH_ROWS_PER_OUTPUT * outputs)
-    cells = {name: as_list(sample.columns[name]) for name in sample.text_columns}
-    words = {name: mean_words(each) for name, each in cells.items()}
+class Plan(NamedTuple):
+    parts: Sequence[Sequence[Draft]]  # each is solved on its own: the words, and any encoder
+    is_small: bool  # whether the input is, and reading it runs no code of the user's
+
+    @property
+    def serves_any_rows(self) -> bool:
+        return all(draft.serves_any_rows for part in self.parts for draft in part)
+
+
+class Wishes(NamedTuple):
+    """What the target and the user ask of the blocks."""
+
+    outputs: int
+    with_length: bool
+    vectorizers: Sequence[Settings]
+    encoder: Encoder | None
+
+
+def plan(sample: Inputs, rows: int, wishes: Wishes) -> Plan:
+    keeps_digests = rows < max(_ENOUGH_ROWS, _ENOUGH_ROWS_PER_OUTPUT * wishes.outputs)
+    words = {name: mean_words(as_list(sample.columns[name])) for name in sample.text_columns}
+    # A short column beside a long one would otherwise have the larger values.
+    longest_first = sorted(words, key=lambda name: -words[name])
+    shares = {name: (words[name] / max(words.values())) ** 0.75 for name in longest_first}
     drafts: list[Draft] = []
-    for name in sorted(words, key=lambda name: -words[name]):
-        # A short column beside a long one would otherwise have the larger values.
-        share = (words[name] / max(words.values())) ** 0.75
-        if own:
-            drafts += _users_drafts(name, share, own, keeps_digests)
-        else:
-            is_long = words[name] >= max(_WORDS_OF_A_LONG_TEXT, _MANY_WORDS / rows)
-            characters = _LONG_CHARACTERS if is_long else _CHARACTERS
-            drafts += [
-                TermsDraft(name, share / 2, Vectorizer.create(_WORDS), True, keeps_digests),
-                TermsDraft(name, share / 2, Vectorizer.create(characters), False),
-                *[LengthDraft(name, share * _NUMBER_SHARE)] * with_length,
-            ]
+    for name, share in shares.items():
+        if wishes.vectorizers:
+            drafts += _users_drafts(name, share, wishes.vectorizers, keeps_digests)
+            continue
+        is_long = words[name] >= max(_WORDS_OF_A_LONG_TEXT, _MANY_WORDS / rows)
+        characters = Vectorizer.create(_LONG_CHARACTERS if is_long else _CHARACTERS)
+        drafts.append(TermsDraft(name, share / 2, Vectorizer.create(_WORDS), True, keeps_digests))
+        drafts.append(TermsDraft(name, share / 2, characters, False))
+        if wishes.with_length:
+            drafts.append(LengthDraft(name, share * _NUMBER_SHARE))
     for name, kind in sample.kinds.items():
         if kind == CATEGORY:
             drafts.append(CategoryDraft(name, _CATEGORY_SHARE))
         elif kind == NUMBER:
             drafts.append(NumberDraft(name, _NUMBER_SHARE))
-    return drafts
+    if (encoder := wishes.encoder) is None:
+        is_small = rows < _ENOUGH_ROWS and rows * sum(words.values()) < _MANY_WORDS
+        return Plan([drafts], is_small and not wishes.vectorizers)
+    if not shares:
+        raise ValueError("An encoder reads text, and no column of the table has any. Leave it out.")
+    return Plan([drafts, [EncoderDraft.of(*each, encoder) for each in shares.items()]], False)
 
 
 def _users_drafts(

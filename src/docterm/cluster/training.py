@@ -57,7 +57,7 @@ def _train(parts: list[Any], recipe: Recipe) -> Model:
     dealt = [later(_deal, part, count) for part in parts]
     hands = ([each[shard] for each in dealt] for shard in range(count))
     shards = persist(*(later(_gather, recipe.reader, *own) for own in hands))
-    return Trainer(OnCluster(list(shards)), None, recipe).fit()
+    return Trainer(OnCluster(list(shards)), recipe).fit()
 
 
 def _read_together(columns: list[Any], read: Callable[..., Rows]) -> list[Any]:

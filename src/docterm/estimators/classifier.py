@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.base import ClassifierMixin
 
-from docterm.estimators.linear import SHARED_PARAMETERS, LinearModel
+from docterm.estimators.glossary import documented
+from docterm.estimators.linear import MEANINGS, LinearModel
 from docterm.linear.explanation import Explanation, explain
 from docterm.linear.model import Model
 from docterm.linear.rows import checked_weights
@@ -22,17 +23,22 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 
+@documented(
+    **MEANINGS,
+    class_weight="`None`, 'balanced', or a dict from class to weight.",
+    threshold="""With two classes, predict the rarer one from this probability on. `None` chooses
+        it on held-out rows for that class's F1, if the class has under a fifth of the rows.""",
+    texts="Texts, or a table like the one that the model was fitted on.",
+    min_confidence="Below this, as for an empty text, there is no prediction.",
+    label="The class to explain; by default the predicted one.",
+)
 @dataclass(eq=False, repr=False)
 class TextClassifier(ClassifierMixin, LinearModel):
-    __doc__ = f"""A linear SVM on word and character n-grams, guided by naive Bayes.
+    """A linear SVM on word and character n-grams, guided by naive Bayes. It needs no tuning.
 
-    It needs no tuning. A list of labels for each text, or a 0/1 matrix, means multi-label.
-
-    Args:{SHARED_PARAMETERS}
-        class_weight: `None`, `"balanced"`, or a dict from class to weight.
-        threshold: With two classes, predict the rarer one from this probability on. `None`
-            chooses it for that class's F1 if it has under a fifth of the rows.
+    A list of labels for each text, or a 0/1 matrix or frame, means multi-label.
     """
+
     _kind = "classes"
 
     vectorizer: Any = None
@@ -44,45 +50,35 @@ class TextClassifier(ClassifierMixin, LinearModel):
     encoder: str | PathLike | None = None
 
     def predict(self, X: Any) -> Array | list[list[Any]]:
-        """A class for each row of `X`, a list of classes, or a 0/1 row: as the labels were.
+        """A class for each row, a list of classes, or a 0/1 row: as the labels were.
 
-        `classify` can abstain. A Dask collection gives a lazy one.
+        `classify` can abstain.
         """
         return self._apply(_answers, X)  # type: ignore[no-any-return]
 
     def predict_proba(self, X: Any) -> Array:
-        """Calibrated probabilities for each row of `X`, in the order of `classes_`."""
+        """Calibrated probabilities for each row, in the order of `classes_`."""
         return self._apply(_probabilities, X)  # type: ignore[no-any-return]
 
     def decision_function(self, X: Any) -> Array:
-        """Each class's linear score for each row of `X`.
+        """Each class's linear score for each row.
 
         With two classes there is only that of the second, which is predicted above zero.
         """
         return self._apply(_scores, X)  # type: ignore[no-any-return]
 
     def classify(self, texts: Any, min_confidence: float = 0) -> pa.Table:
-        """An Arrow table of `prediction`, `confidence`, `coverage` and `familiarity`.
-
-        Args:
-            texts: Texts, or a table like the one that the model was fitted on.
-            min_confidence: Below this, as for an empty text, there is no prediction.
-        """
+        """An Arrow table of `prediction`, `confidence`, `coverage` and `familiarity`."""
         return self._model().decide(texts).to_arrow(min_confidence)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of `X`, by `sample_weight`, whose label or whole set in `y` is predicted."""
+        """The share of rows whose label, or whole set of labels, is predicted exactly."""
         predicted: Labels = self._model().predict(X)
         is_right = predicted.agrees_with(predicted.read_alike(y))
         return float(np.average(is_right, weights=checked_weights(sample_weight, len(predicted))))
 
     def explain(self, text: Any, label: Any = None) -> Explanation:
-        """Each word's and cell's part in a score.
-
-        Args:
-            text: One text or, for a model of a table, a dict or a one-row table.
-            label: The class to explain; by default the predicted one.
-        """
+        """Each word's and cell's part in a score."""
         return explain(self._model(), text, label)
 
     @property

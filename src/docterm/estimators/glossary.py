@@ -1,4 +1,4 @@
-"""Each parameter of the vectorisers and the transformer, described once."""
+"""Each parameter of the estimators, described once."""
 
 import inspect
 import textwrap

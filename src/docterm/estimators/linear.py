@@ -17,6 +17,7 @@ from docterm.cluster import training as on_cluster
 from docterm.cluster.partitions import is_distributed
 from docterm.estimators.base import EngineMethods
 from docterm.estimators.compatible import from_sklearn
+from docterm.estimators.glossary import documented
 from docterm.linear import saving
 from docterm.linear.model import Model
 from docterm.linear.recipe import Recipe
@@ -29,16 +30,23 @@ from docterm.storage.model_file import State
 from docterm.storage.pickling import unversioned, versioned
 
 _MOST_DENSE_COEFFICIENTS = 2**27
-SHARED_PARAMETERS = """
-        vectorizer: Your own features for each text column: one of docterm's or scikit-learn's
-            vectorisers, or a list to use side by side. It is cloned and fitted again.
-        C: A larger value regularises less.
-        seed: Decides the folds and the solver's order. The same seed gives the same model.
-        n_jobs: The number of threads; `None` uses every core. It never changes the model.
-        encoder: A sentence-transformers model, by its hub name or its folder, to use frozen
-            beside the words. It needs the extra `docterm[encoder]`."""
+MEANINGS = {
+    "vectorizer": """Your own features for each text column: one of docterm's or scikit-learn's
+        vectorisers, or a list to use side by side. It is cloned and fitted again.""",
+    "C": "A larger value regularises less.",
+    "seed": "Decides the folds and the solver's order. The same seed gives the same model.",
+    "encoder": """A sentence-transformers model, by its hub name or its folder, to use frozen beside
+        the words. It needs the extra `docterm[encoder]`.""",
+    "X": """Texts, or a pandas, Polars or Arrow table of text, category and number columns. A Dask
+        Series, frame or Bag is fitted on its cluster, and predicted lazily.""",
+    "y": "For each row, its label, its list of labels or its number; or a 0/1 matrix of labels.",
+    "sample_weight": "How much each row counts. In `fit`, a row of weight zero leaves no trace.",
+    "text": "One text or, for a model of a table, a dict or a one-row table.",
+    "k": "The most terms to give for each.",
+}
 
 
+@documented(**MEANINGS)
 class LinearModel(BaseEstimator):
     vectorizer: Any
     C: float
@@ -48,14 +56,7 @@ class LinearModel(BaseEstimator):
     _kind: str
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn the features, the weights and their calibration, all from these rows alone.
-
-        Args:
-            X: Texts, or a pandas, Polars or Arrow table of text, category and number columns.
-                Either may be a Dask collection.
-            y: For each row, its label or its number.
-            sample_weight: How much each row counts. A row of weight zero leaves no trace.
-        """
+        """Learn the features, the weights and their calibration, all from these rows alone."""
         recipe = self._recipe()
         self.model_ = (on_cluster.train if is_distributed(X) else train)(
             X, y, recipe, sample_weight
@@ -71,11 +72,11 @@ class LinearModel(BaseEstimator):
         return self
 
     def top_terms(self, k: int = 10) -> TopTerms:
-        """The `k` heaviest words and phrases for each class, or for "higher" and "lower"."""
+        """The heaviest words and phrases for each class, or for "higher" and "lower"."""
         return top_terms(self._model(), k)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """A name for each column of `coef_`. `input_features` is ignored.
+        """A name for each column of `coef_`.
 
         Character n-grams are in brackets, and a table's features start with their column's name.
         """
@@ -86,7 +87,7 @@ class LinearModel(BaseEstimator):
         return np.array(names, object)
 
     def save(self, path: PathLike) -> None:
-        """Write a file at `path`, for `docterm.load` and `docterm predict`."""
+        """Write a file for `docterm.load` and `docterm predict`."""
         parameters = {name: getattr(self, name) for name in self._saved_parameters()}
         if isinstance(weights := parameters.get("class_weight"), Mapping):
             parameters["class_weight"] = list(weights.items())

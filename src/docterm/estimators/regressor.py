@@ -8,7 +8,8 @@ from typing import Any
 
 from sklearn.base import RegressorMixin
 
-from docterm.estimators.linear import SHARED_PARAMETERS, LinearModel
+from docterm.estimators.glossary import documented
+from docterm.estimators.linear import MEANINGS, LinearModel
 from docterm.linear.explanation import Explanation, explain
 from docterm.linear.model import Model
 from docterm.runtime.arrays import Array
@@ -18,14 +19,14 @@ from docterm.targets.numbers import as_numbers
 from docterm.targets.quantity import USUAL_LEVEL, Quantity
 
 
+@documented(**MEANINGS, level="The share of rows whose true value the intervals should hold.")
 @dataclass(eq=False, repr=False)
 class TextRegressor(RegressorMixin, LinearModel):
-    __doc__ = f"""Ridge regression on word and character n-grams. It needs no tuning.
+    """Ridge regression on word and character n-grams. It needs no tuning.
 
     The target may be written as people write prices, such as "$1,200.50".
-
-    Args:{SHARED_PARAMETERS}
     """
+
     _kind = "number"
 
     vectorizer: Any = None
@@ -35,29 +36,21 @@ class TextRegressor(RegressorMixin, LinearModel):
     encoder: str | PathLike | None = None
 
     def predict(self, X: Any) -> Array:
-        """A number for each row of `X`. A Dask collection gives a lazy array."""
+        """A number for each row."""
         return self._apply(Model.predict, X)  # type: ignore[no-any-return]
 
     def predict_interval(self, X: Any, level: float = USUAL_LEVEL) -> tuple[Array, Array]:
-        """The low and high ends of each row's prediction interval, from held-out errors.
-
-        Args:
-            X: Texts, or a table like the one that the model was fitted on.
-            level: The share of rows whose true value the intervals should hold.
-        """
+        """The low and high ends of each row's prediction interval, from held-out errors."""
         check_number("level", level, 0, 1)
         ends = self._apply(partial(_interval, level=level), X)
         return ends[:, 0], ends[:, 1]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """R² of the predictions for `X` against `y`, with rows counted by `sample_weight`."""
+        """The R² of the predictions."""
         return float(super().score(X, as_numbers(y), sample_weight))
 
     def explain(self, text: Any) -> Explanation:
-        """Each word's and cell's part in the prediction for `text`, in the target's units.
-
-        For a model of a table, `text` is a dict or a one-row table.
-        """
+        """Each word's and cell's part in the prediction, in the target's units."""
         return explain(self._model(), text)
 
     @property

@@ -38,7 +38,7 @@ class OwnLearner:
     def __init__(self, recipe: Recipe, examples: Examples) -> None:
         check_numbers(examples.inputs)
         self._examples, self.encoder = examples, recipe.encoder
-        self.trainer = Trainer(examples.inputs, examples.truth, recipe)
+        self.trainer = Trainer.of(examples.inputs, examples.truth, recipe)
         self.threads = thread_count(recipe.n_jobs)
 
     @property

@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from docterm.blocks.block import ColumnName, Draft, Survey
+from docterm.blocks.block import ColumnName, Survey
 from docterm.blocks.frequencies import Frequencies
 from docterm.blocks.inputs import Inputs
 from docterm.blocks.packed import Packed
+from docterm.blocks.planning import Plan
 from docterm.blocks.text import Lexicon
 from docterm.linear.layout import Layout
 from docterm.linear.problem import Problem
 from docterm.linear.rows import Kinship, Rows
 from docterm.linear.weights import Weights, packed_scores
 from docterm.runtime.arrays import Array
+from docterm.runtime.threads import run_all, thread_count
 from docterm.targets.target import FOLDS, Target
 
 EVERY_ROW = FOLDS  # the fold that holds no row out
+NO_FOLD = FOLDS + 1  # nor does this one, but it is solved as roughly as a fold
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,32 +38,31 @@ class Examples:
     features: Sequence[Packed] = ()  # by layout
 
     @staticmethod
-    def of(rows: Rows, drafts: Sequence[Draft], seed: int, n_jobs: int | None) -> Examples:
-        texts = {draft.column for draft in drafts if draft.is_text}
-        kinship = Kinship.of(rows.inputs, texts, seed, n_jobs)
-        return Examples(
-            rows.inputs, np.arange(len(rows.inputs)), rows.answers, rows.weights, kinship
-        )
+    def of(rows: Rows, plan: Plan, is_whole: bool, seed: int, n_jobs: int | None) -> Examples:
+        """They are surveyed at once if the plan serves any rows."""
+        texts = {draft.column for draft in plan.parts[0] if draft.is_text}
+        relate = partial(Kinship.of, rows.inputs, texts, seed)
+        now = plan if plan.serves_any_rows else plan._replace(parts=[])
+        surveys, (kinship,) = _surveys(rows.inputs, now, is_whole, n_jobs, relate)
+        numbers = np.arange(len(rows.inputs))
+        return Examples(rows.inputs, numbers, rows.answers, rows.weights, kinship, surveys)
 
     def take(self, rows: Array) -> Examples:
         taken = self.numbers[rows], self.answers.take(rows), self.weights[rows]
         features = [packed.take(rows) for packed in self.features]
         return Examples(self.inputs, *taken, self.kinship.take(rows), (), features)
 
-    def labels(self) -> tuple[Any, Array]:
-        return self.answers, self.weights
-
     def fingerprints(self) -> Array:
         return self.kinship.related.fingerprints
 
-    def surveyed(
-        self, parts: Sequence[Sequence[Draft]], is_whole: bool, n_jobs: int | None
-    ) -> Examples:
-        inputs = (
-            self.inputs if len(self.numbers) == len(self.inputs) else self.inputs.take(self.numbers)
-        )
-        surveys = [[d.survey(inputs.columns[d.column], is_whole, n_jobs) for d in p] for p in parts]
-        return replace(self, surveys=surveys)
+    def as_one_fold(self, rows: Array) -> Examples:
+        taken = self.take(rows)
+        return replace(taken, kinship=replace(taken.kinship, folds=np.zeros(len(rows), np.int64)))
+
+    def surveyed(self, plan: Plan, is_whole: bool, n_jobs: int | None) -> Examples:
+        is_all = len(self.numbers) == len(self.inputs)
+        inputs = self.inputs if is_all else self.inputs.take(self.numbers)
+        return replace(self, surveys=_surveys(inputs, plan, is_whole, n_jobs)[0])
 
     def summaries(self) -> list[list[Any]]:
         return [[survey.summary for survey in part] for part in self.surveys]
@@ -121,3 +124,22 @@ class Examples:
     def __sizeof__(self) -> int:
         """Tells a scheduler to bring work to these rows, rather than move them."""
         return 2**20 + 1000 * len(self.numbers)
+
+
+def _surveys(
+    inputs: Inputs, plan: Plan, is_whole: bool, n_jobs: int | None, *others: Callable[[int], Any]
+) -> tuple[list[list[Survey]], list[Any]]:
+    """Also the results of `others`, which take a number of threads.
+
+    A small input is too short to share out, so its blocks each get a thread instead.
+    """
+    drafts = [draft for part in plan.parts for draft in part]
+    steps: list[Callable[[int], Any]] = [
+        partial(d.survey, inputs.columns[d.column], is_whole) for d in drafts
+    ]
+    steps += others
+    threads = thread_count(n_jobs)
+    side_by_side = min(threads, len(steps)) if plan.is_small else 1
+    within = max(threads // side_by_side, 1)
+    results = iter(run_all([partial(step, within) for step in steps], side_by_side))
+    return [[next(results) for _ in part] for part in plan.parts], list(results)

@@ -40,15 +40,16 @@ class Scored(NamedTuple):
         return HeldOut(scores, self.answers, evidence_of(self.word_tallies, is_all_text), weights)
 
 
-def score_fold(examples: Shards, fold: int, fits: Sequence[Fit], target: Target) -> list[Scored]:
-    scorers = [(f.gains, f.layout.is_normalised, f.weights, f.intercepts) for f in fits]
+def score_fold(examples: Shards, fold: int, fits: Sequence[Fit]) -> list[Scored]:
+    """`fits` has one for each layout."""
+    target = fits[0].target
+    scorers = [(f.gains(), f.layout.is_normalised, *f.solution()) for f in fits]
     most = target.held_out_rows() // len(examples) + 1
     return examples.map(_score, fold, most, target, scorers, fits[0].lexicons())
 
 
-def nothing_scored(examples: Shards, layouts: int, target: Target) -> Scored:
-    answers = target.own(examples.map(Examples.labels)[0][0]).take(np.arange(0))
-    return Scored(np.empty((layouts, 0, target.outputs)), answers, np.empty((3, 0)), np.empty(0))
+def nothing_scored(no_answers: Any, layouts: int, outputs: int) -> Scored:
+    return Scored(np.empty((layouts, 0, outputs)), no_answers, np.empty((3, 0)), np.empty(0))
 
 
 def best_mix(scored: Scored, target: Target) -> Array:

@@ -6,18 +6,28 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from docterm.batches.strings import offsets_of
 from docterm.blocks.block import Block, Draft
 from docterm.blocks.frequencies import Frequencies
+from docterm.blocks.terms import TextDraft
 from docterm.runtime.arrays import Array
+from docterm.vectorize.errors import empty_vocabulary
+from docterm.vectorize.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
     drafts: Sequence[Draft]
+
+    @staticmethod
+    def of(drafts: Sequence[Draft], summaries: Sequence[Sequence[Any]]) -> Layout:
+        """`summaries` has, for each shard, one for each draft."""
+        by_draft = zip(*summaries, strict=True)
+        return Layout([draft.laid_out(own) for draft, own in zip(drafts, by_draft, strict=True)])
 
     @cached_property
     def edges(self) -> list[int]:
@@ -36,6 +46,15 @@ class Layout:
     @property
     def is_normalised(self) -> Array:
         return np.array([draft.is_normalised for draft in self.drafts])
+
+    @property
+    def is_all_text(self) -> bool:
+        return all(isinstance(draft, TextDraft) for draft in self.drafts)
+
+    def check_not_empty(self, rows: int) -> None:
+        is_plain = all(draft.is_text for draft in self.drafts)
+        if is_plain and not any(d.width for d in self.drafts if isinstance(d, TextDraft)):
+            raise empty_vocabulary(Settings(), rows, {})
 
     def placed(self) -> list[tuple[Draft, slice]]:
         return [

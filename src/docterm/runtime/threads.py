@@ -3,10 +3,11 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
+from functools import partial, wraps
 from itertools import chain, islice
 from numbers import Integral
-from typing import Generic, TypeVar
+from threading import Lock
+from typing import Any, Generic, TypeVar, cast
 
 import numba
 
@@ -84,3 +85,22 @@ class _Task(Generic[Item, Result]):
         if self.future.cancel():
             self.future = Future()
             self.future.set_result(self._run())
+
+
+def once(method: Callable[[Any], Result]) -> Callable[[Any], Result]:
+    """Keep a method's result. A thread that asks while another works it out waits for that."""
+    lock_name, result_name = f"_{method.__name__}_lock", f"_{method.__name__}_result"
+
+    @wraps(method)
+    def kept(self: Any) -> Result:
+        with vars(self).setdefault(lock_name, Lock()):
+            if result_name not in vars(self):
+                vars(self)[result_name] = method(self)
+        return cast(Result, vars(self)[result_name])
+
+    return kept
+
+
+def run_all(tasks: Iterable[Callable[[], Result]], n_jobs: int | None) -> list[Result]:
+    """Tasks start in order, so one may wait for an earlier one."""
+    return list(ordered_map(lambda task: task(), tasks, n_jobs))

@@ -38,9 +38,12 @@ class LabelSet(Classes):
     @classmethod
     def of(cls, answers: Labels, weights: Array, preferences: Preferences) -> Self:
         counts = np.diff(answers.rows)
-        limits = {"always_one": bool(counts.all()), "at_most_one": bool(counts.max() == 1)}
-        target = super().of(answers, weights, preferences)
-        return replace(target, **limits, is_matrix=answers.is_matrix)
+        return replace(
+            super().of(answers, weights, preferences),
+            always_one=bool(counts.all()),
+            at_most_one=bool(counts.max() == 1),
+            is_matrix=answers.is_matrix,
+        )
 
     @classmethod
     def from_state(cls, state: State) -> Self:

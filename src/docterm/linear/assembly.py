@@ -1,0 +1,94 @@
+"""From fits to a model: the weights of all the rows, calibrated by those of all but a fold."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from docterm.linear.examples import Examples
+from docterm.linear.familiarity import Familiarity
+from docterm.linear.fitting import Fit
+from docterm.linear.held_out import Scored, best_mix, score_fold
+from docterm.linear.model import Model
+from docterm.linear.sketch import Sketch
+from docterm.runtime.arrays import Array
+from docterm.runtime.threads import once, run_all
+from docterm.targets.target import Adjustment, Target
+
+
+class Calibrated(NamedTuple):
+    mix: Array  # a weight for each layout
+    target: Target
+    adjustment: Adjustment
+    familiarity: Familiarity
+
+
+@dataclass(eq=False)
+class Fold:
+    fits: Sequence[Fit]  # for each layout, until the fold is scored
+
+    @once
+    def scored(self) -> list[Scored]:
+        fits, self.fits = self.fits, ()
+        return score_fold(fits[0].examples, fits[0].fold, fits)
+
+
+@dataclass(frozen=True, eq=False)
+class Assembly:
+    fits: Sequence[Fit]  # on every row, for each layout
+    folds: Sequence[Fold]
+    already_scored: Sequence[Scored]
+
+    def carry_out(self, threads: int, are_solved_in_turn: bool) -> None:
+        """Do each step, on so many threads. A solve that is done in turn takes all of them."""
+        if are_solved_in_turn:
+            every = [*(fit for fold in self.folds for fit in fold.fits), *self.fits]
+            run_all([fit.solver for fit in every], threads)
+            while every:
+                every.pop(0).solution()
+        solves = [*(fit.solution for fit in self.fits), *(fold.scored for fold in self.folds)]
+        run_all([*solves, self.best, *(fit.blocks for fit in self.fits), self.sketch], threads)
+
+    @once
+    def best(self) -> Calibrated:
+        is_alone = len(self.fits) == 1
+        return self.calibrated(np.ones(1) if is_alone else best_mix(self._held_out(), self._target))
+
+    def calibrated(self, mix: Array) -> Calibrated:
+        is_all_text = all(fit.layout.is_all_text for fit, _ in self._used(mix))
+        held_out = self._held_out().mixed(mix, is_all_text)
+        target, adjustment = self._target.calibrated(held_out)
+        scores = held_out.scores * adjustment.scale + adjustment.shift
+        fits = target.fit_of(scores, held_out.evidence)
+        return Calibrated(mix, target, adjustment, Familiarity.of(fits, held_out.weights))
+
+    @once
+    def sketch(self) -> Sketch:
+        return Sketch.of(np.concatenate(self.fits[0].examples.map(Examples.fingerprints)))
+
+    def model(self, calibrated: Calibrated, columns: Sequence[str]) -> Model:
+        mix, target, (scale, shift), familiarity = calibrated
+        used, intercepts = self._used(mix), np.zeros(target.outputs) + shift
+        for fit, share in used:
+            intercepts += fit.solution().intercepts.astype(float) * (share * scale)
+        parts = [part for fit, share in used for part in fit.weighted_blocks(share * scale)]
+        blocks, weights = zip(*parts, strict=True)
+        rest = target, familiarity, self.sketch(), self.fits[0].recipe.n_jobs
+        return Model(columns, blocks, weights, intercepts, *rest)
+
+    @property
+    def _target(self) -> Target:
+        return self.fits[0].target
+
+    @once
+    def _held_out(self) -> Scored:
+        parts = [*self.already_scored, *(part for fold in self.folds for part in fold.scored())]
+        return Scored.concatenate(parts, self._target)
+
+    def _used(self, mix: Array) -> list[tuple[Fit, float]]:
+        """The words' blocks stay even with no weight, since they measure coverage."""
+        pairs = zip(self.fits, mix.tolist(), strict=True)
+        return [(fit, share) for fit, share in pairs if share or fit is self.fits[0]]

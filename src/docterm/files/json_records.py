@@ -6,7 +6,7 @@ A column of strings is a string column. Any other holds each value's JSON, digit
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain, repeat
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 
 from docterm.files.cells import json_cells, strings
 from docterm.files.decoding import Block, blocks, whole_text
-from docterm.files.json_regular import parse_alike
+from docterm.files.json_objects import ABSENT, STRICT, decode_lines, members, object_type
 from docterm.files.json_shapes import find_records
 from docterm.files.origins import Origin
 from docterm.files.sources import BATCH_BYTES, Source
@@ -24,15 +24,13 @@ from docterm.runtime import limits
 
 _LINES_SUFFIXES = (".jsonl", ".ndjson", ".jl")
 JSON_SUFFIXES = (".json", *_LINES_SUFFIXES)
-ABSENT = msgspec.UNSET
 _MOST_KEYS = 2000
 _DEEPEST = 100
 _KEPT_BYTES = 4 * BATCH_BYTES
-_STRICT = msgspec.json.Decoder(float_hook=msgspec.Raw)
 # For what Python's own writer lets through: NaN, control characters and half a surrogate pair.
 _LENIENT = json.JSONDecoder(strict=False, parse_float=msgspec.Raw, parse_constant=lambda _: None)
 _HALF_PAIR = re.compile(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f][\da-f]{2}")
-_KINDS = {msgspec.Raw: "float", msgspec.UnsetType: None, type(None): None}
+_KINDS = {msgspec.Raw: "float", tuple: "list", msgspec.UnsetType: None, type(None): None}
 
 
 def is_json(head: str, suffix: str) -> bool:
@@ -76,22 +74,22 @@ def value_column(values: list[Any], known: Origin) -> tuple[pa.Field, pa.Array]:
 def _kinds(values: list[Any], types: set[type], depth: int) -> Iterator[str]:
     """The types of the values, and after `[` those of the items in their lists."""
     yield from filter(None, (_KINDS.get(kind, kind.__name__) for kind in types))
-    if list in types and not depth:
-        items = list(chain.from_iterable(value for value in values if type(value) is list))
+    for sequence in () if depth else types & {list, tuple}:
+        items = list(chain.from_iterable(_of_type(sequence, values, types)))
         yield from (f"[{kind}" for kind in _kinds(items, set(map(type, items)), 1))
     if int in types:
-        numbers = values if len(types) == 1 else [v for v in values if type(v) is int]
+        numbers = _of_type(int, values, types)
         bits = max(max(numbers), ~min(numbers)).bit_length()
         yield from ["long"] * (bits > 53) + ["huge"] * (bits > 63)
 
 
+def _of_type(kind: type, values: list[Any], types: set[type]) -> list[Any]:
+    return values if types == {kind} else [value for value in values if type(value) is kind]
+
+
 def _open_lines(source: Source) -> TableStream:
     def parsed() -> Iterator[pa.Table]:
-        table = None
-        for block in blocks(source):
-            table = table and parse_alike(block.data, table)
-            table = table or _table(_parse_lines(block, source), source)
-            yield table
+        return (_table(_parse_lines(block, source), source) for block in blocks(source))
 
     # Any line may bring a new key, so the schema takes a pass. Rows that are kept save a second.
     schema, kept, size = pa.schema([]), list[pa.Table](), 0
@@ -104,18 +102,17 @@ def _open_lines(source: Source) -> TableStream:
 
 def _parse_lines(block: Block, source: Source) -> list[Any]:
     try:
-        records: list[Any] = _STRICT.decode_lines(block.data)
+        return decode_lines(block.data)
     except (msgspec.DecodeError, ValueError, RecursionError):
         lines = enumerate(block.data.splitlines(), block.first_line)
         texts = ((number, line.decode().lstrip("\ufeff")) for number, line in lines)
-        records = [_parse(text, source, number) for number, text in texts if text.strip()]
-    return records
+        return [_parse(text, source, number) for number, text in texts if text.strip()]
 
 
 def _parse(text: str, source: Source, first_line: int) -> Any:
     try:
         try:
-            return _STRICT.decode(text)
+            return STRICT.decode(text)
         except (msgspec.DecodeError, ValueError):
             whole = _HALF_PAIR.sub(lambda escape: escape[1] or "\ufffd", text)
             if whole != text:
@@ -130,7 +127,8 @@ def _parse(text: str, source: Source, first_line: int) -> Any:
 
 
 def _table(records: list[Any], source: Source) -> pa.Table:
-    if set(map(type, records)) != {dict}:
+    types = set(map(type, records))
+    if len(types) > 1 or not object_type(types):
         records = list(map(_as_object, records))
     found: dict[str, tuple[pa.Field, pa.Array]] = {}
     try:
@@ -158,14 +156,17 @@ def _leaves(
     """Each path of keys with its values. An object with members is not a value itself."""
     if len(path) > _DEEPEST:
         raise RecursionError
-    keys = dict.fromkeys(chain.from_iterable(objects))
-    _check_width(len(keys), source)
-    for key in keys:
-        values = list(map(dict.get, objects, repeat(key), repeat(ABSENT)))
-        if dict in set(map(type, values)):
-            inner = [value if type(value) is dict else {} for value in values]
+    found = members(objects)
+    _check_width(len(found), source)
+    for key in found:
+        values = list(found[key])
+        if kind := object_type(set(map(type, values))):
+            empty = kind()
+            inner = [value if type(value) is kind else empty for value in values]
             yield from _leaves(inner, (*path, key), source)
-            values = [ABSENT if own else value for own, value in zip(inner, values, strict=True)]
+            if empty not in inner:
+                continue
+            values = [v if own == empty else ABSENT for own, v in zip(inner, values, strict=True)]
             if values.count(ABSENT) == len(values):
                 continue
         yield (*path, key), values

@@ -331,3 +331,24 @@ def test_a_table_pasted_into_a_quoted_text_stays_there(save, rows):
 @pytest.mark.parametrize("above", ["Export, May 2026\n", "Exported,2026-05-01\n", "# a, b\n# c\n"])
 def test_a_title_that_holds_the_separator(save, rows, above):
     assert rows(save("a.csv", above + table())) == ROWS
+
+
+def test_a_form_whose_headings_are_sentences(save, rows):
+    header = "Sent,Tell us what you liked about it,Tell us what you would change\n"
+    words = ["tea", "talk", "room"]
+    body = "".join(
+        f"2024/01/{n},the {w} was very good,less of the {w} please\n" for n, w in enumerate(words)
+    )
+    assert rows(save("a.csv", header + body), text=2)[0] == "the tea was very good"
+
+
+def test_ragged_rows_are_not_taken_for_one_column(save):
+    content = "version,codename,made,ended,gone\n1,Buzz\n2,Rex,1996\n3,Bo,1997,1999\n"
+    with pytest.raises(ValueError, match="line 2: this row has 2 cell"):
+        read(save("a.csv", content))
+
+
+def test_stray_quotes_do_not_join_numbered_rows(save, rows):
+    texts = ["fine", '"so it began', "and went on", 'on a screen of 15"', "the end"]
+    content = "id,text\n" + "".join(f"{n},{text}\n" for n, text in enumerate(texts))
+    assert rows(save("a.csv", content)) == texts

@@ -17,6 +17,7 @@ import pytest
 import xlsxwriter
 import xlwt
 
+from docterm.files import serializing
 from docterm.files.cells import as_text
 from docterm.files.dataset import open_dataset, read, read_table
 from docterm.runtime import limits
@@ -69,7 +70,10 @@ def open_document(rows, repeats=1):
     cell = '<table:table-cell table:number-columns-repeated="{}" office:value-type="string">'
     cell = cell.format(min(repeats, 16_000)) + "<text:p>{}</text:p></table:table-cell>"
     row = f'<table:table-row table:number-rows-repeated="{repeats}">{{}}</table:table-row>'
-    body = "".join(row.format("".join(map(cell.format, cells))) for cells in rows)
+    return open_sheet("".join(row.format("".join(map(cell.format, cells))) for cells in rows))
+
+
+def open_sheet(body):
     return zipped(
         {
             "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
@@ -318,6 +322,49 @@ def test_spark_and_hive_folders(save, tmp_path, part):
 def test_a_fasttext_label_is_a_whole_token(save, rows):
     content = "__label__a, see my__label__var\n__label__b\tplain\n"
     assert rows(save("a.txt", content)) == [("see my__label__var", "a"), ("plain", "b")]
+
+
+@pytest.mark.parametrize("line", ["{1}\t__label__{0}\n", "__label__{0} , {1}\n"])
+def test_a_fasttext_label_after_a_tab_or_before_a_spaced_comma(save, rows, line):
+    content = line.format("a", "one text") + line.format("b", "another")
+    assert rows(save("a.txt", content)) == [("one text", "a"), ("another", "b")]
+
+
+def test_a_zip_of_one_file_and_its_readme_is_that_file(save, rows):
+    archive = zipped({"collection": CSV, "readme": "About\nthis data"})
+    assert rows(save("a.zip", archive)) == ROWS
+
+
+def test_a_merged_cell_fills_its_rows_in_ods(save, rows):
+    cell = '<table:table-cell office:value-type="string"{}><text:p>{}</text:p></table:table-cell>'
+    gap, covered = (
+        '<table:table-cell table:number-columns-repeated="2"/>',
+        "<table:covered-table-cell/>",
+    )
+    body = [
+        gap + cell.format("", "text") + cell.format("", "label"),
+        gap + cell.format("", "one") + cell.format(' table:number-rows-spanned="2"', "bug"),
+        gap + cell.format("", "two") + covered,
+        gap + cell.format("", "three"),
+    ]
+    above = f'<table:table-row table:number-rows-repeated="3">{gap}</table:table-row>'
+    sheet = above + "".join(f"<table:table-row>{cells}</table:table-row>" for cells in body)
+    assert rows(save("a.ods", open_sheet(sheet))) == [
+        ("one", "bug"),
+        ("two", "bug"),
+        ("three", None),
+    ]
+
+
+@pytest.mark.parametrize("last", [{}, {"new": 1}, {"user": 5}, {"tags": "x"}, {"id": {"a": 1}}])
+@pytest.mark.parametrize("key", ["naïve key", 'a"b'])
+def test_many_alike_json_records_come_back_as_they_were(save, last, key):
+    users = [{"user": {"name": "a", "at": {"x": 1.5}}}, {"user": None}, {"user": {}}, {}]
+    extras = [{"tags": ["a"], key: None}, {"tags": [], key: 2**70}, {"tags": None, "id": 1}]
+    records = [{"text": "t", **users[at % 4], **extras[at % 3]} for at in range(900)]
+    records.append({"text": "t", **last})
+    written = serializing.json_lines(read_table(save("a.jsonl", json_lines(records))))
+    assert list(map(json.loads, written.splitlines())) == records
 
 
 def test_sheets_with_one_header_are_one_table(save, rows):

@@ -7,7 +7,7 @@ no line numbers, so any other block is read a row at a time.
 from collections import Counter
 from collections.abc import Iterator
 from functools import reduce
-from itertools import islice
+from itertools import islice, pairwise
 from operator import itemgetter
 from statistics import median_high
 
@@ -218,6 +218,7 @@ class _Table:
         return any(
             2 * sum(cell.strip() in known for cell in cells) >= max(len(lines), 4)
             or (separator != "," and all(map(NUMBER_OR_DATE.fullmatch, cells)))
+            or (len(known) == len(self._body) and _counts_up(cells, known))
             for known, cells in zip(self._known, zip(*lines, strict=True), strict=True)
         )
 
@@ -263,6 +264,13 @@ def _real_columns(header: Row | None, body: list[Row], width: int) -> tuple[int,
         if sizes[-1] == max(sizes) or is_cut:
             return named, sizes[-1] == max(sizes)
     return min(width, max([named, *map(_used_width, longer)])), False
+
+
+def _counts_up(cells: tuple[str, ...], column: set[str]) -> bool:
+    """Whether cells are consecutive, in a column of numbers."""
+    if not all(cell.isdecimal() and len(cell) < 20 for cell in (*cells, *column)):
+        return False
+    return all(later == earlier + 1 for earlier, later in pairwise(map(int, cells)))
 
 
 def _used_width(row: Row) -> int:

@@ -163,6 +163,8 @@ def _is_table(trial: _Trial, is_promised: bool) -> bool:
         (is_promised and len(rows) > 20) or any(map(_repeats, zip(*rows, strict=True)))
     ):
         return True  # punctuation is never so regular
+    if is_promised and not trial.is_prose and rows and min(map(len, rows)) > 1:
+        return True  # if its rows are ragged, that is an error and not one column
     has_evidence = is_promised or len(rows) > 1 or trial.dialect.separator == "\t"
     return has_evidence and not trial.is_prose and trial.share > (0.5 if is_promised else 0.8)
 

@@ -10,7 +10,7 @@ from docterm.files.folders import is_document, open_documents, with_partition_co
 from docterm.files.json_records import JSON_SUFFIXES, is_json, open_json
 from docterm.files.lines import is_fasttext, open_fasttext, open_lines
 from docterm.files.parquet import open_parquet
-from docterm.files.sources import BATCH_BYTES, EmptyFileError, Source, unzipped
+from docterm.files.sources import BATCH_BYTES, EmptyFileError, Source, is_about, unzipped
 from docterm.files.tables import TableStream, match_column_names
 from docterm.files.workbooks import open_workbook
 
@@ -51,12 +51,9 @@ def _of_one_kind(name: str, sources: Sequence[Source]) -> list[Source]:
     # Spark and Hive keep their own records under names that start with `_`.
     data = [s for s in sources if not any(part.startswith("_") for part in parts[s.name])]
     shards = list(filter(_is_shard, data))
-    about = ("readme", "license", "licence")
     documents = [source for source in sources if not _is_shard(source) and is_document(source)]
     names = {source.name for source in data}
-    texts = sum(
-        s.name in names and not parts[s.name][-1].lower().startswith(about) for s in documents
-    )
+    texts = sum(s.name in names and not is_about(parts[s.name][-1]) for s in documents)
     chosen = documents if texts > len(shards) or not shards else shards
     if not chosen:
         raise ValueError(f"{name}: the folder has no text files or tables. Name one that has.")

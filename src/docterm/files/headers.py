@@ -113,7 +113,8 @@ def _votes(row: Row, below: Sequence[Row], given: Collection[str]) -> list[int]:
     """Each cell's evidence that the row is a header (above 0) or data (below 0)."""
     if len(row) > 1 and row == [str(number) for number in range(len(row))]:
         return [1]  # as pandas writes a frame with no names
-    below, votes, has_numbers = [other for other in below if other != row], [], False
+    below, votes = [other for other in below if other != row], []
+    has_numbers = has_sentences = False  # each counts once: years and prompts are headings too
     for position, cell in enumerate(map(str.strip, row[:100])):
         others = column_cells(below, position)
         counts = Counter(others)
@@ -122,7 +123,7 @@ def _votes(row: Row, below: Sequence[Row], given: Collection[str]) -> list[int]:
         if name_key(cell) in ("text", *given) and counts[cell] < 2:
             votes.append(10)
         elif NUMBER_OR_DATE.fullmatch(cell) and cell not in counts:
-            has_numbers = True  # counted once, since years and items are headings too
+            has_numbers = True
         elif cell in counts or (not role(cell) and _shape(cell) in map(_shape, counts)):
             votes.append(-2)
         elif others and all(map(NUMBER_OR_DATE.fullmatch, others)):
@@ -131,10 +132,10 @@ def _votes(row: Row, below: Sequence[Row], given: Collection[str]) -> list[int]:
             # A value that is new to a column of few values. Rare ones make that less telling.
             votes.append(1 + (min(counts.values()) > 1) + bool(role(cell)))
         elif _is_text(cell, others):
-            votes.append(-1)
+            has_sentences = True
         else:
             votes.append(bool(role(cell)) + bool(exact_role(cell)))
-    return [*votes, -has_numbers]
+    return [*votes, -has_numbers, -has_sentences]
 
 
 def _shape(cell: str) -> str:

@@ -12,7 +12,7 @@ from docterm.files.sources import Source
 from docterm.files.tables import TableStream, string_schema
 
 # A label is a whole token, as in fastText. Many files put a comma after it.
-_LABEL = re.compile(r"(?<!\S)__label__(\S+?),?(?:\s+|$)")
+_LABEL = re.compile(r"(?<!\S)__label__(\S+?)(?:\s*,)?(?:\s+|$)")
 
 
 def open_lines(source: Source) -> TableStream:
@@ -26,11 +26,11 @@ def open_lines(source: Source) -> TableStream:
 
 
 def is_fasttext(head: str) -> bool:
-    """Whether the first line, or most lines, have a label that is not a cell of a table."""
+    """Whether the first line, or most lines, have a label that is not a cell under a header."""
     lines = re.split(r"[\r\n]+", head.strip(), maxsplit=100)[:100]
     label = re.compile(r"(?:^| )__label__[^\s,;]+,?(?:\s|$)")
     marked = ["__label__" in line and bool(label.search(line)) for line in lines]
-    return marked[0] or 2 * sum(marked) > len(marked)
+    return bool(label.search(lines[0].replace("\t", " "))) or 2 * sum(marked) > len(marked)
 
 
 def open_fasttext(source: Source) -> TableStream:

@@ -171,6 +171,10 @@ def unzipped(source: Source) -> list[Source] | None:
             source.check_inflation(size, source.path.stat().st_size)
             paths = {name: Path(name).parts for name in sorted(archive.namelist())}
             names = [n for n in paths if not n.endswith("/") and not any(map(_is_hidden, paths[n]))]
+            data = [name for name in names if not is_about(paths[name][-1])]
+            if len(data) == 1 < len(names):
+                source.note(f"read {data[0]}, and left out the files that describe it.")
+                names = data
             folders = [paths[name][:-1] for name in names]
             zipped_folder = os.path.commonprefix(folders)  # noqa: RUF071 (these are parts)
             members = []
@@ -185,6 +189,11 @@ def unzipped(source: Source) -> list[Source] | None:
     if not members:
         raise EmptyFileError(f"{source.name}: the archive is empty.")
     return members
+
+
+def is_about(name: str) -> bool:
+    """Whether a file only describes the data beside it."""
+    return name.lower().startswith(("readme", "license", "licence"))
 
 
 def _is_hidden(name: str) -> bool:

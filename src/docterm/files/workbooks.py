@@ -5,13 +5,16 @@ import re
 import zipfile
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+from xml.parsers.expat import ExpatError
 
 import pyarrow as pa
 
 from docterm.files.cells import strings, value_as_text
 from docterm.files.headers import SAMPLE_ROWS, Layout, find_layout, has_known_names
-from docterm.files.json_records import ABSENT, value_column
+from docterm.files.json_objects import ABSENT
+from docterm.files.json_records import value_column
 from docterm.files.names import name_key
+from docterm.files.open_document import merged_ranges_in_ods
 from docterm.files.origins import Origin
 from docterm.files.request import Notes
 from docterm.files.sources import DAMAGE, EmptyFileError, Source, too_long
@@ -42,7 +45,7 @@ def open_workbook(source: Source) -> TableStream:
         if zipfile.is_zipfile(source.path):
             _check_size(source)
         sheets = list(_sheets(source))
-    except (*DAMAGE, UnicodeError, CalamineError) as error:
+    except (*DAMAGE, UnicodeError, CalamineError, ExpatError) as error:
         raise source.damaged(error) from None
     if not sheets:
         raise EmptyFileError(f"{source.name}: it is empty: no visible sheet has a value.")
@@ -76,21 +79,14 @@ def _sheets(source: Source) -> Iterator[_Sheet]:
         if key not in choices:
             raise source.error(f"it has no sheet {wanted!r}, only {', '.join(map(repr, names))}.")
         names = [choices[key]]
+    in_ods = merged_ranges_in_ods(source.path)
     for name in names:
         sheet = workbook.get_sheet_by_name(name)
         _check_span(sheet.total_height, sheet.total_width, source)
         rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
         if any(cell != "" for row in rows for cell in row):
-            yield _sheet(name, rows, _merged_ranges(sheet), source.apart())
-
-
-def _merged_ranges(sheet: Any) -> list[Any]:
-    from python_calamine import MergedCellsNotSupported
-
-    try:
-        return list(sheet.merged_cell_ranges or ())
-    except MergedCellsNotSupported:  # in ods
-        return []
+            merged = (sheet.merged_cell_ranges or []) if in_ods is None else in_ods.get(name, [])
+            yield _sheet(name, rows, merged, source.apart())
 
 
 def _sheet(name: str, rows: list[list[Any]], merged: list[Any], source: Source) -> _Sheet:

@@ -170,7 +170,9 @@ def _score(
         column, key = terms.columns[term], terms.tails[term]
         rows = _list_length(postings, column)
         work += rows
-        if count >= k and work > count + _SEARCH_COST * k * (length - term):
+        # A solved tail ends the reading, and with no floor every candidate would be looked up.
+        is_due = work > count + _SEARCH_COST * k * (length - term) or is_solved(tails, key)
+        if count >= k and is_due:
             work = 0
             # Final scores of the k candidates that lead so far raise the floor the most.
             if _select(candidates, count, max(lead, floor - terms.reach[term]), heap) == k:

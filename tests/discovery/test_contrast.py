@@ -70,3 +70,15 @@ def test_groups_keep_their_type_and_missing_ones_are_left_out(kinds):
 def test_bad_groups_are_refused(groups, error, words):
     with pytest.raises(error, match=words):
         contrast(["one", "two"], groups)
+
+
+def test_a_joined_word_is_listed_whole_and_counted_whole():
+    owners = ["Ann", "Bob", "Cy", "Di"] * 10
+    own = [f"Sci-fi, C++, U.S, {owner}'s, no{at}" for at, owner in enumerate(owners)]
+    others = ["hi-fi", *(f"plain no{at}" for at in range(39))]
+    found = contrast(own + others, ["a"] * 40 + ["b"] * 40).to_pylist()
+    terms = {row["term"]: (row["count"], row["others"]) for row in found if row["group"] == "a"}
+    assert {term: terms.get(term) for term in ("Sci-fi", "C++", "U.S")} == dict.fromkeys(
+        ("Sci-fi", "C++", "U.S"), (40, 0)
+    )
+    assert not {"s", "fi", "Sci"} & terms.keys()

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from docterm.batches.containers import as_list, take_rows
-from docterm.inspection.phrase_edges import is_unspaced
+from docterm.inspection.phrase_edges import JOINT, is_unspaced
 from docterm.inspection.phrase_sources import Passages
 from docterm.inspection.phrases import is_word, readable_phrases
 from docterm.runtime.arrays import Array, Csr
@@ -35,7 +35,7 @@ class GroupedTerms:
     def __init__(
         self, texts: Any, groups: Array, n_jobs: int | None, *, exact: bool, prunes: bool
     ) -> None:
-        """If `exact`, no pair runs across punctuation. Otherwise "sci-fi" can be a pair.
+        """If `exact`, no pair runs across punctuation.
 
         `prunes` leaves out the terms of one text, to save time.
         """
@@ -59,7 +59,8 @@ class GroupedTerms:
         terms = ((term, (term, *counts)) for term, counts in _whole_first(candidates))
         found = []
         for text, (term, column, count) in readable_phrases(terms, k, analyzer, passages):
-            if is_unspaced(term, analyzer.tables) and text != term:
+            is_joined = len(JOINT.findall(text)) > len(JOINT.findall(term))
+            if is_joined or (is_unspaced(term, analyzer.tables) and text != term):
                 found.append(self._recounted(text, column, group))
             else:
                 found.append(Phrase(text, count, int(self._df[column]) - count))
@@ -96,7 +97,7 @@ class GroupedTerms:
     def _recounted(self, phrase: str, column: int, group: int) -> Phrase:
         """A completed fragment is in only some of the texts that hold the fragment."""
         rows = self._holders[[column]].indices
-        holds = [phrase in text for text in as_list(take_rows(self._texts, rows))]
+        holds = [phrase.lower() in text.lower() for text in as_list(take_rows(self._texts, rows))]
         count = int((self._groups[rows[holds]] == group).sum())
         return Phrase(phrase, count, sum(holds) - count)
 

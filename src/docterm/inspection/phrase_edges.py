@@ -7,7 +7,16 @@ import numpy as np
 from docterm.runtime.arrays import Array
 from docterm.runtime.intrinsics import signed, unsigned
 from docterm.runtime.jit import kernel
-from docterm.terms.characters import KIND, MARK, SEPARATOR, SPACE, UNSPACED, CharacterTables
+from docterm.terms.characters import (
+    DIGIT,
+    KIND,
+    LETTER,
+    MARK,
+    SEPARATOR,
+    SPACE,
+    UNSPACED,
+    CharacterTables,
+)
 from docterm.terms.spans import Spans
 from docterm.terms.utf8 import decode
 
@@ -15,6 +24,9 @@ _ALPHABETS = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")  # Thai, La
 NEVER_FIRST = frozenset("ะาำๆฯະາຳໆーっッゃゅょャュョァィゥェォ々")
 NEVER_LAST = frozenset("เแโใไัเແໂໃໄເັ\u17d2\u1039")
 _INSIDE_WORDS = tuple(map(ord, "-'’./&,"))
+# What makes one written word of two of the analyzer's: sci-fi, it's, AT&T, U.S and C++.
+JOINT = re.compile(r"[-‐'’&]|(?<=\b[^\W\d])\.(?=[^\W\d]\b)|(?<=[A-Za-z])(?:\+\+|#)(?!\w)")
+_LONGEST_WORD = 30
 _NEWLINE, _COMMA, _ZERO, _NINE = b"\n,09"
 
 
@@ -42,6 +54,26 @@ def may_end(character: str) -> bool:
 def recomposed(folded: str) -> str:
     """Folding splits the Thai and Lao vowel AM in two, which nobody types."""
     return folded.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
+
+
+def written_whole(text: str, start: int, end: int, tables: CharacterTables) -> str:
+    """`text[start:end]`, with the rest of any joined word that it starts or ends in."""
+
+    def is_letter(at: int) -> bool:
+        return 0 <= at < len(text) and kind_of(text[at], tables) in (LETTER, DIGIT, MARK)
+
+    def is_inside(at: int) -> bool:
+        return is_letter(at) or (
+            is_letter(at - 1) and is_letter(at + 1) and bool(JOINT.match(text, at))
+        )
+
+    first, last = start - _LONGEST_WORD, end + _LONGEST_WORD
+    while start > first and is_inside(start - 1):
+        start -= 1
+    while end < last and is_inside(end):
+        end += 1
+    suffix = JOINT.match(text, end)
+    return text[start : suffix.end() if suffix and suffix[0] in ("++", "#") else end]
 
 
 def unbroken(phrases: Spans, tables: CharacterTables) -> Array:

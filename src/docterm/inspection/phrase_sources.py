@@ -9,7 +9,7 @@ import numpy as np
 from docterm.batches.containers import as_indexable, as_list, take_rows
 from docterm.batches.strings import Strings
 from docterm.counts.columns import Vocabulary
-from docterm.inspection.phrase_edges import recomposed, unbroken
+from docterm.inspection.phrase_edges import is_unspaced, recomposed, unbroken, written_whole
 from docterm.runtime.arrays import Array
 from docterm.terms.analyzer import Analyzer
 from docterm.terms.locate import locate
@@ -49,18 +49,30 @@ class Passages:
         self._ids = self._terms.add(spans)
 
     def spelling(self, term: str) -> str | None:
-        """The term as it most often stood, or `None` if it mostly ran across punctuation."""
+        """The term as it most often stood: "sci-fi" for "fi", if that is where it mostly is.
+
+        `None` if it mostly ran across punctuation, or is a letter cut from various words.
+        """
         found = np.flatnonzero(self._ids == self._terms.find(Spans.of(Strings.encode([term]))))
         if not len(found):
             return recomposed(term)
         found = found[:: len(found) // _SPELLINGS_READ + 1]
-        places = zip(self._starts[found].tolist(), self._ends[found].tolist(), strict=True)
+        places = list(zip(self._starts[found].tolist(), self._ends[found].tolist(), strict=True))
         written = [self._text[start:end] for start, end in places]
         if " " in term:
             is_whole = unbroken(Spans.of(Strings.encode(written)), self._tables)
             if 2 * is_whole.sum() < len(written):
                 return None
             written = [each for each, keeps in zip(written, is_whole, strict=True) if keeps]
+        if not is_unspaced(term, self._tables):
+            wholes = [written_whole(self._text, *place, self._tables) for place in places]
+            longer = [
+                whole for whole, (a, b) in zip(wholes, places, strict=True) if len(whole) > b - a
+            ]
+            if 2 * max(Counter(map(str.lower, longer)).values(), default=0) > len(places):
+                written = longer
+            elif len(term) == 1 and 2 * len(longer) > len(places):
+                return None
         form, count = Counter(map(str.lower, written)).most_common(1)[0]
         cases = Counter(each for each in written if each.lower() == form)
         return form if cases[form] >= _LOWER_CASE_SHARE * count else cases.most_common(1)[0][0]

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from docterm.inspection.phrase_edges import (
+    JOINT,
     is_alphabetic,
     is_unspaced,
     kind_of,
@@ -52,6 +53,10 @@ def readable_phrases(
         phrase = source.spelling(term) if source else term
         if phrase is None:
             continue
+        if JOINT.search(phrase):  # it may have grown by words of its own
+            words += JOINT.sub(" ", phrase.lower()).split()
+            if taken.intersection(words):
+                continue
         if is_fragment:
             if any(recomposed(phrase) in other for other in completed):
                 continue

@@ -10,6 +10,7 @@ from docterm.batches.containers import as_list, take_rows
 from docterm.batches.documents import is_missing
 from docterm.discovery.distinctive import GroupedTerms, Phrase
 from docterm.discovery.texts import text_column
+from docterm.inspection.notebook import displayable
 from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_count
 from docterm.similarity.fingerprints import fingerprints
@@ -59,15 +60,14 @@ def contrast(texts: Any, groups: Any, k: int = 20, n_jobs: int | None = None) ->
         for p_value, phrase in _significant(terms, group, k)
     ]
     owners, phrases, counts, others, p_values = zip(*found, strict=True) if found else [()] * 5
-    return pa.table(
-        {
-            "group": names.take(pa.array(owners, pa.int64())),
-            "term": pa.array(phrases, pa.string()),
-            "count": pa.array(counts, pa.int64()),
-            "others": pa.array(others, pa.int64()),
-            "p_value": pa.array(p_values, pa.float64()),
-        }
-    )
+    columns = {
+        "group": names.take(pa.array(owners, pa.int64())),
+        "term": pa.array(phrases, pa.string()),
+        "count": pa.array(counts, pa.int64()),
+        "others": pa.array(others, pa.int64()),
+        "p_value": pa.array(p_values, pa.float64()),
+    }
+    return displayable(pa.table(columns))
 
 
 def _encoded(groups: Any, texts: int) -> tuple[pa.Array, Array]:

@@ -11,6 +11,7 @@ from docterm.batches import documents as batching
 from docterm.batches.containers import as_list
 from docterm.batches.strings import Strings
 from docterm.inspection.buckets import column_names
+from docterm.inspection.notebook import displayable
 from docterm.runtime.checks import check_choice, check_count, check_number
 from docterm.similarity.cosines import best_cosines
 from docterm.similarity.hits import Hits
@@ -132,7 +133,7 @@ class Index:
         order = order[scores[order] != 0]
         terms = pa.array(column_names(vectorizer, row.indices[order], [query]), pa.string())
         shares = scores[order] / (scores.sum() or 1)
-        return pa.table({"term": terms, "score": scores[order], "share": shares})
+        return displayable(pa.table({"term": terms, "score": scores[order], "share": shares}))
 
     def snippet(self, query: str, text: str, width: int = WIDTH) -> Snippet:
         """At most `width` characters of `text` around the words that best match one `query`."""

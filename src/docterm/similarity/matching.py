@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from docterm.batches.strings import offsets_of
+from docterm.inspection.notebook import displayable
 from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_count, check_number
 from docterm.similarity.cosines import best_cosines
@@ -46,7 +47,7 @@ def match(
     unsettled = np.flatnonzero(np.bincount(equal.query, minlength=len(lefts)) < k)
     nearest = _nearest(lefts, rights, unsettled, k, min_score, n_jobs)
     hits = _first_distinct(gathered([identical, equal, nearest]), len(rights), k)
-    return pa.table({"left": hits.query, "right": hits.document, "score": hits.score})
+    return displayable(pa.table({"left": hits.query, "right": hits.document, "score": hits.score}))
 
 
 def _twins(left: list[str], right: list[str], k: int) -> Hits:

@@ -9,6 +9,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from docterm.blocks.pretrained import Encoder
 from docterm.cluster.scheduling import workers
@@ -67,6 +68,7 @@ def train_file(
     assessor = Assessor(listener, against, predictions, report, suspects)
     roles = {"target": target, "group": group, "time": time}
     rows, tests, habits = _read(data, test, with_columns, roles, assessor, output)
+    pa.default_memory_pool().release_unused()  # reading leaves as much behind as the text takes
     scored = tests or rows
     plan = partial(
         Study.of,

@@ -2,10 +2,13 @@ import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from report.browser import PROGRAM, Browser
 from report.evaluations import full_of
+from samples import topical_corpus
 
+import docterm
 from docterm.report.page import render_report
 
 pytestmark = pytest.mark.skipif(PROGRAM is None, reason="needs Chromium or Chrome on PATH")
@@ -86,3 +89,16 @@ def test_right_to_left_text_runs_from_the_right(browser, site):
 def test_a_phone_does_not_scroll_sideways(browser, site, text, classes, is_multi):
     browser.open(site.publish(render_report(**full_of(text, classes, is_multi))), 360)
     assert browser.evaluate(UNFOLD + "document.documentElement.scrollWidth") == 360
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [np.arange(120) / 7, [["W" * 300, "b"][n > 9] for n in range(120)]],
+    ids=["number", "rare"],
+)
+def test_tables_and_charts_fit_a_phone_and_stay_text(browser, site, labels):
+    table = {"W" * 300: topical_corpus(120)[0], MARKUP: [MARKUP[:40], "W" * 30] * 60}
+    curve = docterm.learning_curve(table, labels)
+    browser.open(site.publish(render_report(docterm.evaluate(table, labels), curve=curve)), 360)
+    assert browser.evaluate(UNFOLD + "document.documentElement.scrollWidth") == 360
+    assert browser.evaluate("document.querySelectorAll('script, img, body link').length") == 0

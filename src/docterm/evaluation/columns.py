@@ -17,7 +17,7 @@ from docterm.evaluation.splitting import Split
 from docterm.linear.model import Model
 from docterm.runtime.arrays import Array
 
-_GIVES_AWAY = 0.85  # of the way from the baseline to a perfect score, by copying a neighbour
+_GIVES_AWAY = 0.75  # of the way from the baseline to a perfect score, by copying a neighbour
 _FEWEST_ROWS, _MOST_ROWS = 30, 20_000
 _SORTED_CHARACTERS = 64
 

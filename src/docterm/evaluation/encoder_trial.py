@@ -117,7 +117,8 @@ def try_encoder(study: Study, encoder: Encoder, name: str, listener: Listener) -
         part: min(each[part] / len(own) for each, own in zip(seconds, rows, strict=True))
         for part in outcomes
     }
-    a_text["encoder"] += encoder.seconds / max(encoder.texts_encoded, 1)
+    cells = len(study.training.inputs.text_columns)
+    a_text["encoder"] += cells * encoder.seconds / max(encoder.texts_encoded, 1)
     a_text["both"] = a_text["words"] + a_text["encoder"]
     speeds = {part: 1 / each for part, each in a_text.items()}
     counts = encoder.texts_encoded, encoder.texts_cut

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from docterm.evaluation.kinds.base import Kind
     from docterm.linear.explanation import Explanation
 
+_HARMLESS_OVERLAP = 0.05
+
 
 @dataclass(frozen=True)
 class Duplicates:
@@ -137,6 +139,14 @@ class Evaluation(ABC):
         """The mean share of a scored text's words that training had seen."""
         return None if np.isnan(self.known).any() else float(self.known.mean())
 
+    @property
+    def is_inflated(self) -> bool:
+        """Whether enough of the rows repeat a training text to move the score."""
+        found = self.duplicates
+        if found.test_overlap:
+            return (found.score_without_overlap or 0) < self.score.interval.low
+        return (found.estimated_overlap or 0) > _HARMLESS_OVERLAP * len(self.rows)
+
     @cached_property
     def predictions(self) -> pa.Table:
         """Each scored row. Its model was trained on all the rows that are not in its fold."""
@@ -249,9 +259,10 @@ class Evaluation(ABC):
         elif found.test_overlap is not None:
             yield "No test row repeats a training text."
         if found.estimated_overlap:
+            harm = ", which inflates the score" * self.is_inflated
             yield (
                 f"About {found.estimated_overlap:,} of these {len(self.rows):,} rows overlap with "
-                "the texts that the model was trained on, which flatters the score."
+                f"the texts that the model was trained on{harm}."
             )
 
 

@@ -79,6 +79,12 @@ def test_a_word_among_a_columns_numbers_is_named_with_the_files_row(cli, sales, 
         assert "row 170 is 'ask'" in cli(line, status=1).err
 
 
+def test_codes_with_a_point_are_classes_if_the_column_is_named(cli, sales):
+    sales[["note"]].assign(label=sales.index % 24 + 0.01).to_csv("codes.csv", index=False)
+    assert "--target" in cli("train codes.csv", status=1).err
+    assert len(cli("train codes.csv --label label --json").json["classes"]) == 24
+
+
 def test_several_label_columns(cli, sales):
     sales.join(pd.get_dummies(sales.topic.str[-1], prefix="is", dtype=int)).to_csv("wide.csv")
     found = cli("train wide.csv --label is_0,is_1 -o wide.docterm --suspects s.csv --json").json

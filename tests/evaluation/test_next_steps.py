@@ -40,6 +40,11 @@ def test_copies_leak_into_no_point_of_the_curve():
     assert "should still help" not in summary_of(curve)
 
 
+def test_the_curve_stops_where_the_model_needs_more_rows():
+    pipeline = make_pipeline(TfidfVectorizer(min_df=40), LogisticRegression())
+    assert learning_curve(TEXTS, LABELS, pipeline)["rows"][0].as_py() > 40
+
+
 def test_too_few_rows_give_one_point():
     curve = learning_curve(TEXTS[::30], LABELS[::30])
     assert (len(curve), "too few rows" in summary_of(curve)) == (1, True)

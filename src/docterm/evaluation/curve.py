@@ -54,24 +54,25 @@ def curve_of(study: Study, whole: Evaluation | None = None) -> pa.Table:
     def run(each: Round) -> Answers:
         return kind.answers(study.fit(each.seen, calibrated=False), study.scored.take(each.scored))
 
-    rows: list[int] = []
-    outcomes = []
-    for halvings in range(_MOST_HALVINGS + 1):
+    def outcome(rounds: list[Round]) -> Evaluation:
+        answers, scored = list(study.map(run, rounds)), [each.scored for each in rounds]
+        return kind.scored(study.scored.truth, split.groups, scored, answers)
+
+    # Each interval here is for a model of that many rows, and not for the final one.
+    outcomes = [replace(whole, trained_share=1) if whole else outcome(split.rounds)]
+    rows = [_mean_size(split.rounds)]
+    for halvings in range(1, _MOST_HALVINGS + 1):
         rounds = [
             Round(each.seen[arrival < 0.5**halvings], each.scored)
             for each, arrival in zip(split.rounds, arrivals, strict=True)
         ]
-        sizes = [len(each.seen) for each in rounds]
-        if rows and min(sizes) < fewest:
+        if min(len(each.seen) for each in rounds) < fewest or _mean_size(rounds) == rows[-1]:
             break
-        if rows and round(np.mean(sizes)) == rows[-1]:
-            continue
-        if rows or whole is None:
-            answers, scored = list(study.map(run, rounds)), [each.scored for each in rounds]
-            outcomes.append(kind.scored(study.scored.truth, split.groups, scored, answers))
-        else:  # each interval here is for a model of that many rows, not for the final one
-            outcomes.append(replace(whole, trained_share=1))
-        rows.append(round(np.mean(sizes)))
+        try:
+            outcomes.append(outcome(rounds))
+        except ValueError:  # it took more rows, so these are too few, say for its min_df
+            break
+        rows.append(_mean_size(rounds))
     scores = [each.score for each in outcomes[::-1]]
     columns = {
         "rows": rows[::-1],
@@ -84,6 +85,10 @@ def curve_of(study: Study, whole: Evaluation | None = None) -> pa.Table:
 
 def summary_of(curve: pa.Table) -> str:
     return str((curve.schema.metadata or {}).get(b"summary", b"").decode())
+
+
+def _mean_size(rounds: list[Round]) -> int:
+    return round(sum(len(each.seen) for each in rounds) / len(rounds))
 
 
 def _summary(rows: list[int], outcomes: list[Evaluation]) -> str:

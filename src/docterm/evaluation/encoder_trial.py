@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from docterm.blocks.pretrained import Encoder
@@ -85,7 +86,7 @@ class EncoderTrial:
         }
 
 
-def try_encoder(study: Study, encoder: Encoder, name: str, listener: Listener) -> EncoderTrial:
+def try_encoder(study: Study, encoder: Encoder, listener: Listener) -> EncoderTrial:
     """The study's recipe has `encoder`. Its own evaluation is the outcome of "both"."""
     kind, split, learner = study.kind, study.split, study.learner
     assert isinstance(learner, OwnLearner)
@@ -122,4 +123,6 @@ def try_encoder(study: Study, encoder: Encoder, name: str, listener: Listener) -
     a_text["both"] = a_text["words"] + a_text["encoder"]
     speeds = {part: 1 / each for part, each in a_text.items()}
     counts = encoder.texts_encoded, encoder.texts_cut
+    # A report is sent to others, who have no use for this machine's folders.
+    name = Path(encoder.name).name if Path(encoder.name).is_absolute() else encoder.name
     return EncoderTrial(name, outcomes | {"both": both}, speeds, *counts)

@@ -56,15 +56,19 @@ def evaluate(
 def carry_out(study: Study, listener: Listener = SILENT) -> Evaluation:
     split, learner = study.split, study.learner
     calibrators = None
-    if isinstance(learner, OwnLearner) and len(split.rounds) == FOLDS:
+    # The final model will be calibrated with no regard to the user's groups, so then each fold is.
+    if (
+        isinstance(learner, OwnLearner)
+        and len(split.rounds) == FOLDS
+        and split.groups is split.copies
+    ):
         calibrators = Calibrators(learner.trainer, split.rounds)
 
     def run(each: Round) -> Scored:
-        return study.score(
-            study.fit(each.seen, lender=calibrators and calibrators.lender(each)), each
-        )
+        lender = calibrators.lender(each) if calibrators else None
+        return study.score(study.fit(each.seen, lender=lender), each)
 
-    listener.stage(f"Training and scoring by {study.split.method}", len(study.split.scored))
+    listener.stage(f"Training and scoring by {split.method}", len(split.scored))
     parts = []
     for part in study.map(run, study.split.rounds):
         parts.append(part)

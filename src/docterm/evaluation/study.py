@@ -33,7 +33,8 @@ from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_count
 from docterm.runtime.threads import ordered_map
 from docterm.similarity.related import related_texts
-from docterm.targets.labels import Labels, check_learnable
+from docterm.targets.classes import Classes
+from docterm.targets.labels import Labels
 
 Result = TypeVar("Result")
 
@@ -70,7 +71,7 @@ class Study:
         model = Recipe("number" if as_number else "classes", seed=seed) if model is None else model
         truth = read_truth(y, len(inputs), as_number)
         if isinstance(truth, Labels):
-            check_learnable(truth.classes, len(truth.codes))
+            Classes.check(truth)
         times = None if time is None else as_times(time)
         if times is not None and len(times) != len(inputs):
             raise ValueError(

@@ -32,6 +32,9 @@ from docterm.storage.atomic import PathLike
 from docterm.targets.labels import check_learnable
 from docterm.targets.numbers import as_numbers
 
+# In a column that --label names, numbers that repeat this often are classes, such as 250.01.
+_ROWS_A_CODE = 10
+
 
 def train_file(
     data: DataFile,
@@ -89,7 +92,7 @@ def train_file(
         study = plan(recipe if scheduler is None else elsewhere)
         trial = None
         if recipe.encoder is not None:
-            trial = try_encoder(study, recipe.encoder, str(encoder), listener)
+            trial = try_encoder(study, recipe.encoder, listener)
         evaluation = trial.outcomes["both"] if trial else carry_out(study, listener)
         curve = None
         if report is not None:
@@ -142,17 +145,18 @@ def _read(
     assessor.check_paths([*reader.paths, *(tests.reader.paths if tests else ())], output)
     rows, classes = read_labelled(source, **roles), []
     if target is None:
-        classes = _checked_classes(rows.labels, assessor)
+        classes = _checked_classes(rows.labels, data.label is not None, assessor)
     return rows, read_labelled(tests, target).spelled_as(classes) if tests else None, habits
 
 
-def _checked_classes(labels: list[Any], listener: Listener) -> list[Any]:
+def _checked_classes(labels: list[Any], is_chosen: bool, listener: Listener) -> list[Any]:
     """A mistyped label would otherwise become a class without a word, and so would each price."""
     sizes = Counter(chain.from_iterable(labels) if isinstance(labels[0], list) else labels)
     numbers = np.empty(0)
     with suppress(ValueError):
         numbers = np.unique(as_numbers(list(sizes)))
-    if len(numbers) == len(sizes) and not isinstance(labels[0], list):
+    are_codes = is_chosen and len(labels) >= _ROWS_A_CODE * len(sizes)
+    if len(numbers) == len(sizes) and not are_codes and not isinstance(labels[0], list):
         check_learnable(numbers, len(labels))
     if lone := [label for label, size in sizes.items() if size == 1]:
         occur = counted(len(lone), "label is", "labels are")

@@ -12,6 +12,8 @@ SUITES = (
     "interfaces",
     "memory",
     "training",
+    "models",
+    "encoders",
     "evaluation",
     "similarity",
     "topics",

@@ -74,11 +74,11 @@ class Descent:
         random = np.random.default_rng(seed)
         curvatures, scratch = np.zeros_like(self.duals), np.empty(lanes, np.float32)
         objective = np.zeros(lanes)
-        problem = self.goals, self.costs, self.is_one_sided
-        state = self.duals, self.terms.reshape(-1), curvatures, (0,) * lanes, scratch
+        problem = self.goals, self.costs, self.is_one_sided, self.duals, self.terms.reshape(-1)
+        width = (0,) * lanes
         for _ in range(epochs):
             order, gap = random.permutation(awake), np.zeros(lanes)
-            count = _epoch(*rows, order, *problem, *state, gap, objective)
+            count = _epoch(*rows, order, *problem, curvatures, width, scratch, gap, objective)
             if (gap <= tolerance * objective).all() and len(awake) == len(every_row):
                 return True
             is_close = (gap <= _GAIN_OF_AN_EPOCH * tolerance * objective).all()

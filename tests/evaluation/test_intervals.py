@@ -36,6 +36,7 @@ def test_folds_allow_for_what_the_last_fifth_teaches():
     assert 0.68 < low < 0.69
     assert high > 0.72
     assert for_final_model(plain, 0.7, 0.7, 0.8).high < 0.72  # nothing was learned so far
+    assert for_final_model(plain, 0.7, 0.1, 0.8, classes_a_row=1 / 4).low < low - 0.02
 
 
 @pytest.mark.parametrize(

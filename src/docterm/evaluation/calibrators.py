@@ -16,8 +16,9 @@ from docterm.linear.held_out import Scored
 from docterm.linear.training import Lender, Trainer
 
 # For each of five folds, the others in the order in which it draws on them. The first of each make
-# three pairs, the first two make five, and folds that run at the same time start on different ones.
-_PARTNERS = ((2, 3, 1, 4), (3, 4, 0, 2), (0, 4, 1, 3), (1, 0, 2, 4), (1, 2, 0, 3))
+# three pairs, and the first two make five. The last folds find their pairs fitted already, so that
+# no thread is left with a long task at the end.
+_PARTNERS = ((3, 2, 1, 4), (4, 2, 3, 0), (0, 1, 4, 3), (0, 4, 1, 2), (1, 3, 0, 2))
 
 
 class Calibrators:

@@ -12,6 +12,7 @@ from docterm.evaluation.kinds.base import Answers
 from docterm.evaluation.result import Evaluation
 from docterm.evaluation.splitting import Round, arrival_order, text_groups
 from docterm.evaluation.study import Study
+from docterm.inspection.notebook import displayable
 
 _MOST_HALVINGS = 4
 _FEWEST_ROWS, _FEWEST_ROWS_A_CLASS = 10, 1.5
@@ -80,7 +81,10 @@ def curve_of(study: Study, whole: Evaluation | None = None) -> pa.Table:
         "low": [each.interval.low for each in scores],
         "high": [each.interval.high for each in scores],
     }
-    return pa.table(columns, metadata={"summary": _summary(rows, outcomes)})
+    table = displayable(pa.table(columns))
+    return table.replace_schema_metadata(
+        {**table.schema.metadata, b"summary": _summary(rows, outcomes)}
+    )
 
 
 def summary_of(curve: pa.Table) -> str:

@@ -17,6 +17,9 @@ _ERROR_DECAY, _LEAD_GROWTH = 0.35, 0.7
 # Folds share training rows, so their errors go together. Near chance, where a model is least
 # stable, the score's spread is larger by this share than independent rows would make it.
 _SHARED_TRAINING = 0.35
+# Stratified folds score each class as often as it was taught, and new rows do not oblige. That
+# flatters a model's lead by about this share, divided by the rows that a class has.
+_STRATIFYING = 0.2
 
 
 class Interval(NamedTuple):
@@ -50,7 +53,11 @@ def accuracy_interval(is_right: Array, groups: Array) -> Interval:
 
 
 def for_final_model(
-    interval: Interval, score: float, baseline: float, trained_share: float
+    interval: Interval,
+    score: float,
+    baseline: float,
+    trained_share: float,
+    classes_a_row: float = 0,
 ) -> Interval:
     """Widen a score's interval to hold for a model of all the rows, when folds had only a share.
 
@@ -60,8 +67,9 @@ def for_final_model(
         return interval
     room, lead = 1 - score, max(score - baseline, 0)
     gain = -math.log(trained_share) * min(_ERROR_DECAY * room, _LEAD_GROWTH * lead)
+    flattery = _STRATIFYING * classes_a_row * lead
     spread = 1 + _SHARED_TRAINING * room / (room + lead or 1)
-    low = score - spread * (score - interval.low)
+    low = score - spread * (score - interval.low) - flattery
     high = score + spread * (interval.high - score) + gain
     return Interval(low if interval.low < 0 else max(low, 0.0), min(high, 1.0))
 

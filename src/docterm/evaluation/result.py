@@ -16,6 +16,7 @@ import pyarrow as pa
 from docterm.evaluation.comparison import Comparison
 from docterm.evaluation.figures import Figure, Score
 from docterm.evaluation.intervals import Interval, paired_difference
+from docterm.inspection.notebook import displayable
 from docterm.runtime.arrays import Array
 from docterm.runtime.listener import counted
 from docterm.runtime.text import printable
@@ -150,7 +151,7 @@ class Evaluation(ABC):
     @cached_property
     def predictions(self) -> pa.Table:
         """Each scored row. Its model was trained on all the rows that are not in its fold."""
-        return pa.table({"row": self.rows, "fold": self.folds, **self._predictions()})
+        return displayable(pa.table({"row": self.rows, "fold": self.folds, **self._predictions()}))
 
     def compare(self, other: Any) -> Comparison:
         """Test whether the gap to another model is real.

@@ -11,6 +11,7 @@ import pyarrow as pa
 from docterm.evaluation.kinds.base import samples
 from docterm.evaluation.splitting import Round, in_folds, rounds_of
 from docterm.evaluation.study import Study
+from docterm.inspection.notebook import displayable
 from docterm.runtime.arrays import Array
 from docterm.targets.labels import Labels
 
@@ -25,7 +26,7 @@ def suspects(X: Any, y: Any, model: Any = None, *, groups: Any = None, seed: int
     `suggestion`, and the `probability` of the given label, the lowest first. For a number, that
     is the share of all the rows whose error is at least as large.
     """
-    return suspects_of(Study.of(X, y, model, groups=groups, seed=seed))
+    return displayable(suspects_of(Study.of(X, y, model, groups=groups, seed=seed)))
 
 
 def suspects_of(study: Study) -> pa.Table:

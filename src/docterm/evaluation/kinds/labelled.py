@@ -25,6 +25,7 @@ from docterm.evaluation.result import Evaluation, Listing
 from docterm.evaluation.spelling import speller
 from docterm.files.cells import strings
 from docterm.files.labels import as_labels
+from docterm.inspection.notebook import displayable
 from docterm.linear.model import Model
 from docterm.runtime.arrays import Array
 from docterm.targets.labels import Labels, arrow_classes, sorted_classes
@@ -105,7 +106,8 @@ class LabelledEvaluation(Evaluation):
         """The `precision`, `recall`, `f1` and `support` of each `label`."""
         names = arrow_classes(self.classes)
         scores = "precision", "recall", "f1", "support"
-        return pa.table({"label": names} | {name: getattr(self.counts, name) for name in scores})
+        columns = {"label": names} | {name: getattr(self.counts, name) for name in scores}
+        return displayable(pa.table(columns))
 
     @property
     def score(self) -> Score:
@@ -148,7 +150,10 @@ class LabelledEvaluation(Evaluation):
         return Score("accuracy", self.accuracy, self.accuracy_interval, *baseline)
 
     def _for_final_model(self, interval: Interval, score: float, baseline: float) -> Interval:
-        return intervals.for_final_model(interval, score, baseline, self.trained_share)
+        classes_a_row = len(self.classes) / max(len(self.truth.codes), len(self.classes), 1)
+        return intervals.for_final_model(
+            interval, score, baseline, self.trained_share, classes_a_row
+        )
 
     def _contributions(self) -> Array:
         return self.is_right / len(self.rows)

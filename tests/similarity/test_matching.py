@@ -46,3 +46,11 @@ def test_initials_match_however_they_are_punctuated(name):
 def test_numbers_keep_their_separators():
     pairs = match(["pipe 1.5", "lot 1-2"], ["pipe 15", "lot 12"], min_score=0.99)
     assert not len(pairs)
+
+
+@pytest.mark.parametrize(
+    ("name", "same", "other"),
+    [("H & M", "H&M", "M & S"), ("Ａ．Ｂ．Ｃ． Ltd", "ABC Ltd", "A. Cox Ltd")],
+)
+def test_ampersands_and_wide_dots_between_initials(name, same, other):
+    assert match([name], [other, same]).to_pylist() == [{"left": 0, "right": 1, "score": 1.0}]

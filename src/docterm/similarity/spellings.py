@@ -1,6 +1,7 @@
 """Names as rows of character 3-grams, once the ways of punctuating them are evened out."""
 
 import re
+import unicodedata
 from typing import Any
 
 from docterm.batches import documents
@@ -12,7 +13,8 @@ from docterm.vectorize.vectorizer import Vectorizer
 _APOSTROPHE = re.compile("['’ʼ`]")
 _HYPHEN = re.compile(r"-(?<=\w-)(?=\w)(?<!\d-(?=\d))")
 _PUNCTUATION = re.compile(r"[,.;:()\"“”](?<![,.](?=\d))")
-_BETWEEN_INITIALS = re.compile(r" (?<=(?<!\S)[^\W\d] )(?=[^\W\d](?!\S))")
+_INITIAL = r"(?:[^\W\d]|&)"
+_BETWEEN_INITIALS = re.compile(rf" (?<=(?<!\S){_INITIAL} )(?={_INITIAL}(?!\S))")
 
 
 def names_of(column: Any) -> list[str]:
@@ -23,8 +25,9 @@ def names_of(column: Any) -> list[str]:
 
 
 def spelled(names: list[str]) -> list[str]:
-    """`J. K.L., Ltd.` becomes `jkl ltd`, and `KX-100` becomes `kx100`."""
-    lines = "\n".join(name.replace("\n", " ") for name in names).lower()
+    """`J. K.L., Ltd.` becomes `jkl ltd`, `H & M` becomes `h&m`, and `KX-100` becomes `kx100`."""
+    lines = "\n".join(name.replace("\n", " ") for name in names)
+    lines = unicodedata.normalize("NFKC", lines).lower()
     lines = _PUNCTUATION.sub(" ", _HYPHEN.sub("", _APOSTROPHE.sub("", lines)))
     lines = "\n".join(" ".join(line.split()) for line in lines.split("\n"))
     plain = _BETWEEN_INITIALS.sub("", lines).split("\n")

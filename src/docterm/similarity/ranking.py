@@ -10,6 +10,8 @@ that, see tails.py.
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from docterm.runtime.arrays import Array
 from docterm.runtime.heap import drain, offer
 from docterm.runtime.intrinsics import prefetch, signed, unsigned
@@ -46,10 +48,19 @@ class Terms(NamedTuple):
     reach: Array  # the most that the terms from this one on can add
     tails: Array  # the key of those terms
 
+    @staticmethod
+    def empty(size: int) -> "Terms":
+        whole, real = np.empty((3, size), np.int64), np.empty((3, size))
+        return Terms(whole[0], real[0], whole[1], real[1], real[2], whole[2])
+
 
 class Heap(NamedTuple):
     scores: Array
     ids: Array
+
+    @staticmethod
+    def empty(size: int) -> "Heap":
+        return Heap(np.empty(size), np.empty(size, np.int64))
 
 
 @kernel

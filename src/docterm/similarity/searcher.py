@@ -119,11 +119,8 @@ class Searcher:
     ) -> list[Hits]:
         candidates = self._take_candidates()
         longest = int((indptr[first + 1 : stop + 1] - indptr[first:stop]).max(initial=0))
-        entries, columns, keys, ids = np.empty((4, longest), np.int64)
-        rarities, weights, reach, sort_keys = np.empty((4, longest))
-        terms = Terms(entries, rarities, columns, weights, reach, keys)
-        heaps = Heap(sort_keys, ids), Heap(np.empty(k), np.empty(k, np.int64))
-        scratch = candidates, terms, no_tails(stop - first, k, dtype), *heaps
+        tails = no_tails(stop - first, k, dtype)
+        scratch = candidates, Terms.empty(longest), tails, Heap.empty(longest), Heap.empty(k)
         room = min((stop - first) * k, k + _BUFFERED_HITS)
         counts, rows, scores = np.empty(stop - first, np.int64), np.empty(room, int), np.empty(room)
         found = []
@@ -132,7 +129,9 @@ class Searcher:
             done, size = rank(*search, *scratch, counts, rows, scores)
             owners = np.arange(first, first + done).repeat(counts[:done])
             hits = Hits(owners, rows[:size].copy(), scores[:size].copy())
-            found.append(hits if scores[:size].all() else hits.take(hits.score != 0))
+            found.append(
+                hits if np.count_nonzero(hits.score) == size else hits.take(hits.score != 0)
+            )
             first += done
         self._idle.append(candidates)
         return found

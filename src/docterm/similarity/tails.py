@@ -34,7 +34,7 @@ class Tails(NamedTuple):
 def no_tails(queries: int, k: int, dtype: np.dtype[np.generic]) -> Tails:
     slots = max(min(8 * queries - 7, _MOST_SLOTS, _MOST_ROWS // k), 1)
     steps = _SINGLE_STEPS if dtype == np.float32 else _DOUBLE_STEPS
-    read, solved, sizes = np.zeros((3, slots), np.int64)
+    read, solved, sizes = (np.zeros(slots, np.int64) for _ in range(3))
     return Tails(steps, read, solved, sizes, np.empty((slots, k), np.uint32))
 
 

@@ -4,6 +4,7 @@ import datetime
 import gzip
 import json
 import sys
+from decimal import Decimal
 from pathlib import Path
 
 import openpyxl
@@ -190,3 +191,13 @@ def test_an_open_descriptor_is_appended_to(save):
     with save("log.csv", "earlier\n").open("a") as log:
         written(f"/dev/fd/{log.fileno()}", pa.table({"text": ["é"]}))
     assert Path(log.name).read_text("utf-8") == "earlier\ntext\né\n"
+
+
+def test_small_decimals_keep_their_digits_and_durations_their_unit(tmp_path):
+    columns = {
+        "rate": [Decimal("0.00000001"), None],
+        "wait": pa.array([90, None], pa.duration("s")),
+    }
+    with table_writer(tmp_path / "a.csv") as write:
+        write(pa.table(columns))
+    assert (tmp_path / "a.csv").read_text() == "rate,wait\n0.00000001,90 s\n,\n"

@@ -71,13 +71,21 @@ def as_text(column: pa.Array | pa.ChunkedArray) -> pa.Array:
         return pc.if_else(pc.equal(column.storage, "null"), None, text)
     if pa.types.is_floating(column.type):
         text = pc.if_else(pc.is_nan(column), None, column.cast(pa.string()))
-        is_long = pc.match_substring_regex(text, r"e\+(1?\d|20)$").fill_null(False)
-        digits = [f"{Decimal(number):f}" for number in text.filter(is_long).to_pylist()]
-        return pc.replace_with_mask(text, is_long, strings(digits))
+        return _in_digits(text, r"e\+(1?\d|20)$")
+    if pa.types.is_decimal(column.type):
+        return _in_digits(column.cast(pa.string()), "E")
+    if pa.types.is_duration(column.type):  # Arrow gives a bare count, and no unit
+        return pc.binary_join_element_wise(column.cast(pa.string()), column.type.unit, " ")
     try:
         return column.cast(pa.string())
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
         return strings([value_as_text(value) for value in column.to_pylist()])
+
+
+def _in_digits(numbers: pa.Array, exponent: str) -> pa.Array:
+    has_exponent = pc.match_substring_regex(numbers, exponent).fill_null(False)
+    digits = [f"{Decimal(number):f}" for number in numbers.filter(has_exponent).to_pylist()]
+    return pc.replace_with_mask(numbers, has_exponent, strings(digits))
 
 
 def as_text_lists(column: pa.Array | pa.ChunkedArray) -> pa.Array:

@@ -352,3 +352,12 @@ def test_stray_quotes_do_not_join_numbered_rows(save, rows):
     texts = ["fine", '"so it began', "and went on", 'on a screen of 15"', "the end"]
     content = "id,text\n" + "".join(f"{n},{text}\n" for n, text in enumerate(texts))
     assert rows(save("a.csv", content)) == texts
+
+
+@pytest.mark.parametrize(
+    "top", ["Owner:,Ann\nBeitrag,Gruppe\n", "OpenAnswer,Q2\nOpen Answer,Which team was it?\n"]
+)
+def test_a_detail_above_the_header_or_its_spelled_out_form_is_no_data(save, rows, top):
+    data = [(f"it broke on day {day} again", "ab"[day % 2]) for day in range(8)]
+    content = top + "".join(f"{text},{label}\n" for text, label in data)
+    assert rows(save("a.csv", content)) == data

@@ -335,6 +335,12 @@ def test_a_zip_of_one_file_and_its_readme_is_that_file(save, rows):
     assert rows(save("a.zip", archive)) == ROWS
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_clean_file_gives_no_warning(save, name):
+    assert len(read(save(name, SAMPLES[name]))) == len(ROWS)
+
+
 def test_a_merged_cell_fills_its_rows_in_ods(save, rows):
     cell = '<table:table-cell office:value-type="string"{}><text:p>{}</text:p></table:table-cell>'
     gap, covered = (

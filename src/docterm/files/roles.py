@@ -195,10 +195,9 @@ class Columns:
             return plainly
         cells = {column.name: column.cells for column in columns}
         for name, family in self._families.items():
-            is_named = exact_role(name) in (Role.LABEL, Role.CATEGORY) and family.keys() <= set(
-                cells
-            )
-            if is_named and (name in family or all(are_flags(cells[n]) for n in family)):
+            if exact_role(name) not in (Role.LABEL, Role.CATEGORY) or family.keys() - cells:
+                continue
+            if name in family or all(are_flags(cells[n]) for n in family):
                 return [name]
         possible = [column for column in columns if column.could_be_label]
         repeating = [column for column in possible if column.repeats or column.has_lists]

@@ -81,7 +81,7 @@ def _sheets(source: Source) -> Iterator[_Sheet]:
         names = [choices[key]]
     in_ods = merged_ranges_in_ods(source.path)
     for name in names:
-        sheet = workbook.get_sheet_by_name(name)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=in_ods is None)
         _check_span(sheet.total_height, sheet.total_width, source)
         rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
         if any(cell != "" for row in rows for cell in row):

@@ -330,6 +330,15 @@ def test_a_fasttext_label_after_a_tab_or_before_a_spaced_comma(save, rows, line)
     assert rows(save("a.txt", content)) == [("one text", "a"), ("another", "b")]
 
 
+def test_a_fasttext_label_may_hold_a_comma(save, rows):
+    content = "__label__arts,film a good one\n__label__arts,film dull\n__label__sport a goal\n"
+    assert [label for _, label in rows(save("a.txt", content))] == [
+        "arts,film",
+        "arts,film",
+        "sport",
+    ]
+
+
 def test_a_zip_of_one_file_and_its_readme_is_that_file(save, rows):
     archive = zipped({"collection": CSV, "readme": "About\nthis data"})
     assert rows(save("a.zip", archive)) == ROWS

@@ -13,6 +13,7 @@ from docterm.files.tables import TableStream, string_schema
 
 # A label is a whole token, as in fastText. Many files put a comma after it.
 _LABEL = re.compile(r"(?<!\S)__label__(\S+?)(?:\s*,)?(?:\s+|$)")
+_PLAIN_LABEL = re.compile(r"(?:^| )__label__[^\s,;]+,?(?:\s|$)")
 
 
 def open_lines(source: Source) -> TableStream:
@@ -26,11 +27,12 @@ def open_lines(source: Source) -> TableStream:
 
 
 def is_fasttext(head: str) -> bool:
-    """Whether the first line, or most lines, have a label that is not a cell under a header."""
+    """Whether the lines have labels that are not just cells of a table."""
     lines = re.split(r"[\r\n]+", head.strip(), maxsplit=100)[:100]
-    label = re.compile(r"(?:^| )__label__[^\s,;]+,?(?:\s|$)")
-    marked = ["__label__" in line and bool(label.search(line)) for line in lines]
-    return bool(label.search(lines[0].replace("\t", " "))) or 2 * sum(marked) > len(marked)
+    if _LABEL.search(lines[0]):  # so there is no header, and a tab is a space as in fastText
+        return any(_PLAIN_LABEL.search(line.replace("\t", " ")) for line in lines)
+    marked = ["__label__" in line and bool(_PLAIN_LABEL.search(line)) for line in lines]
+    return 2 * sum(marked) > len(marked)
 
 
 def open_fasttext(source: Source) -> TableStream:

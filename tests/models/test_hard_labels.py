@@ -139,7 +139,7 @@ def test_thousands_of_classes_keep_their_one_telling_word(tmp_path):
     loaded, new = docterm.load(tmp_path / "model"), texts(1)
     assert loaded.score(new, labels) > 0.95
     np.testing.assert_array_equal(loaded.decision_function(new), model.decision_function(new))
-    assert (tmp_path / "model").stat().st_size < model.coef_.nbytes / 20
+    assert (tmp_path / "model").stat().st_size < model.coef_.nbytes / 100
     assert loaded.top_terms(1)[7][0][0] == loaded.explain(new[7]).heaviest(1)[0].text == WORDS[7]
 
 

@@ -11,6 +11,7 @@ from sklearn.base import ClassifierMixin
 
 from docterm.estimators.glossary import documented
 from docterm.estimators.linear import MEANINGS, LinearModel
+from docterm.inspection.notebook import displayable
 from docterm.linear.explanation import Explanation, explain
 from docterm.linear.model import Model
 from docterm.linear.rows import checked_weights
@@ -69,7 +70,7 @@ class TextClassifier(ClassifierMixin, LinearModel):
 
     def classify(self, texts: Any, min_confidence: float = 0) -> pa.Table:
         """An Arrow table of `prediction`, `confidence`, `coverage` and `familiarity`."""
-        return self._model().decide(texts).to_arrow(min_confidence)
+        return displayable(self._model().decide(texts).to_arrow(min_confidence))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows whose label, or whole set of labels, is predicted exactly."""

@@ -96,7 +96,7 @@ class LinearModel(BaseEstimator):
 
     @property
     def coef_(self) -> Any:
-        """Outputs × features. Past 2²⁷ weights, it is a sparse array."""
+        """Outputs × features. Past 2²⁷ weights, it is a sparse matrix."""
         from scipy import sparse
 
         model = self._model()

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from docterm.inspection.buckets import column_names
+from docterm.inspection.notebook import displayable
 from docterm.vectorize.vectorizer import Vectorizer
 from docterm.weights.options import WeightOptions
 
@@ -34,4 +35,4 @@ def explain_weights(vectorizer: Vectorizer, document: Any) -> pa.Table:
             "weight": weighted.data,
         }
     )
-    return table.take(np.argsort(-weighted.data, kind="stable"))
+    return displayable(table.take(np.argsort(-weighted.data, kind="stable")))

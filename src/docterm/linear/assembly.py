@@ -11,7 +11,7 @@ import numpy as np
 from docterm.linear.examples import Examples
 from docterm.linear.familiarity import Familiarity
 from docterm.linear.fitting import Fit
-from docterm.linear.held_out import Scored, best_mix, score_fold
+from docterm.linear.held_out import Scored, best_mix, thinned
 from docterm.linear.model import Model
 from docterm.linear.sketch import Sketch
 from docterm.runtime.arrays import Array
@@ -29,11 +29,13 @@ class Calibrated(NamedTuple):
 @dataclass(eq=False)
 class Fold:
     fits: Sequence[Fit]  # for each layout, until the fold is scored
+    least_weight: float = 0  # that its rows needed
 
     @once
     def scored(self) -> list[Scored]:
         fits, self.fits = self.fits, ()
-        return score_fold(fits[0].examples, fits[0].fold, fits)
+        scored, self.least_weight = thinned(fits)
+        return scored
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +47,10 @@ class Assembly:
     def carry_out(self, threads: int, are_solved_in_turn: bool) -> None:
         """Do each step, on so many threads. A solve that is done in turn takes all of them."""
         if are_solved_in_turn:
-            every = [*(fit for fold in self.folds for fit in fold.fits), *self.fits]
-            run_all([fit.solver for fit in every], threads)
-            while every:
-                every.pop(0).solution()
+            fits = (*(fit for fold in self.folds for fit in fold.fits), *self.fits)
+            run_all([fit.solver for fit in fits], threads)
+            del fits  # so that each fold's weights are freed before the next are made
+            run_all([*(fold.scored for fold in self.folds), *(f.solution for f in self.fits)], 1)
         solves = [*(fit.solution for fit in self.fits), *(fold.scored for fold in self.folds)]
         run_all([*solves, self.best, *(fit.blocks for fit in self.fits), self.sketch], threads)
 
@@ -74,7 +76,8 @@ class Assembly:
         used, intercepts = self._used(mix), np.zeros(target.outputs) + shift
         for fit, share in used:
             intercepts += fit.solution().intercepts.astype(float) * (share * scale)
-        parts = [part for fit, share in used for part in fit.weighted_blocks(share * scale)]
+        least = min((fold.least_weight for fold in self.folds), default=0)
+        parts = [part for fit, share in used for part in fit.weighted_blocks(share * scale, least)]
         blocks, weights = zip(*parts, strict=True)
         rest = target, familiarity, self.sketch(), self.fits[0].recipe.n_jobs
         return Model(columns, blocks, weights, intercepts, *rest)

@@ -29,7 +29,7 @@ from docterm.targets.target import Target
 # Accuracy stays put below a duality gap of 2%, and calibration below 10%.
 _TOLERANCE, _FOLD_TOLERANCE = 0.02, 0.1
 _FAR_SCORE = -1.05  # of a text with nothing of a class in it
-_NEGLIGIBLE_MASS = 0.002
+_NEGLIGIBLE_MASS = 0.004
 _SAMPLED_WEIGHTS = 10_000
 
 
@@ -88,11 +88,16 @@ class Fit:
     def blocks(self) -> list[tuple[Block, Array]]:
         return self.layout.blocks(self.frequencies())
 
-    def weighted_blocks(self, scale: float) -> list[tuple[Block, Weights]]:
-        """Each fitted block, with weights for its own features."""
+    def weighted_blocks(self, scale: float, least: float) -> list[tuple[Block, Weights]]:
+        """Each fitted block, with weights for its own features. Sparse ones start at `least`."""
         multipliers = np.float32(scale) / np.where(self.gains(), self.gains(), np.float32(1))
         weights = self.solution().weights
-        return [(block, weights.take(own, multipliers[own])) for block, own in self.blocks()]
+        take = (
+            partial(weights.take, least=least)
+            if isinstance(weights, SparseWeights)
+            else weights.take
+        )
+        return [(block, take(own, multipliers[own])) for block, own in self.blocks()]
 
     def lexicons(self) -> list[tuple[ColumnName, Lexicon]]:
         return [

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -52,7 +51,7 @@ class DenseWeights:
     def to_scipy(self) -> Any:
         from scipy import sparse
 
-        return sparse.csr_array(self.values)
+        return sparse.csr_matrix(self.values)
 
     def to_state(self) -> State:
         if not self.is_pruned:
@@ -71,46 +70,55 @@ class SparseWeights:
     output_count: int
 
     @staticmethod
-    def of(parts: Sequence[tuple[Array, Array, Array]], shape: tuple[int, int]) -> SparseWeights:
-        """From lists of columns, outputs and values."""
+    def of(parts: list[tuple[Array, Array, Array]], shape: tuple[int, int]) -> SparseWeights:
+        """From lists of columns, outputs and values. Empties `parts`."""
         lengths = np.zeros(shape[0], np.int64)
         for columns, _, _ in parts:
             np.add.at(lengths, columns, 1)
         starts = offsets_of(lengths)
         outputs, values = np.empty(starts[-1], np.uint16), np.empty(starts[-1], np.float32)
         places = starts.copy()
-        for part in parts:
-            _distribute(*part, places, outputs, values)
+        parts.reverse()
+        while parts:
+            _distribute(*parts.pop(), places, outputs, values)
         return SparseWeights(starts, outputs, values, shape[1])
 
     def add_product(self, features: Matrix, scores: Array) -> None:
         _add_sparse(*features[:3], self.starts, self.outputs, self.values, scores)
 
-    def take(self, columns: Array, multipliers: Array) -> SparseWeights:
-        lengths = self.starts[columns + 1] - self.starts[columns]
-        starts = offsets_of(lengths)
-        places = np.repeat(self.starts[columns] - starts[:-1], lengths) + np.arange(starts[-1])
-        values = _in_half_precision(self.values[places] * np.repeat(multipliers, lengths))
-        return SparseWeights(starts, self.outputs[places], values, self.output_count)
+    def take(self, columns: Array, multipliers: Array, least: float = 0) -> SparseWeights:
+        """Without the weights that are smaller than `least`."""
+        most, starts = (
+            (self.starts[columns + 1] - self.starts[columns]).sum(),
+            np.empty(len(columns) + 1, np.int64),
+        )
+        outputs, values = np.empty(most + 1, np.uint16), np.empty(most + 1, np.float32)
+        own = self.starts, self.outputs, self.values
+        _take(*own, columns, multipliers.astype(np.float32), float(least), starts, outputs, values)
+        values = _in_half_precision(values[: starts[-1]])
+        return SparseWeights(starts, outputs[: starts[-1]], values, self.output_count)
+
+    def above(self, least: float) -> SparseWeights:
+        columns = np.arange(len(self.starts) - 1)
+        return self.take(columns, np.ones(len(columns)), least)
 
     def of_output(self, output: int, columns: Array) -> Array:
-        return np.asarray(self.to_scipy()[columns][:, [output]].toarray()[:, 0], float)
+        rows = self.take(columns, np.ones(len(columns))).to_scipy()
+        return np.asarray(rows[:, [output]].toarray()[:, 0], float)
 
     def nonzero_of(self, output: int) -> tuple[Array, Array]:
         own = slice(*self._by_output.indptr[output : output + 2])
         return self._by_output.indices[own], self._by_output.data[own]
 
     def to_scipy(self) -> Any:
-        return self._by_column
+        from scipy import sparse
+
+        shape = len(self.starts) - 1, self.output_count
+        return sparse.csr_matrix((self.values, self.outputs, self.starts), shape)
 
     def to_state(self) -> State:
         lengths, values = np.diff(self.starts).astype(np.uint16), self.values.astype(np.float16)
         return {"lengths": lengths, "outputs": self.outputs, "values": values}
-
-    @cached_property
-    def _by_column(self) -> Any:
-        outputs = self.outputs.astype(np.int64)
-        return Matrix(self.starts, outputs, self.values, self.output_count).to_scipy()
 
     @cached_property
     def _by_output(self) -> Any:
@@ -171,6 +179,26 @@ def _distribute(
         place = unsigned(places[unsigned(columns[at])])
         all_outputs[place], all_values[place] = outputs[at], values[at]
         places[unsigned(columns[at])] += 1
+
+
+@kernel
+def _take(
+    starts: Array,
+    outputs: Array,
+    values: Array,
+    columns: Array,
+    multipliers: Array,
+    least: float,
+    kept_starts: Array,
+    kept_outputs: Array,
+    kept_values: Array,
+) -> None:
+    count = kept_starts[0] = 0
+    for place, column in enumerate(columns):
+        for at in range(starts[column], starts[column + 1]):
+            kept_outputs[count], kept_values[count] = outputs[at], values[at] * multipliers[place]
+            count += abs(values[at]) >= least
+        kept_starts[place + 1] = count
 
 
 @kernel

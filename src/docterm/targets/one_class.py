@@ -29,7 +29,7 @@ class OneClass(Classes):
 
     @property
     def answers_need_calibration(self) -> bool:
-        return False
+        return self.outputs > MANY_OUTPUTS  # then held-out rows decide how many weights to keep
 
     # Among very many classes, near neighbours differ in details that naive Bayes makes little of.
     @property

@@ -12,6 +12,7 @@ _MODULES = {
     "Comparison": "evaluation.comparison",
     "CountVectorizer": "estimators.vectorizers",
     "Coverage": "inspection.coverage",
+    "DataFile": "jobs.data_file",
     "Duplicates": "evaluation.result",
     "Evaluation": "evaluation.result",
     "Explanation": "linear.explanation",
@@ -30,20 +31,32 @@ _MODULES = {
     "Topics": "discovery.topics",
     "Word": "linear.explanation",
     "contrast": "discovery.contrast",
+    "contrast_file": "jobs.contrast",
     "copies": "similarity.near_duplicates",
     "duplicates": "similarity.near_duplicates",
+    "duplicates_file": "jobs.duplicates",
     "evaluate": "evaluation.protocol",
+    "evaluate_file": "jobs.evaluating",
     "evaluate_fitted": "evaluation.protocol",
+    "explain_texts": "jobs.explaining",
     "from_sklearn": "estimators.compatible",
+    "keywords_file": "jobs.keywords",
     "learning_curve": "evaluation.curve",
     "load": "loading",
     "match": "similarity.matching",
+    "match_files": "jobs.matching",
+    "predict_file": "jobs.predicting",
     "preview": "inspection.preview",
     "read": "files.dataset",
     "render_report": "report.page",
+    "search_file": "jobs.searching",
     "suspects": "evaluation.suspects",
     "top_k": "similarity.products",
     "topics": "discovery.topics",
+    "topics_file": "jobs.topics",
+    "train_file": "jobs.training",
+    "vectorize_file": "jobs.vectorizing",
+    "warm_up": "jobs.warmup",
     "write_report": "report.page",
     "write_topics_report": "report.topics",
 }
@@ -74,6 +87,19 @@ if TYPE_CHECKING:  # with no `__getattr__` in sight, a type checker catches a mi
     from docterm.inspection.coverage import Coverage as Coverage
     from docterm.inspection.preview import Preview as Preview
     from docterm.inspection.preview import preview as preview
+    from docterm.jobs.contrast import contrast_file as contrast_file
+    from docterm.jobs.data_file import DataFile as DataFile
+    from docterm.jobs.duplicates import duplicates_file as duplicates_file
+    from docterm.jobs.evaluating import evaluate_file as evaluate_file
+    from docterm.jobs.explaining import explain_texts as explain_texts
+    from docterm.jobs.keywords import keywords_file as keywords_file
+    from docterm.jobs.matching import match_files as match_files
+    from docterm.jobs.predicting import predict_file as predict_file
+    from docterm.jobs.searching import search_file as search_file
+    from docterm.jobs.topics import topics_file as topics_file
+    from docterm.jobs.training import train_file as train_file
+    from docterm.jobs.vectorizing import vectorize_file as vectorize_file
+    from docterm.jobs.warmup import warm_up as warm_up
     from docterm.linear.explanation import Cell as Cell
     from docterm.linear.explanation import Explanation as Explanation
     from docterm.linear.explanation import Word as Word

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from docterm.inputs.data_file import DataFile
 from docterm.jobs import warmup
+from docterm.jobs.data_file import DataFile
 from docterm.jobs.training import train_file
 from docterm.runtime.jit import kernel
 from docterm.runtime.kernel_cache import cache_folder

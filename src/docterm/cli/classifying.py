@@ -11,7 +11,7 @@ from docterm.cli import options as shared
 from docterm.cli.options import Destination, data_file, destination, examples, file_option, grouped
 from docterm.cli.printing import print_json, show_rows
 from docterm.cli.progress import listening
-from docterm.inputs.data_file import DataFile
+from docterm.jobs.data_file import DataFile
 
 if TYPE_CHECKING:
     from docterm.outputs.assessment import Assessment

@@ -9,7 +9,7 @@ from docterm.cli import options as shared
 from docterm.cli.options import Destination, data_file, destination, examples, file_option, grouped
 from docterm.cli.printing import console, print_json, show_rows
 from docterm.cli.progress import listening
-from docterm.inputs.data_file import DataFile
+from docterm.jobs.data_file import DataFile
 from docterm.runtime.listener import counted
 from docterm.runtime.text import printable
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 
 from typer import Argument, Option
 
-from docterm.inputs.data_file import DataFile
+from docterm.jobs.data_file import DataFile
 
 Command: TypeAlias = Callable[..., None]
 

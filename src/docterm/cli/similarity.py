@@ -9,7 +9,7 @@ from docterm.cli.options import Destination, data_file, destination, examples, f
 from docterm.cli.printing import print_json, show_rows
 from docterm.cli.progress import listening
 from docterm.cli.vectorizer_options import vectorizer_options
-from docterm.inputs.data_file import DataFile
+from docterm.jobs.data_file import DataFile
 
 commands = Typer()
 MinScore = Annotated[float, Option(metavar="X", help="The least score that counts.")]

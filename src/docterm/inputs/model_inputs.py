@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from docterm.files.cells import as_text, is_list
 from docterm.files.dataset import DataRows, Habits, LabelNeed
-from docterm.inputs.data_file import DataFile
 from docterm.inputs.reading import Reader
+from docterm.jobs.data_file import DataFile
 from docterm.runtime.listener import Listener, first_few
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from docterm.files.dataset import NO_HABITS, DataRows, Habits, LabelNeed, open_dataset
-from docterm.inputs.data_file import DataFile
+from docterm.jobs.data_file import DataFile
 from docterm.runtime.listener import Listener
 
 

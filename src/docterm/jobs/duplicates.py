@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from docterm.files.cells import is_filled
-from docterm.inputs.data_file import DataFile
 from docterm.inputs.reading import Reader
+from docterm.jobs.data_file import DataFile
 from docterm.outputs.tables import (
     Part,
     TableSummary,

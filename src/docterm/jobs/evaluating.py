@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from docterm.evaluation.protocol import evaluate_fitted
 from docterm.evaluation.study import classes_of
-from docterm.inputs.data_file import DataFile
 from docterm.inputs.labelled import read_labelled, with_text_classes
 from docterm.inputs.model_files import load_with_habits
 from docterm.inputs.model_inputs import Source
+from docterm.jobs.data_file import DataFile
 from docterm.outputs.assessment import Assessment, Assessor
 from docterm.runtime.listener import SILENT, Listener
 from docterm.storage.atomic import PathLike

@@ -5,9 +5,9 @@ from typing import Any
 
 from docterm.evaluation.spelling import speller
 from docterm.evaluation.study import classes_of
-from docterm.inputs.data_file import DataFile
 from docterm.inputs.model_files import load_with_habits
 from docterm.inputs.model_inputs import Source
+from docterm.jobs.data_file import DataFile
 from docterm.linear.explanation import Explanation, explain
 from docterm.runtime.checks import check_count
 from docterm.runtime.listener import SILENT, Listener, counted, first_few

@@ -9,10 +9,10 @@ import pyarrow as pa
 from docterm.batches.strings import offsets_of
 from docterm.cluster.scheduling import Threads
 from docterm.files.dataset import DataRows
-from docterm.inputs.data_file import DataFile
 from docterm.inputs.reading import Reader
 from docterm.inputs.vectorizers import fitted_on, starting_vectorizer
 from docterm.inspection.keywords import keyword_rows
+from docterm.jobs.data_file import DataFile
 from docterm.outputs.tables import (
     Part,
     TableSummary,

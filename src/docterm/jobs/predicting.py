@@ -17,9 +17,9 @@ from docterm.cluster.scheduling import Threads, workers
 from docterm.evaluation.spelling import label_text
 from docterm.evaluation.study import classes_of
 from docterm.files.dataset import DataRows
-from docterm.inputs.data_file import DataFile
 from docterm.inputs.model_files import load_with_habits
 from docterm.inputs.model_inputs import Source
+from docterm.jobs.data_file import DataFile
 from docterm.linear.decisions import Decisions
 from docterm.linear.model import Model
 from docterm.outputs.tables import (

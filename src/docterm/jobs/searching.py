@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from docterm.files.cells import as_text, strings
-from docterm.inputs.data_file import DataFile
 from docterm.inputs.reading import Reader
 from docterm.inputs.vectorizers import refuse_options
+from docterm.jobs.data_file import DataFile
 from docterm.outputs.paths import check_model_name
 from docterm.outputs.tables import Part, check_table_output, write_parts
 from docterm.runtime.checks import check_count, check_number

@@ -6,8 +6,8 @@ import pyarrow as pa
 
 from docterm.discovery.clustering import MOST_TOPICS
 from docterm.discovery.topics import Topics, topics
-from docterm.inputs.data_file import DataFile
 from docterm.inputs.reading import Reader
+from docterm.jobs.data_file import DataFile
 from docterm.outputs.paths import check_suffix
 from docterm.outputs.tables import Part, beside, check_table_output, kept_names, write_parts
 from docterm.runtime.checks import check_count

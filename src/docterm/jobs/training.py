@@ -20,11 +20,11 @@ from docterm.evaluation.protocol import carry_out
 from docterm.evaluation.study import Study, check_one_split
 from docterm.evaluation.suspects import suspects_of
 from docterm.files.dataset import Habits
-from docterm.inputs.data_file import DataFile
 from docterm.inputs.labelled import LabelledRows, read_labelled
 from docterm.inputs.model_files import habits_of, save_with_habits
 from docterm.inputs.model_inputs import Source
 from docterm.inputs.reading import Reader
+from docterm.jobs.data_file import DataFile
 from docterm.linear.recipe import Recipe
 from docterm.outputs.assessment import Assessment, Assessor
 from docterm.runtime.listener import SILENT, Listener, counted, first_few

@@ -11,9 +11,9 @@ import numpy as np
 from docterm.cluster.scheduling import workers
 from docterm.counts.columns import Vocabulary
 from docterm.counts.matrix import Matrix
-from docterm.inputs.data_file import DataFile
 from docterm.inputs.reading import Reader
 from docterm.inputs.vectorizers import fitted_on, starting_vectorizer
+from docterm.jobs.data_file import DataFile
 from docterm.outputs.matrices import write_npz, write_parquet, write_terms
 from docterm.outputs.paths import check_model_name, check_outputs, check_suffix
 from docterm.outputs.shards import (

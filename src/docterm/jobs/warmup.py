@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from docterm.counts.statistics import TermStatistics
 from docterm.files.writers import table_writer
-from docterm.inputs.data_file import DataFile
 from docterm.jobs.contrast import contrast_file
+from docterm.jobs.data_file import DataFile
 from docterm.jobs.duplicates import duplicates_file
 from docterm.jobs.evaluating import evaluate_file
 from docterm.jobs.explaining import explain_texts

@@ -74,11 +74,12 @@ class Descent:
         random = np.random.default_rng(seed)
         curvatures, scratch = np.zeros_like(self.duals), np.empty(lanes, np.float32)
         objective = np.zeros(lanes)
-        problem = self.goals, self.costs, self.is_one_sided, self.duals, self.terms.reshape(-1)
+        terms = self.terms.reshape(-1)
+        problem = (*rows, self.goals, self.costs, self.is_one_sided, self.duals, terms)
         width = (0,) * lanes
         for _ in range(epochs):
             order, gap = random.permutation(awake), np.zeros(lanes)
-            count = _epoch(*rows, order, *problem, curvatures, width, scratch, gap, objective)
+            count = _epoch(*problem, order, curvatures, width, scratch, gap, objective)
             if (gap <= tolerance * objective).all() and len(awake) == len(every_row):
                 return True
             is_close = (gap <= _GAIN_OF_AN_EPOCH * tolerance * objective).all()
@@ -91,12 +92,12 @@ def _epoch(
     entries: Array,
     bounds: Array,
     factors: Array,
-    order: Array,
     goals: Array,
     costs: Array,
     is_one_sided: bool,
     duals: Array,
     terms: Array,
+    order: Array,
     curvatures: Array,
     width: tuple[int, ...],
     scratch: Array,

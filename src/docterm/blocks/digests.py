@@ -16,7 +16,7 @@ from docterm.counts.columns import Vocabulary
 from docterm.counts.sorting import padded
 from docterm.runtime.arrays import Array
 from docterm.runtime.intrinsics import signed, unsigned
-from docterm.runtime.jit import kernel
+from docterm.runtime.jit import inline, kernel
 from docterm.storage.model_file import State, checked_array, require
 from docterm.terms.characters import DIGIT, KIND, LETTER, SPACE, UNSPACED, CharacterTables
 from docterm.terms.hashing import hash_terms
@@ -26,6 +26,7 @@ from docterm.terms.utf8 import decode
 
 SPARE_BITS = 10
 _MOST_BITS = 31
+_ZERO, _NINE, _FIRST_NOT_ASCII = b"09\x80"
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,10 +112,22 @@ def _fill_in(hashes: Array, values: Array, run_starts: Array, first_id: int, ids
                     ids[term] = first_id + place
 
 
+@inline
+def _could_be_digit(byte: int) -> bool:
+    return ((byte >= _ZERO) & (byte <= _NINE)) | (byte >= _FIRST_NOT_ASCII)
+
+
 @kernel
 def _find_numbers(text: Array, offsets: Array, entries: Array, found: Array) -> None:
+    next_suspect = -1  # a byte that could be part of a digit
     for term in range(len(found)):
         at, end = offsets[term], offsets[term + 1]
+        if next_suspect < at:
+            next_suspect = at
+            while next_suspect < offsets[-1] and not _could_be_digit(text[unsigned(next_suspect)]):
+                next_suspect += 1
+        if next_suspect >= end:
+            continue
         digits_ahead, is_number = 0, False
         while at < end:
             point, at = decode(text, at, end)

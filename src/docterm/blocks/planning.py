@@ -40,7 +40,7 @@ _ENOUGH_ROWS, _ENOUGH_ROWS_PER_OUTPUT = 15_000, 100
 
 class Plan(NamedTuple):
     parts: Sequence[Sequence[Draft]]  # each is solved on its own: the words, and any encoder
-    is_small: bool  # whether the input is, and reading it runs no code of the user's
+    runs_users_code: bool  # which must stay on the caller's thread
 
     @property
     def serves_any_rows(self) -> bool:
@@ -79,11 +79,10 @@ def plan(sample: Inputs, rows: int, wishes: Wishes) -> Plan:
         elif kind == NUMBER:
             drafts.append(NumberDraft(name, _NUMBER_SHARE))
     if (encoder := wishes.encoder) is None:
-        is_small = rows < _ENOUGH_ROWS and rows * sum(words.values()) < _MANY_WORDS
-        return Plan([drafts], is_small and not wishes.vectorizers)
+        return Plan([drafts], bool(wishes.vectorizers))
     if not shares:
         raise ValueError("An encoder reads text, and no column of the table has any. Leave it out.")
-    return Plan([drafts, [EncoderDraft.of(*each, encoder) for each in shares.items()]], False)
+    return Plan([drafts, [EncoderDraft.of(*each, encoder) for each in shares.items()]], True)
 
 
 def _users_drafts(

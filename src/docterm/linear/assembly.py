@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -44,15 +45,18 @@ class Assembly:
     folds: Sequence[Fold]
     already_scored: Sequence[Scored]
 
-    def carry_out(self, threads: int, are_solved_in_turn: bool) -> None:
-        """Do each step, on so many threads. A solve that is done in turn takes all of them."""
-        if are_solved_in_turn:
-            fits = (*(fit for fold in self.folds for fit in fold.fits), *self.fits)
-            run_all([fit.solver for fit in fits], threads)
-            del fits  # so that each fold's weights are freed before the next are made
-            run_all([*(fold.scored for fold in self.folds), *(f.solution for f in self.fits)], 1)
-        solves = [*(fit.solution for fit in self.fits), *(fold.scored for fold in self.folds)]
-        run_all([*solves, self.best, *(fit.blocks for fit in self.fits), self.sketch], threads)
+    def carry_out(self, threads: int) -> None:
+        """Do each step, on so many threads.
+
+        The last fit's first groups start at once, since with few outputs they take longest. Then
+        come the folds, so that calibrating overlaps the rest of the solving.
+        """
+        run_all([f.groups for f in chain(self.fits, *(fold.fits for fold in self.folds))], threads)
+        last = [task for fit in self.fits for task in fit.groups().tasks()]
+        steps: list[Callable[[], object]] = [*last[:threads]]
+        steps += [task for fold in self.folds for f in fold.fits for task in f.groups().tasks()]
+        steps += [*(fold.scored for fold in self.folds), self.best, *last[threads:]]
+        run_all([*steps, *(fit.blocks for fit in self.fits), self.sketch], threads)
 
     @once
     def best(self) -> Calibrated:

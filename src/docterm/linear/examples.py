@@ -131,7 +131,7 @@ def _surveys(
 ) -> tuple[list[list[Survey]], list[Any]]:
     """Also the results of `others`, which take a number of threads.
 
-    A small input is too short to share out, so its blocks each get a thread instead.
+    Two are read at a time, which hides their serial steps and leaves fewer tables to merge.
     """
     drafts = [draft for part in plan.parts for draft in part]
     steps: list[Callable[[int], Any]] = [
@@ -139,7 +139,7 @@ def _surveys(
     ]
     steps += others
     threads = thread_count(n_jobs)
-    side_by_side = min(threads, len(steps)) if plan.is_small else 1
+    side_by_side = 1 if plan.runs_users_code else min(threads, len(steps), 2)
     within = max(threads // side_by_side, 1)
     results = iter(run_all([partial(step, within) for step in steps], side_by_side))
     return [[next(results) for _ in part] for part in plan.parts], list(results)

@@ -77,9 +77,9 @@ class Descent:
         terms = self.terms.reshape(-1)
         problem = (*rows, self.goals, self.costs, self.is_one_sided, self.duals, terms)
         width = (0,) * lanes
-        for _ in range(epochs):
+        for epoch in range(epochs):
             order, gap = random.permutation(awake), np.zeros(lanes)
-            count = _epoch(*problem, order, curvatures, width, scratch, gap, objective)
+            count = _epoch(*problem, order, not epoch, curvatures, width, scratch, gap, objective)
             if (gap <= tolerance * objective).all() and len(awake) == len(every_row):
                 return True
             is_close = (gap <= _GAIN_OF_AN_EPOCH * tolerance * objective).all()
@@ -98,13 +98,17 @@ def _epoch(
     duals: Array,
     terms: Array,
     order: Array,
+    is_first_epoch: bool,
     curvatures: Array,
     width: tuple[int, ...],
     scratch: Array,
     gap: Array,
     objective: Array,
 ) -> int:
-    """Visit the rows in `order`, and move those worth another visit to its front."""
+    """Visit the rows in `order`, and move those worth another visit to its front.
+
+    The first epoch also finds each row's curvature, which never changes.
+    """
     lanes, zero = len(width), zero_lanes(width)
     bias, blocks = len(terms) - 2 * lanes, bounds.shape[1]
     awake, last = 0, len(order) - 1
@@ -116,9 +120,18 @@ def _epoch(
             for ahead in range(0, 64, 16):
                 prefetch(entries, upcoming + ahead)
         scores = load_lanes(terms, bias, zero)
-        for block in range(blocks):
-            total = _dot(entries, span(bounds, row, block), terms, lanes, zero)
-            scores = multiply_add(factors[row, block], total, scores)
+        if is_first_epoch:
+            squares = load_lanes(terms, bias + lanes, zero)
+            for block in range(blocks):
+                factor, within = factors[row, block], span(bounds, row, block)
+                total, own_squares = _dot_and_scaled_squares(entries, within, terms, lanes, zero)
+                scores = multiply_add(factor, total, scores)
+                squares = multiply_add(factor * factor, own_squares, squares)
+            store_lanes(curvatures, row * lanes, squares)
+        else:
+            for block in range(blocks):
+                total = _dot(entries, span(bounds, row, block), terms, lanes, zero)
+                scores = multiply_add(factors[row, block], total, scores)
         store_lanes(scratch, 0, scores)
         softness = 0.5 / costs[row]
         moves = is_near = False
@@ -132,12 +145,6 @@ def _epoch(
             is_past_goal = is_one_sided and goal * score >= 1
             if is_idle and is_past_goal:
                 continue
-            if not curvatures[row, lane]:
-                squares = load_lanes(terms, bias + lanes, zero)
-                for block in range(blocks):
-                    total = _scaled_squares(entries, span(bounds, row, block), terms, lanes, zero)
-                    squares = multiply_add(factors[row, block] ** 2, total, squares)
-                store_lanes(curvatures, row * lanes, squares)
             curvature, gradient = curvatures[row, lane] + softness, score - goal + dual * softness
             moved = dual - gradient / curvature
             duals[row, lane] = 0 if is_one_sided and moved * goal < 0 else moved
@@ -182,13 +189,15 @@ def _add_weighted(entry: int, terms: Array, lanes: int, total: Any) -> Any:
 
 
 @inline
-def _scaled_squares(
-    entries: Array, within: tuple[int, int], terms: Array, lanes: int, total: Any
-) -> Any:
+def _dot_and_scaled_squares(
+    entries: Array, within: tuple[int, int], terms: Array, lanes: int, zero: Any
+) -> tuple[Any, Any]:
+    total = squares = zero
     for at in range(within[0], within[1]):
         level, place = level_of(entries[at]), signed(column_of(entries[at])) * 2 * lanes
-        total = multiply_add(level * level, load_lanes(terms, place + lanes, total), total)
-    return total
+        total = multiply_add(level, load_lanes(terms, place, zero), total)
+        squares = multiply_add(level * level, load_lanes(terms, place + lanes, zero), squares)
+    return total, squares
 
 
 @inline

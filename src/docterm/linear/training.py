@@ -18,8 +18,8 @@ from docterm.linear.model import Model
 from docterm.linear.recipe import Recipe
 from docterm.linear.rows import Rows
 from docterm.linear.shards import Here, Shards
-from docterm.linear.solver import LANES
 from docterm.runtime.arrays import Array
+from docterm.runtime.threads import run_all
 from docterm.similarity.related import RelatedTexts
 from docterm.targets.kinds import target_for
 from docterm.targets.target import Target
@@ -82,6 +82,7 @@ class Trainer:
         examples = self._examples.then(Examples.take, rows)
         target, threads = self._target_of(examples)[0], examples.drivers(self._recipe.n_jobs)
         fits = self._fits(examples, self._layouts, NO_FOLD, target, threads)
+        run_all([task for fit in fits for task in fit.groups().tasks()], threads)
         return [score_fold(self._examples.then(Examples.as_one_fold, p), 0, fits) for p in parts]
 
     def _assembly(self, rows: Array | None, calibrated: bool, lender: Lender | None) -> Assembly:
@@ -98,16 +99,14 @@ class Trainer:
                 count = 0
             elif lender and self._layouts is not None:
                 scored, count = scored + lender(count), 0
-        # Few outputs cannot keep the threads busy, so then the folds are solved side by side.
         threads = examples.drivers(self._recipe.n_jobs)
-        are_in_turn = target.outputs > LANES * threads
-        within = threads if are_in_turn else max(threads // (count + 1), 1)
+        within = max(threads // (count + 1), 1)
         fits = [
             self._fits(examples, layouts, f, target, within) for f in (*range(count), EVERY_ROW)
         ]
         assembly = Assembly(fits.pop(), list(map(Fold, fits)), scored)
         del fits
-        assembly.carry_out(threads, are_in_turn)
+        assembly.carry_out(threads)
         return assembly
 
     def _fits(

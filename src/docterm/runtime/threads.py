@@ -1,7 +1,7 @@
 """Run kernels on a thread pool, keeping the order of their results."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial, wraps
 from itertools import chain, islice
@@ -101,6 +101,16 @@ def once(method: Callable[[Any], Result]) -> Callable[[Any], Result]:
     return kept
 
 
-def run_all(tasks: Iterable[Callable[[], Result]], n_jobs: int | None) -> list[Result]:
-    """Tasks start in order, so one may wait for an earlier one."""
-    return list(ordered_map(lambda task: task(), tasks, n_jobs))
+def run_all(tasks: Sequence[Callable[[], Result]], n_jobs: int | None) -> list[Result]:
+    """For tasks of unlike lengths. They start in order, so one may wait for an earlier one."""
+    waiting, results = enumerate(tasks), {}
+
+    def work(_: int) -> None:
+        try:
+            for place, task in waiting:
+                results[place] = task()
+        finally:
+            deque(waiting, 0)  # after an error, no thread starts another
+
+    list(ordered_map(work, range(min(thread_count(n_jobs), len(tasks))), n_jobs))
+    return [results[place] for place in range(len(tasks))]

@@ -81,3 +81,17 @@ def test_a_pickle_from_a_later_release_is_refused():
     state["model_"]["docterm_format"] += 1
     with pytest.raises(ValueError, match="Upgrade docterm"):
         docterm.TextClassifier().__setstate__(state)
+
+
+FORMAT_2 = FORMAT_1.with_name("format_2")
+MODELS = pickle.loads(lzma.decompress((FORMAT_2 / "models.pickle.xz").read_bytes()))
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_models_of_format_2(kind, tmp_path):
+    stored, path = MODELS[kind], tmp_path / "model"
+    path.write_bytes(stored["file"])
+    for model in (docterm.load(path), pickle.loads(stored["pickle"])):
+        chances = getattr(model, "predict_proba", None) or model.predict_interval
+        assert_allclose(chances(stored["inputs"]), stored["chances"], rtol=1e-5)
+        assert model.predict(stored["inputs"]) == pytest.approx(np.array(stored["predict"]))

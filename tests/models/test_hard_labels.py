@@ -198,3 +198,8 @@ def test_a_continuous_target_is_sent_to_the_regressor():
     with pytest.raises(ValueError, match="TextRegressor"):
         TextClassifier().fit(TEXTS, np.arange(600) % 77 / 7)
     assert len(TextClassifier().fit(TEXTS, np.arange(600) % 9 / 2).classes_) == 9
+
+
+def test_many_rows_of_a_few_texts_keep_the_words_that_tell_them_apart():
+    texts, labels = [f"please help with {word}" for word in WORDS[:400]], np.arange(400) % 2
+    assert TextClassifier().fit(texts * 40, np.tile(labels, 40)).score(texts, labels) == 1

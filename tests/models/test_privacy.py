@@ -51,3 +51,14 @@ def test_a_tables_one_off_cells_are_not_spelled_out(tmp_path):
     assert b"leeds" in content
     secrets = [*PIECES, b"llanfairpwll", np.float64(98765.4321).tobytes()]
     assert [piece for piece in secrets if piece in content] == []
+
+
+def test_words_of_one_text_are_listed_only_until_the_model_is_saved():
+    model = TextClassifier().fit(["good film"] * 40 + ["bad film"] * 40, [1] * 40 + [0] * 40)
+    assert "good" in model.top_terms()[1][0][0]
+    assert "good" not in str(pickle.loads(pickle.dumps(model)).top_terms())
+
+
+def test_losing_the_numbers_that_tell_the_texts_apart_is_said():
+    with pytest.warns(UserWarning, match="told apart by their numbers"):
+        TextClassifier().fit(["error 404"] * 20 + ["error 500"] * 20, [1] * 20 + [0] * 20)

@@ -81,7 +81,7 @@ def test_a_columns_kind_comes_from_its_type_and_contents():
     table = {
         "text": topical_corpus(200)[0],
         "name": [f"Maker {row:x}" for row in rows],
-        "chinese": [f"这个手机的电池一点都不耐用而且屏幕很差{row % 5}" for row in rows],
+        "chinese": [f"这个手机的电池一点都不耐用而且屏幕很差{'啊' * (row % 5)}" for row in rows],
         "country": ["New Zealand", "Peru"] * 100,
         "flag": [True, False] * 100,
         "postcode": ["01234", "90210"] * 100,
@@ -99,6 +99,21 @@ def test_a_table_needs_no_text():
     model = TextRegressor().fit(TABLE[["plan", "age"]], VALUES)
     assert 0.4 < model.score(NEW, TRUTH) < 0.7
     assert model.top_terms() == {"higher": [], "lower": []}
+
+
+def test_a_table_of_few_different_rows_keeps_its_categories():
+    table = pd.DataFrame({"shop": pd.Categorical([10, 20, 30] * 100)})
+    assert Inputs.of(table).kinds == {"shop": "category"}
+    model = TextRegressor().fit(table, [1, 9, 2] * 100)
+    np.testing.assert_allclose(model.predict({"shop": [10, 20, 30]}), [1, 9, 2], atol=0.2)
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"), [(5, "row 0 has type int"), (["a"], "'text' holds a list")]
+)
+def test_a_stray_cell_does_not_turn_texts_into_categories(cell, message):
+    with pytest.raises(TypeError, match=message):
+        TextRegressor().fit(TABLE.assign(text=[cell, *TABLE.text[1:]]), VALUES)
 
 
 def test_one_column_of_texts_is_plain_texts():

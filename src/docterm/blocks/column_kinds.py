@@ -15,15 +15,19 @@ _NEARLY_ALL = 0.98
 _CODE = re.compile(r"0\d+")  # such as a postcode
 
 
-def kind_of(cells: list[Any]) -> str:
+def kind_of(column: str, cells: list[Any], is_categorical: bool) -> str:
+    """`is_categorical` says that the column's type is. Texts are often stored so too."""
     present = [cell for cell in cells if not is_missing(cell)]
-    if any(isinstance(cell, list | tuple | np.ndarray) for cell in present):
-        return TEXT  # lists of tokens, or of tags
+    if nested := [c for c in present if isinstance(c, list | tuple | dict | set | np.ndarray)]:
+        raise TypeError(
+            f"The column {column!r} holds a {type(nested[0]).__name__}, not a text, a category or "
+            "a number. Join each cell into one text, or leave the column out."
+        )
     if all(isinstance(cell, bool | np.bool_) for cell in present):
         return CATEGORY
     if _are_numbers(present):
-        return NUMBER
-    if not all(isinstance(cell, str) for cell in present):
+        return CATEGORY if is_categorical else NUMBER
+    if not any(isinstance(cell, str | bytes) for cell in present):
         return CATEGORY
     names = [name for name in map(name_of, present) if name]
     size = sum(len(name.encode("utf-8", "replace")) for name in names) / max(len(names), 1)

@@ -21,6 +21,7 @@ _SAMPLED_ROWS, _SAMPLED_TEXTS = 2000, 200
 @dataclass(frozen=True, eq=False)
 class Inputs:
     columns: dict[ColumnName, Any]  # each can be indexed; plain texts have no name
+    categorical: frozenset[ColumnName] = frozenset()  # by their type in the user's table
 
     @staticmethod
     def of(given: Any) -> Inputs:
@@ -55,12 +56,13 @@ class Inputs:
         if len(set(map(len, columns.values()))) > 1:
             lengths = {name: len(column) for name, column in columns.items()}
             raise ValueError(f"The columns have different lengths: {lengths}. Make them equal.")
-        return Inputs(columns)
+        return Inputs(columns, frozenset(n for n in wanted if _is_categorical(source[given[n]])))
 
     @staticmethod
     def concatenate(parts: Sequence[Inputs]) -> Inputs:
         names = parts[0].columns
-        return Inputs({n: [c for part in parts for c in as_list(part.columns[n])] for n in names})
+        columns = {n: [c for part in parts for c in as_list(part.columns[n])] for n in names}
+        return Inputs(columns, parts[0].categorical)
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
@@ -70,7 +72,8 @@ class Inputs:
         return None not in self.columns
 
     def take(self, rows: Array) -> Inputs:
-        return Inputs({name: take_rows(column, rows) for name, column in self.columns.items()})
+        columns = {name: take_rows(column, rows) for name, column in self.columns.items()}
+        return Inputs(columns, self.categorical)
 
     def row(self, number: int) -> Any:
         """A text, or a dict of cells."""
@@ -87,7 +90,8 @@ class Inputs:
     def kinds(self) -> dict[ColumnName, str]:
         if not self.is_table:
             return {None: TEXT}
-        return {name: kind_of(as_list(cells)) for name, cells in self.sample().columns.items()}
+        sample = self.sample().columns
+        return {n: kind_of(str(n), as_list(sample[n]), n in self.categorical) for n in sample}
 
     @property
     def text_columns(self) -> list[ColumnName]:
@@ -126,6 +130,12 @@ def _cells(column: Any) -> Any:
     if isinstance(column, np.ndarray) and column.dtype.kind in "mM":
         return column.astype(f"{column.dtype.kind}8[us]").tolist()  # finer ones become integers
     return as_indexable(column)
+
+
+def _is_categorical(column: Any) -> bool:
+    """As pandas, Polars and Arrow name such a type."""
+    kind = column.dtype if hasattr(column, "dtype") else getattr(column, "type", "")
+    return str(kind).lower().startswith(("categor", "enum", "dictionary"))
 
 
 def _holds_texts(column: Any) -> bool:

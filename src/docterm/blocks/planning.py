@@ -36,6 +36,7 @@ _LONG_CHARACTERS = Settings.of(**_WEIGHTS, ngram_range=(4, 4), analyzer="char_wb
 _WORDS_OF_A_LONG_TEXT, _MANY_WORDS = 30, 500_000
 # With more rows than these, in all and for each output, words of one text add no accuracy.
 _ENOUGH_ROWS, _ENOUGH_ROWS_PER_OUTPUT = 15_000, 100
+_DF_OF_A_RECURRING_TEXT = 2.3  # four copies. It may well come again, so its words do count.
 
 
 class Plan(NamedTuple):
@@ -57,7 +58,8 @@ class Wishes(NamedTuple):
 
 
 def plan(sample: Inputs, rows: int, wishes: Wishes) -> Plan:
-    keeps_digests = rows < max(_ENOUGH_ROWS, _ENOUGH_ROWS_PER_OUTPUT * wishes.outputs)
+    is_large = rows >= max(_ENOUGH_ROWS, _ENOUGH_ROWS_PER_OUTPUT * wishes.outputs)
+    fewest = _DF_OF_A_RECURRING_TEXT if is_large else 0
     words = {name: mean_words(as_list(sample.columns[name])) for name in sample.text_columns}
     # A short column beside a long one would otherwise have the larger values.
     longest_first = sorted(words, key=lambda name: -words[name])
@@ -65,11 +67,11 @@ def plan(sample: Inputs, rows: int, wishes: Wishes) -> Plan:
     drafts: list[Draft] = []
     for name, share in shares.items():
         if wishes.vectorizers:
-            drafts += _users_drafts(name, share, wishes.vectorizers, keeps_digests)
+            drafts += _users_drafts(name, share, wishes.vectorizers, fewest)
             continue
         is_long = words[name] >= max(_WORDS_OF_A_LONG_TEXT, _MANY_WORDS / rows)
         characters = Vectorizer.create(_LONG_CHARACTERS if is_long else _CHARACTERS)
-        drafts.append(TermsDraft(name, share / 2, Vectorizer.create(_WORDS), True, keeps_digests))
+        drafts.append(TermsDraft(name, share / 2, Vectorizer.create(_WORDS), True, fewest))
         drafts.append(TermsDraft(name, share / 2, characters, False))
         if wishes.with_length:
             drafts.append(LengthDraft(name, share * _NUMBER_SHARE))
@@ -86,7 +88,7 @@ def plan(sample: Inputs, rows: int, wishes: Wishes) -> Plan:
 
 
 def _users_drafts(
-    column: ColumnName, share: float, own: Sequence[Settings], keeps_digests: bool
+    column: ColumnName, share: float, own: Sequence[Settings], fewest: float
 ) -> list[Draft]:
     """The first always lists single words, since coverage is counted in words."""
     terms = own[0].terms
@@ -101,4 +103,4 @@ def _users_drafts(
         return drafts
     reading = {name: getattr(terms, name) for name in ("input", "encoding", "decode_error")}
     words = Vectorizer.create(Settings.of(**_WEIGHTS, **reading))
-    return [TermsDraft(column, 0, words, True, keeps_digests), *drafts]
+    return [TermsDraft(column, 0, words, True, fewest), *drafts]

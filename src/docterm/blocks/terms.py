@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import warnings
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -24,6 +26,8 @@ from docterm.runtime.arrays import Array
 from docterm.terms.spans import Spans
 from docterm.vectorize.vectorizer import Vectorizer
 
+_OFTEN_REPEATED = 3  # the df of about eight copies
+
 
 @dataclass(frozen=True, eq=False)
 class TextDraft(Draft):
@@ -41,7 +45,8 @@ class TextDraft(Draft):
 class TermsDraft(TextDraft):
     """Log tf, an idf and unit length. No term that only one text holds is spelled out."""
 
-    keeps_digests: bool = False  # otherwise such terms are left out
+    # A term of one text gets a digest if its df, which counts the text's copies, is at least this.
+    fewest_for_digest: float = math.inf
     vocabulary: Vocabulary | None = None
 
     @property
@@ -53,13 +58,13 @@ class TermsDraft(TextDraft):
         return len(self._terms)
 
     def survey(self, cells: Any, is_whole: bool, n_jobs: int | None) -> Survey:
-        min_df = 2 if is_whole and not self.keeps_digests else 1
+        min_df = 2 if is_whole and self.fewest_for_digest > 1 else 1
         counts = count_terms(self.vectorizer.analyzer, cells, min_df, n_jobs)
         return Survey(counts.statistics, counts)
 
     def laid_out(self, summaries: Sequence[TermStatistics]) -> Self:
         total = sum(summaries[1:], summaries[0])
-        if len(summaries) > 1 and not self.keeps_digests:
+        if len(summaries) > 1 and self.fewest_for_digest > 1:
             total = total.take(np.flatnonzero(total.df > 1))
         assert total.terms is not None
         return replace(self, vocabulary=Vocabulary(total.terms))
@@ -88,6 +93,7 @@ class TermsDraft(TextDraft):
         named, private = map(
             np.flatnonzero, (frequencies.is_shared, self._is_digested(frequencies))
         )
+        self._warn_of_lost_numbers(frequencies)
         digests, order = Digests.of(taken(self._terms, private))
         private = private[order]
         documents, df = self._whole_counts(frequencies[named])
@@ -113,9 +119,21 @@ class TermsDraft(TextDraft):
         return ~hold_numbers(self._terms, self.vectorizer.analyzer.tables)
 
     def _is_digested(self, frequencies: Frequencies) -> Array:
-        if not self.keeps_digests:
-            return np.zeros(self.width, bool)
-        return np.asarray((frequencies.owners == 1) & self._may_be_digested)
+        is_wanted = (frequencies.owners == 1) & (frequencies.df >= self.fewest_for_digest)
+        return np.asarray(is_wanted & self._may_be_digested if is_wanted.any() else is_wanted)
+
+    def _warn_of_lost_numbers(self, frequencies: Frequencies) -> None:
+        """A few messages sent over and over may differ only in a code, which is then left out."""
+        is_repeated = (frequencies.owners == 1) & (frequencies.df > _OFTEN_REPEATED)
+        if self.counts_words and is_repeated.any():
+            lost = frequencies.df[is_repeated & ~self._may_be_digested].sum()
+            if lost > frequencies.documents / 2:
+                warnings.warn(
+                    "Most rows are copies of a few texts. A number that only one text holds is "
+                    "kept out of the model, so these cannot be told apart by their numbers. To "
+                    "keep them, pass vectorizer=TfidfVectorizer().",
+                    stacklevel=2,
+                )
 
     @staticmethod
     def _whole_counts(frequencies: Frequencies) -> tuple[int, Array]:

@@ -15,7 +15,7 @@ from docterm.blocks.block import Block, ColumnName, Stretches, WeightsOf
 from docterm.blocks.digests import NO_DIGESTS, Digests, TermsAndDigests
 from docterm.counts.columns import Columns, Vocabulary
 from docterm.counts.matrix import Matrix
-from docterm.counts.sorting import taken
+from docterm.counts.sorting import padded, taken
 from docterm.counts.tally import Tally
 from docterm.runtime.arrays import Array
 from docterm.runtime.jit import kernel
@@ -140,6 +140,16 @@ class TextBlock(Block):
             return [f"bucket {number}" for number in range(columns.width)]
         names = [f"[{name}]" for name in columns.names] if self.is_by_letter else columns.names
         return names + [f"digest {value:x}" for value in self.digests.values.tolist()]
+
+    @cached_property
+    def known_terms(self) -> Strings:
+        """By column. Once the model has been saved or pickled, those of the digests are missing."""
+        columns = self.vectorizer.fitted.columns
+        assert isinstance(columns, Vocabulary)
+        if not self.private_terms:
+            return columns.terms
+        joined = Strings.concatenate([columns.terms, self.private_terms])
+        return Strings(padded(joined), joined.offsets)
 
     @cached_property
     def lexicon(self) -> Lexicon:

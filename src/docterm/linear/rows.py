@@ -61,9 +61,13 @@ class Kinship:
         inputs: Inputs, text_columns: Collection[ColumnName], seed: int, n_jobs: int | None
     ) -> Kinship:
         related = related_texts(inputs.joined(text_columns), n_jobs)
+        if not text_columns and 2 * related.copies.max(initial=0) < len(inputs):
+            # With no text and so few different rows, equal ones are no copies.
+            each = np.arange(len(inputs))
+            related = RelatedTexts(each, each, related.fingerprints + each.astype(np.uint64))
         whole, copies = _owners(related), related.copies
         owners = dict.fromkeys(inputs.columns, whole)
-        if inputs.is_table:
+        if inputs.is_table and text_columns:
             copies = related_texts(inputs.joined(()), n_jobs).copies
         if len(text_columns) > 1:  # a text may be sent again under another subject
             owners |= {c: _owners(related_texts(inputs.columns[c], n_jobs)) for c in text_columns}

@@ -59,29 +59,21 @@ def top_terms(model: Model, k: int, texts: Any = None) -> TopTerms:
 
 def _rankings(model: Model, block: TextBlock, weights: Weights, k: int) -> Iterator[Ranking]:
     """A weight here is a coefficient times the cube root of df, so that rare terms do not lead."""
-    words, named = block.vectorizer, block.vectorizer.width
-    statistics, emphasis = words.fitted.statistics, np.zeros(block.width)
-    emphasis[:named] = 1 if statistics is None else np.cbrt(statistics.df)
-    is_small = statistics is None or statistics.documents < _ENOUGH_DOCUMENTS
-    if statistics is not None and not is_small:
-        emphasis[emphasis < 1.1] = 0
+    statistics, emphasis = block.vectorizer.fitted.statistics, np.zeros(block.width)
+    emphasis[: len(block.known_terms)] = 1
+    if statistics is not None:
+        emphasis[: len(statistics)] = np.cbrt(statistics.df)
+        if statistics.documents >= _ENOUGH_DOCUMENTS:
+            emphasis[emphasis <= 1] = 0
+    columns = np.arange(block.width)
     if not weights.values.any():
-        weights, commonest = _words_alone(model, block, emphasis)
-    else:
-        commonest = np.arange(block.width)
+        weights, columns = _words_alone(model, block, emphasis)
     for _, output, sign in model.target.sides():
         places, values = weights.nonzero_of(output)
-        columns, values = commonest[places], sign * values.astype(float)
-        best = _heaviest(values * emphasis[columns], 10 * k + 20)  # some will be fragments
-        if len(best):
-            names = words.vocabulary.names_of(columns[best])
-            yield list(zip(names, (values * emphasis[columns])[best].tolist(), strict=True))
-        elif block.private_terms is not None and is_small:  # only words of one text speak for it
-            best = _heaviest(values * (columns >= named), 10 * k + 20)
-            names = taken(block.private_terms, columns[best] - named).to_list()
-            yield list(zip(names, values[best].tolist(), strict=True))
-        else:
-            yield []
+        values = sign * values * emphasis[columns[places]]
+        best = _heaviest(values, 10 * k + 20)  # some will turn out to be fragments
+        names = taken(block.known_terms, columns[places[best]]).to_list()
+        yield list(zip(names, values[best].tolist(), strict=True))
 
 
 def _words_alone(model: Model, block: TextBlock, emphasis: Array) -> tuple[Weights, Array]:
@@ -90,7 +82,7 @@ def _words_alone(model: Model, block: TextBlock, emphasis: Array) -> tuple[Weigh
         _MOST_SCORED_WORDS, _MOST_SCORES // len(model.intercepts), np.count_nonzero(emphasis)
     )
     columns = np.argsort(-emphasis, kind="stable")[:most]
-    names = block.vectorizer.vocabulary.names_of(columns) if most else []
+    names = taken(block.known_terms, columns).to_list()
     scores = np.zeros((len(names), len(model.intercepts)))
     for other, weights in zip(model.blocks, model.weights, strict=True):
         if other.column == block.column:

@@ -53,7 +53,7 @@ def shingle_sets(words: Array, rows: Array, chosen: Array) -> Matrix:
     shingles = np.empty(2 * int((rows[chosen + 1] - rows[chosen]).sum()), np.uint32)
     _shingles(words, rows, chosen, shingles, own_rows)
     block = sort_rows(shingles, own_rows, with_sign=False)
-    return assemble([block], _SHINGLE_VALUES, np.dtype(np.float64), None, 1)
+    return assemble([block], _SHINGLE_VALUES, np.dtype(np.float32), None, 1)
 
 
 @inline

@@ -32,16 +32,28 @@ class SortedRows(NamedTuple):
 
 def sort_rows(ids: Array, rows: Array, with_sign: bool, columns: Array | None = None) -> SortedRows:
     """Uses up `ids`. `columns` maps each id to its column, or to `MISSING`."""
-    padded = np.empty(len(ids) * 3 // 2 + _SHORTEST * len(rows), np.uint32)
-    row_starts, tables = np.empty(len(rows) - 1, np.int64), np.zeros((3, _TABLES), np.int64)
-    used = _pad(ids, rows, _UNCHANGED if columns is None else columns, tables, padded, row_starts)
-    for start, height, width in tables[:, :used].T.tolist():
-        if width > 1:
-            padded[start : start + height * width].reshape(height, width).sort()
+    if (
+        len(rows) == 2 and rows.tolist() == [0, len(ids)] and columns is None
+    ):  # one row is its own table
+        padded, row_starts = ids, rows
+        padded.sort()
+    else:
+        padded, row_starts = _sorted_tables(ids, rows, _UNCHANGED if columns is None else columns)
     key_rows = np.empty(len(rows), np.int64)
     count, entries = _unpad(padded, row_starts, rows, int(with_sign), ids, key_rows)
     keys = ids[:count] if 2 * count >= len(ids) else ids[:count].copy()
     return SortedRows(keys, key_rows, int(with_sign), entries)
+
+
+def _sorted_tables(ids: Array, rows: Array, columns: Array) -> tuple[Array, Array]:
+    """The padded rows, each in order, and where each starts."""
+    padded = np.empty(len(ids) * 3 // 2 + _SHORTEST * len(rows), np.uint32)
+    row_starts, tables = np.empty(len(rows) - 1, np.int64), np.zeros((3, _TABLES), np.int64)
+    used = _pad(ids, rows, columns, tables, padded, row_starts)
+    for start, height, width in tables[:, :used].T.tolist():
+        if width > 1:
+            padded[start : start + height * width].reshape(height, width).sort()
+    return padded, row_starts
 
 
 @inline

@@ -182,7 +182,8 @@ class Vectorizer:
 
         def sort(batch: Batch) -> SortedRows:
             block = self._sorted_rows(batch)
-            return block._replace(keys=shelf.keep(block.keys))
+            keys = shelf.keep(block.keys)
+            return block if keys is block.keys else block._replace(keys=keys)
 
         for block in ordered_map(sort, self.analyzer.batches(documents), n_jobs):
             blocks.append(block)

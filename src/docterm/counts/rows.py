@@ -35,7 +35,7 @@ def sort_rows(ids: Array, rows: Array, with_sign: bool, columns: Array | None = 
     if (
         len(rows) == 2 and rows.tolist() == [0, len(ids)] and columns is None
     ):  # one row is its own table
-        padded, row_starts = ids, rows
+        padded, row_starts = ids, rows[:1]
         padded.sort()
     else:
         padded, row_starts = _sorted_tables(ids, rows, _UNCHANGED if columns is None else columns)

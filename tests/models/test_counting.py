@@ -34,9 +34,8 @@ def test_training_rows_are_the_vectorisers(texts):
 @pytest.mark.usefixtures("tiny_batches")
 @pytest.mark.parametrize("min_df", [1, 2])
 @pytest.mark.parametrize("narrow_columns", [packed.NARROW_COLUMNS, 30])
-def test_many_tables_slabs_and_wide_entries(monkeypatch, min_df, narrow_columns):
+def test_many_tables_and_wide_entries(monkeypatch, min_df, narrow_columns):
     monkeypatch.setattr(counting, "_MOST_TERMS", 100)
-    monkeypatch.setattr(counting, "_SLAB_ENTRIES", 500)
     monkeypatch.setattr(packed, "NARROW_COLUMNS", narrow_columns)
     assert_as_the_vectoriser_counts(zipf_corpus(100), ngram_range=(1, 2), min_df=min_df)
 

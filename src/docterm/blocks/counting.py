@@ -22,6 +22,7 @@ from docterm.runtime.arrays import Array
 from docterm.runtime.intrinsics import prefetch, signed, unsigned
 from docterm.runtime.jit import inline, kernel
 from docterm.runtime.memory import Growth
+from docterm.runtime.pages import Shelf
 from docterm.runtime.threads import ordered_map
 from docterm.terms.analyzer import Analyzer
 from docterm.terms.hashing import hash_terms
@@ -29,7 +30,6 @@ from docterm.terms.spans import Spans
 from docterm.terms.table import MISSING, TermTable
 
 _MOST_TERMS = 2**21  # in one table; a closed one keeps only its terms, in a third of the room
-_SLAB_ENTRIES = 2**24  # memory this large goes back to the system when it is freed
 _BUCKETS_PER_TERM = 4
 _PLACE, _DF = 0, 1
 
@@ -156,34 +156,26 @@ def _counted(
 ) -> tuple[list[TermCounter], list[CountedPiece]]:
     closed: list[TermCounter] = []
     by_thread: dict[int, TermCounter] = {}
+    shelf = Shelf()
 
     def count(batch: Batch) -> CountedPiece:
         thread = threading.get_ident()
         counter = by_thread[thread] = by_thread.get(thread) or TermCounter()
         piece = counter.count(analyzer, batch)
+        piece.entries = shelf.keep(piece.entries)
         if counter.is_full:
             by_thread.pop(thread).close()
             closed.append(counter)
         return piece
 
     pieces: list[CountedPiece] = []
-    first_loose, loose_entries, growth = 0, 0, Growth()
+    growth = Growth()
     for piece in ordered_map(count, analyzer.batches(texts), n_jobs):
         pieces.append(piece)
         growth.add(piece.entries.nbytes)
-        loose_entries += piece.size
-        if loose_entries >= _SLAB_ENTRIES:
-            _gather_in_slab(pieces[first_loose:])
-            first_loose, loose_entries = len(pieces), 0
     still_open = list(by_thread.values()) or [TermCounter()]
     list(ordered_map(TermCounter.close, still_open, n_jobs))
     return closed + still_open, pieces
-
-
-def _gather_in_slab(pieces: list[CountedPiece]) -> None:
-    slab, start = np.concatenate([piece.entries for piece in pieces]), 0
-    for piece in pieces:
-        piece.entries, start = slab[start : start + piece.size], start + piece.size
 
 
 def _could_be_common(counters: list[TermCounter], min_df: int, n_jobs: int | None) -> list[Array]:

@@ -79,6 +79,7 @@ class Packed(NamedTuple):
         blocks: Sequence[list[Piece]], edges: Sequence[int], height: int, n_jobs: int | None
     ) -> Packed:
         """Empties the lists of pieces as it goes, so that both forms are never whole at once."""
+        assert all(sum(piece.height for piece in pieces) == height for pieces in blocks)
         size = sum(piece.size for pieces in blocks for piece in pieces)
         are_counts = not any(isinstance(p, MatrixPiece) for pieces in blocks for p in pieces)
         kind = np.dtype(np.uint32 if are_counts and edges[-1] < NARROW_COLUMNS else np.uint64)

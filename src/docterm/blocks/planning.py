@@ -27,6 +27,7 @@ BLOCKS: dict[str, type[Block]] = {
     for block in (TextBlock, CategoryBlock, NumberBlock, LengthBlock, EncoderBlock)
 }
 
+_WORD_SHARE, _WORD_SHARE_IF_LONG = 0.5, 0.65
 _CATEGORY_SHARE, _NUMBER_SHARE = 0.25, 0.5
 _WEIGHTS: dict[str, Any] = {"tf": "log", "idf": "root", "dtype": np.float32}
 _WORDS = Settings.of(**_WEIGHTS, ngram_range=(1, 2), punctuation=True)
@@ -71,8 +72,9 @@ def plan(sample: Inputs, rows: int, wishes: Wishes) -> Plan:
             continue
         is_long = words[name] >= max(_WORDS_OF_A_LONG_TEXT, _MANY_WORDS / rows)
         characters = Vectorizer.create(_LONG_CHARACTERS if is_long else _CHARACTERS)
-        drafts.append(TermsDraft(name, share / 2, Vectorizer.create(_WORDS), True, fewest))
-        drafts.append(TermsDraft(name, share / 2, characters, False))
+        of_words = share * (_WORD_SHARE_IF_LONG if is_long else _WORD_SHARE)
+        drafts.append(TermsDraft(name, of_words, Vectorizer.create(_WORDS), True, fewest))
+        drafts.append(TermsDraft(name, share - of_words, characters, False))
         if wishes.with_length:
             drafts.append(LengthDraft(name, share * _NUMBER_SHARE))
     for name, kind in sample.kinds.items():

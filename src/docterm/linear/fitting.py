@@ -22,9 +22,6 @@ from docterm.runtime.arrays import Array
 from docterm.runtime.threads import once
 from docterm.targets.target import Target
 
-# Accuracy stays put below a duality gap of 2%, and calibration below 10%.
-_TOLERANCE, _FOLD_TOLERANCE = 0.02, 0.1
-
 
 @dataclass(frozen=True, eq=False)
 class Fit:
@@ -58,8 +55,7 @@ class Fit:
         df = self.frequencies().df * (gains > 0)
         facts = ColumnFacts(df, gains, layout.shares, float(df.sum(dtype=float)))
         is_sparse = all(draft.is_sparse for draft in layout.drafts)
-        tolerance = _TOLERANCE if self.fold == EVERY_ROW else _FOLD_TOLERANCE
-        how = Solving(target, is_sparse, tolerance, self.recipe.seed)
+        how = Solving(target, is_sparse, self.fold == EVERY_ROW, self.recipe.seed)
         if is_sparse and not are_dense(layout.width, target.outputs):
             return OnNearRows(problems, facts, how, self.n_jobs)
         return OnAllRows(problems, facts, how)

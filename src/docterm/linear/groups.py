@@ -67,7 +67,7 @@ class OnAllRows(Groups):
         super().__init__(np.split(np.arange(count), range(LANES, count, LANES)), facts, how)
         require_memory(4 * columns * count, "The weights", "Use fewer features.")
         self._problems, self._solved = problems, np.empty((columns + 1, count), np.float32)
-        self._is_pruned = how.is_guided and count > FEW_OUTPUTS
+        self._is_pruned = how.is_final and how.is_guided and count > FEW_OUTPUTS
 
     def _solve(self, group: int, outputs: Array) -> None:
         solved = solve(self._problems, outputs, self._facts, self._how)

@@ -30,8 +30,13 @@ class ColumnFacts(NamedTuple):
 class Solving(NamedTuple):
     target: Target
     is_guided: bool
-    tolerance: float  # the duality gap to stop at
+    is_final: bool  # or else its scores only calibrate
     seed: int
+
+    @property
+    def tolerance(self) -> float:
+        """The duality gap to stop at. Accuracy stays put below 2%, and calibration below 15%."""
+        return 0.02 if self.is_final else 0.15
 
 
 def solve(

@@ -63,9 +63,8 @@ class Shortlist:
         for output in outputs.tolist():
             is_used[near.indices[near.indptr[output] : near.indptr[output + 1]]] = True
         random = np.random.default_rng(outputs[0])
-        is_used[
-            random.integers(height or 1, size=min(_ROWS_FROM_ANYWHERE // shard_count, height))
-        ] = True
+        count = min(_ROWS_FROM_ANYWHERE // shard_count, height)
+        is_used[random.integers(height or 1, size=count)] = True
         problem = self.problem.take(np.flatnonzero(is_used))
         return replace(problem, rows=problem.rows.copy()) if is_sent else problem
 

@@ -19,6 +19,7 @@ from docterm.runtime.arrays import Array
 from docterm.storage.model_file import State, checked_array
 
 _ROWS_PER_PIECE = 4096
+_SHARE = 0.6  # beside words, vectors do best when regularised a little more
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +88,7 @@ class EncoderDraft(Draft):
     @staticmethod
     def of(column: ColumnName, share: float, encoder: Encoder) -> EncoderDraft:
         centre = np.zeros(encoder.width, np.float32)
-        return EncoderDraft(column, share, EncoderBlock(column, encoder, centre, 1))
+        return EncoderDraft(column, share * _SHARE, EncoderBlock(column, encoder, centre, 1))
 
     @property
     def width(self) -> int:

@@ -159,6 +159,14 @@ def test_a_flood_of_one_text_costs_nothing(ending):
     assert flooded.score(NEW, TRUTH) > usual - 0.01
 
 
+def test_a_flood_of_one_text_does_not_make_the_other_class_rare():
+    texts, labels = topical_corpus(400, classes=2)
+    assert (
+        TextClassifier().fit(texts + texts[:1] * 4000, labels + labels[:1] * 4000).threshold_
+        is None
+    )
+
+
 def test_near_copies_give_no_confidence_in_random_labels():
     labels = np.random.default_rng(0).integers(2, size=600).tolist()
     model = TextClassifier().fit(TEXTS + [f"{text}!" for text in TEXTS], labels * 2)

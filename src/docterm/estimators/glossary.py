@@ -1,9 +1,10 @@
 """Each parameter of the estimators, described once."""
 
 import inspect
-import textwrap
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
+
+from docterm.runtime.docstrings import with_parameters
 
 Class = TypeVar("Class", bound=type)
 
@@ -65,24 +66,7 @@ def documented(**own_meanings: str) -> Callable[[Class], Class]:
         methods = [each for name, each in vars(cls).items() if not name.startswith("_")]
         for each in (cls, *filter(inspect.isfunction, methods)):
             if each.__doc__ and each.__module__ == cls.__module__:
-                each.__doc__ = _with_parameters(each, _MEANINGS | own_meanings)
+                each.__doc__ = with_parameters(each, _MEANINGS | own_meanings)
         return cls
 
     return document
-
-
-def _with_parameters(function: Any, meanings: dict[str, str]) -> str:
-    text = inspect.cleandoc(function.__doc__)
-    parameters = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
-    if not parameters or "\nParameters\n" in text:
-        return text
-    lines = [text, "", "Parameters", "----------"]
-    for each in parameters:
-        default = "" if each.default is each.empty else f" : default={_shown(each.default)}"
-        meaning = textwrap.fill(" ".join(meanings[each.name].split()), 84)
-        lines += [each.name + default, textwrap.indent(meaning, "    ")]
-    return "\n".join(lines)
-
-
-def _shown(default: Any) -> str:
-    return f"numpy.{default.__name__}" if isinstance(default, type) else repr(default)

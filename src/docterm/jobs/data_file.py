@@ -8,7 +8,10 @@ from docterm.storage.atomic import PathLike
 
 @dataclass(frozen=True)
 class DataFile:
-    """`path` is a file, a folder, a glob or `-`. Columns are names, or positions from 1."""
+    """`path` is a file, a folder, a glob or `-`.
+
+    `text`, `label`, `encoding`, `sheet` and `header` are as for `docterm.read`.
+    """
 
     path: PathLike
     text: Sequence[str | int] | str | None = None

@@ -8,6 +8,7 @@ import pyarrow as pa
 from docterm.files.cells import is_filled
 from docterm.inputs.reading import Reader
 from docterm.jobs.data_file import DataFile
+from docterm.jobs.glossary import documented
 from docterm.outputs.tables import (
     Part,
     TableSummary,
@@ -24,6 +25,7 @@ from docterm.storage.atomic import PathLike
 _ADDED = ("group", "copies", "is_repeat")
 
 
+@documented
 def duplicates_file(
     data: DataFile,
     output: PathLike | None,

@@ -8,11 +8,13 @@ from docterm.inputs.labelled import read_labelled, with_text_classes
 from docterm.inputs.model_files import load_with_habits
 from docterm.inputs.model_inputs import Source
 from docterm.jobs.data_file import DataFile
+from docterm.jobs.glossary import documented
 from docterm.outputs.assessment import Assessment, Assessor
 from docterm.runtime.listener import SILENT, Listener
 from docterm.storage.atomic import PathLike
 
 
+@documented
 def evaluate_file(
     model_file: PathLike,
     data: DataFile,

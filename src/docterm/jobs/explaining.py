@@ -8,6 +8,7 @@ from docterm.evaluation.study import classes_of
 from docterm.inputs.model_files import load_with_habits
 from docterm.inputs.model_inputs import Source
 from docterm.jobs.data_file import DataFile
+from docterm.jobs.glossary import documented
 from docterm.linear.explanation import Explanation, explain
 from docterm.runtime.checks import check_count
 from docterm.runtime.listener import SILENT, Listener, counted, first_few
@@ -16,6 +17,7 @@ from docterm.storage.atomic import PathLike
 _SHOWN_CLASSES = 20
 
 
+@documented
 def explain_texts(
     model_file: PathLike,
     texts: Sequence[str] | DataFile,

@@ -13,6 +13,7 @@ from docterm.inputs.reading import Reader
 from docterm.inputs.vectorizers import fitted_on, starting_vectorizer
 from docterm.inspection.keywords import keyword_rows
 from docterm.jobs.data_file import DataFile
+from docterm.jobs.glossary import documented
 from docterm.outputs.tables import (
     Part,
     TableSummary,
@@ -30,6 +31,7 @@ _ADDED = ("keywords", "weights")
 _DECIMALS = 6
 
 
+@documented
 def keywords_file(
     data: DataFile,
     output: PathLike | None,

@@ -20,6 +20,7 @@ from docterm.files.dataset import DataRows
 from docterm.inputs.model_files import load_with_habits
 from docterm.inputs.model_inputs import Source
 from docterm.jobs.data_file import DataFile
+from docterm.jobs.glossary import documented
 from docterm.linear.decisions import Decisions
 from docterm.linear.model import Model
 from docterm.outputs.tables import (
@@ -39,6 +40,7 @@ _MOST_PROBABILITIES_AT_ONCE = 2**22
 _UNFAMILIAR, _TOO_MANY_UNFAMILIAR, _CHANCE = 0.1, 0.3, 1e-3
 
 
+@documented
 def predict_file(
     model_file: PathLike,
     data: DataFile,

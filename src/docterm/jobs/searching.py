@@ -11,6 +11,7 @@ from docterm.files.cells import as_text, strings
 from docterm.inputs.reading import Reader
 from docterm.inputs.vectorizers import refuse_options
 from docterm.jobs.data_file import DataFile
+from docterm.jobs.glossary import documented
 from docterm.outputs.paths import check_model_name
 from docterm.outputs.tables import Part, check_table_output, write_parts
 from docterm.runtime.checks import check_count, check_number
@@ -32,6 +33,7 @@ class Hit:
     file: str | None = None  # if the documents are a folder's files
 
 
+@documented
 def search_file(
     data: DataFile,
     queries: Sequence[str] | DataFile,

@@ -8,6 +8,7 @@ from docterm.discovery.clustering import MOST_TOPICS
 from docterm.discovery.topics import Topics, topics
 from docterm.inputs.reading import Reader
 from docterm.jobs.data_file import DataFile
+from docterm.jobs.glossary import documented
 from docterm.outputs.paths import check_suffix
 from docterm.outputs.tables import Part, beside, check_table_output, kept_names, write_parts
 from docterm.runtime.checks import check_count
@@ -17,6 +18,7 @@ from docterm.storage.atomic import PathLike
 _ADDED = "topic"
 
 
+@documented
 def topics_file(
     data: DataFile,
     output: PathLike | None = None,

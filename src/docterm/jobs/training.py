@@ -25,6 +25,7 @@ from docterm.inputs.model_files import habits_of, save_with_habits
 from docterm.inputs.model_inputs import Source
 from docterm.inputs.reading import Reader
 from docterm.jobs.data_file import DataFile
+from docterm.jobs.glossary import documented
 from docterm.linear.recipe import Recipe
 from docterm.outputs.assessment import Assessment, Assessor
 from docterm.runtime.listener import SILENT, Listener, counted, first_few
@@ -36,6 +37,7 @@ from docterm.targets.numbers import as_numbers
 _ROWS_A_CODE = 10
 
 
+@documented
 def train_file(
     data: DataFile,
     output: PathLike | None = None,
@@ -56,10 +58,7 @@ def train_file(
     scheduler: str | None = None,
     listener: Listener = SILENT,
 ) -> Assessment:
-    """The model, saved to `output` if that is given, has seen every labelled row of `data`.
-
-    The other parameters are the options of `docterm train`; `with_columns` is `--with`.
-    """
+    """The model, saved to `output` if that is given, has seen every labelled row of `data`."""
     check_one_split({"--test": test, "--group": group, "--time": time})
     for_classes = {"--label": data.label, "--threshold": threshold, "--class-weight": class_weight}
     if target is not None and (given := [n for n, v in for_classes.items() if v is not None]):

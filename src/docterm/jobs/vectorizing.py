@@ -14,6 +14,7 @@ from docterm.counts.matrix import Matrix
 from docterm.inputs.reading import Reader
 from docterm.inputs.vectorizers import fitted_on, starting_vectorizer
 from docterm.jobs.data_file import DataFile
+from docterm.jobs.glossary import documented
 from docterm.outputs.matrices import write_npz, write_parquet, write_terms
 from docterm.outputs.paths import check_model_name, check_outputs, check_suffix
 from docterm.outputs.shards import (
@@ -49,6 +50,7 @@ class MatrixSummary:
             self.empty_rows += int(np.count_nonzero(np.diff(block.indptr) == 0))
 
 
+@documented
 def vectorize_file(
     data: DataFile,
     output: PathLike,

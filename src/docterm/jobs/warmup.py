@@ -17,6 +17,7 @@ from docterm.jobs.data_file import DataFile
 from docterm.jobs.duplicates import duplicates_file
 from docterm.jobs.evaluating import evaluate_file
 from docterm.jobs.explaining import explain_texts
+from docterm.jobs.glossary import documented
 from docterm.jobs.keywords import keywords_file
 from docterm.jobs.matching import match_files
 from docterm.jobs.predicting import predict_file
@@ -51,6 +52,7 @@ _INDEXES: list[dict[str, Any]] = [
 ]
 
 
+@documented
 def warm_up(listener: Listener = SILENT) -> bool:
     """Compile every kernel that a command may need, and return whether any was not yet cached."""
     compiled: list[None] = []

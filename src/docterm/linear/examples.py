@@ -52,6 +52,10 @@ class Examples:
         features = [packed.take(rows) for packed in self.features]
         return Examples(self.inputs, *taken, self.kinship.take(rows), (), features)
 
+    def worth(self) -> Array:
+        """What each row counts for, now that its copies are known."""
+        return np.asarray(self.weights * self.kinship.novelty)
+
     def fingerprints(self) -> Array:
         return self.kinship.related.fingerprints
 
@@ -87,7 +91,7 @@ class Examples:
     ) -> Problem:
         rows = np.flatnonzero(self.kinship.folds != fold)
         answers = target.own(self.answers).take(rows)
-        costs = cost * target.costs(answers) * self.weights[rows] * self.kinship.novelty[rows]
+        costs = cost * target.costs(answers) * self.worth()[rows]
         features = self.features[part].take(rows).normalised(gains, is_normalised)
         presence = self.kinship.presence[rows]
         return Problem(features, len(gains), target, answers, costs.astype(np.float32), presence)

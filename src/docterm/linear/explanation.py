@@ -27,7 +27,7 @@ _SHOWN_WORDS = 12
 
 @dataclass(frozen=True)
 class Word:
-    """`start` and `end` are places in the text, or in the cell of `column`."""
+    """A word's `weight` in a score, and its `start` and `end` in the text or in its `column`."""
 
     text: str
     start: int
@@ -38,7 +38,7 @@ class Word:
 
 @dataclass(frozen=True)
 class Cell:
-    """A part of the score that belongs to no one word: a category's, a number's or an encoder's."""
+    """The `weight` in a score of a `column`'s whole `value`: a category, number or encoder."""
 
     column: str | None
     value: Any
@@ -51,6 +51,7 @@ class Explanation:
 
     A positive weight speaks for `label`. For a number, the weights are in the target's units, and
     `label` is the prediction. `text` is that of a table's main text column; `texts` has them all.
+    `confidence` and `coverage` are as in `classify`; a number has no confidence.
     """
 
     text: str

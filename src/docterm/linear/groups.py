@@ -72,7 +72,9 @@ class OnAllRows(Groups):
     def _solve(self, group: int, outputs: Array) -> None:
         solved = solve(self._problems, outputs, self._facts, self._how)
         if self._is_pruned:
-            solved[:-1] *= _matter(solved[:-1])
+            # With many rows to a class, the small weights of common terms add up.
+            in_all_rows = solved[:-1] * np.sqrt(self._facts.df)[:, None]
+            solved[:-1] *= _matter(solved[:-1]) | _matter(in_all_rows)
         if len(self._outputs) == 1:
             self._solved = solved
         else:

@@ -42,6 +42,9 @@ class Rows:
             np.concatenate([part.weights for part in parts]),
         )
 
+    def worth(self) -> Array:
+        return self.weights
+
     def take(self, rows: Array) -> Rows:
         return Rows(self.inputs.take(rows), self.answers.take(rows), self.weights[rows])
 

@@ -126,7 +126,7 @@ class Trainer:
 
     def _target_of(self, shards: Shards) -> tuple[Target, Any]:
         """Also all the shards' answers."""
-        parts, weights = zip(*shards.map(lambda own: (own.answers, own.weights)), strict=True)
+        parts, weights = zip(*shards.map(lambda own: (own.answers, own.worth())), strict=True)
         if not sum(map(len, weights)):
             raise ValueError("There are no rows to learn from. Pass some, with a weight above 0.")
         recipe = self._recipe

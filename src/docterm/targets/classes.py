@@ -28,7 +28,9 @@ class Classes(Target):
     blend: ClassVar[float]
 
     classes: Array
-    sizes: Array | None = field(default=None, kw_only=True)  # while training: each one's rows
+    sizes: Array | None = field(
+        default=None, kw_only=True
+    )  # while training: what each one's rows count for
     calibration: Calibration | None = field(default=None, kw_only=True)
 
     @staticmethod
@@ -46,7 +48,7 @@ class Classes(Target):
                 f"threshold decides between two classes, and these are {len(answers.classes):,} "
                 f"{'labels in sets' if answers.is_multi else 'classes'}. Leave it out."
             )
-        sizes = np.bincount(answers.codes, minlength=len(answers.classes))
+        sizes = np.bincount(answers.codes, weights[answers.owners], len(answers.classes))
         return cls(answers.classes, sizes=sizes, preferences=preferences)
 
     @staticmethod
@@ -93,7 +95,11 @@ class Classes(Target):
         given, labels = self.preferences.class_weight, self.classes.tolist()
         if given == "balanced":
             assert self.sizes is not None
-            return np.asarray(self.sizes.sum() / np.count_nonzero(self.sizes) / self.sizes.clip(1))
+            return np.asarray(
+                self.sizes.sum()
+                / np.count_nonzero(self.sizes)
+                / np.where(self.sizes, self.sizes, 1)
+            )
         weights = given if isinstance(given, Mapping) else {}
         unknown = set(weights) - set(labels)
         if unknown and len(unknown) + len(labels) > len(weights):

@@ -44,7 +44,7 @@ class TwoClasses(OneClass):
     def of(cls, answers: Labels, weights: Array, preferences: Preferences) -> Self:
         target = super().of(answers, weights, replace(preferences, threshold=None))
         totals = np.bincount(answers.codes, weights, 2)
-        rare = int(totals[1] <= totals[0])
+        rare = int(2 * answers.codes.sum() <= len(answers))  # by rows, as its user counts
         base_rate = float(totals[rare] / totals.sum())
         return replace(target, preferences=preferences, rare=rare, base_rate=base_rate)
 

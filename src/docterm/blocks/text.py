@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -15,8 +15,7 @@ from docterm.blocks.block import Block, ColumnName, Stretches, WeightsOf
 from docterm.blocks.digests import NO_DIGESTS, Digests, TermsAndDigests
 from docterm.counts.columns import Columns, Vocabulary
 from docterm.counts.matrix import Matrix
-from docterm.counts.sorting import padded, taken
-from docterm.counts.tally import Tally
+from docterm.counts.sorting import padded
 from docterm.runtime.arrays import Array
 from docterm.runtime.jit import kernel
 from docterm.storage.model_file import State, require
@@ -47,16 +46,6 @@ class Lexicon(NamedTuple):
     def unknown(self, batch: Batch) -> TermRows:
         words = self.analyzer.shortest_terms.terms(batch)
         return words.select(self.columns.ids(words.spans) == MISSING)
-
-
-def commonest_unseen(parts: Iterable[TermRows], most: int) -> list[tuple[str, int]]:
-    tally = Tally(None)
-    for words in parts:
-        tally.add(tally.ids(words.spans), words.rows)
-    counted = tally.finish()
-    top = np.argsort(-counted.totals, kind="stable")[:most]
-    names = taken(counted.terms, top).to_list() if counted.terms else []
-    return list(zip(names, counted.totals[top].tolist(), strict=True))
 
 
 def information_of(df: Array, documents: float) -> Array:

@@ -1,5 +1,6 @@
 """Unseen words vanish without a trace in the matrix. This counts them."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,17 +65,27 @@ def coverage(vectorizer: Vectorizer, documents: Any, most_unseen: int = 50) -> C
         is_empty = known_share(matrix.data != 0, matrix.indptr) == 0
         return known_share(is_known, tokens.rows), is_empty, tokens.select(~is_known)
 
-    shares, empties, tally = [np.empty(0)], [np.empty(0, bool)], Tally(None)
-    batches = vectorizer.analyzer.batches(documents)
-    for share, is_empty, unseen in ordered_map(measure, batches, vectorizer.settings.n_jobs):
-        shares.append(share)
-        empties.append(is_empty)
-        tally.add(tally.ids(unseen.spans), unseen.rows)
-    counted = tally.finish()
-    top = np.argsort(-counted.totals, kind="stable")[:most_unseen]
-    names = taken(counted.terms, top).to_list() if counted.terms else []
-    commonest = list(zip(names, counted.totals[top].tolist(), strict=True))
+    shares, empties = [np.empty(0)], [np.empty(0, bool)]
+
+    def unseen_of_each_batch() -> Iterator[TermRows]:
+        batches = vectorizer.analyzer.batches(documents)
+        for share, is_empty, unseen in ordered_map(measure, batches, vectorizer.settings.n_jobs):
+            shares.append(share)
+            empties.append(is_empty)
+            yield unseen
+
+    commonest = commonest_unseen(unseen_of_each_batch(), most_unseen)
     return Coverage(np.concatenate(shares), np.flatnonzero(np.concatenate(empties)), commonest)
+
+
+def commonest_unseen(parts: Iterable[TermRows], most: int) -> list[tuple[str, int]]:
+    tally = Tally(None)
+    for words in parts:
+        tally.add(tally.ids(words.spans), words.rows)
+    counted = tally.finish()
+    top = np.argsort(-counted.totals, kind="stable")[:most]
+    names = taken(counted.terms, top).to_list() if counted.terms else []
+    return list(zip(names, counted.totals[top].tolist(), strict=True))
 
 
 def known_share(is_known: Array, rows: Array) -> Array:

@@ -14,7 +14,8 @@ from docterm.batches.containers import as_list, chunks
 from docterm.batches.strings import Strings
 from docterm.blocks.block import Block, ColumnName
 from docterm.blocks.inputs import Inputs
-from docterm.blocks.text import INFORMATION, KNOWN, WORDS, TextBlock, commonest_unseen
+from docterm.blocks.text import INFORMATION, KNOWN, WORDS, TextBlock
+from docterm.inspection.coverage import commonest_unseen
 from docterm.linear.decisions import Decisions
 from docterm.linear.familiarity import Familiarity
 from docterm.linear.sketch import Sketch

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import Run, header, row
-from docterm.blocks.pretrained import Encoder
-from docterm.linear.recipe import Recipe
-from docterm.linear.training import Trainer
+from docterm.model.blocks.pretrained import Encoder
+from docterm.model.recipe import Recipe
+from docterm.model.training import Trainer
 
 _ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 _ENCODERS = {

@@ -17,8 +17,8 @@ from sklearn.svm import LinearSVC
 
 from benchmarks.harness import Run, duration, header, ratio, row
 from docterm import TextClassifier
-from docterm.evaluation.metrics import calibration_error
 from docterm.files.dataset import open_dataset
+from docterm.model.scores.metrics import calibration_error
 
 _MOST_CLASSES = 200  # above this, recipe B takes many minutes for single-label data
 Split = tuple[list[str], list[Any]]

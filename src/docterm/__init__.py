@@ -8,28 +8,28 @@ __version__ = "0.2.0"
 # Each name is imported on first use: scikit-learn alone takes a second.
 _MODULES = {
     "BucketTerms": "inspection.buckets",
-    "Cell": "linear.explanation",
-    "Comparison": "evaluation.comparison",
+    "Cell": "model.explanation",
+    "Comparison": "model.scores.comparison",
     "CountVectorizer": "estimators.vectorizers",
     "Coverage": "inspection.coverage",
     "DataFile": "jobs.data_file",
-    "Duplicates": "evaluation.result",
-    "Evaluation": "evaluation.result",
-    "Explanation": "linear.explanation",
+    "Duplicates": "model.scores.result",
+    "Evaluation": "model.scores.result",
+    "Explanation": "model.explanation",
     "HashingVectorizer": "estimators.vectorizers",
     "Hits": "similarity.hits",
     "Index": "similarity.index",
-    "Interval": "evaluation.intervals",
-    "Mistake": "evaluation.result",
+    "Interval": "model.scores.intervals",
+    "Mistake": "model.scores.result",
     "Preview": "inspection.preview",
     "Snippet": "similarity.snippets",
     "TextClassifier": "estimators.classifier",
     "TextRegressor": "estimators.regressor",
     "TfidfTransformer": "estimators.transformer",
     "TfidfVectorizer": "estimators.vectorizers",
-    "TopTerms": "linear.top_terms",
+    "TopTerms": "model.top_terms",
     "Topics": "discovery.topics",
-    "Word": "linear.explanation",
+    "Word": "model.explanation",
     "contrast": "discovery.contrast",
     "contrast_file": "jobs.contrast",
     "copies": "similarity.near_duplicates",
@@ -73,14 +73,9 @@ if TYPE_CHECKING:  # with no `__getattr__` in sight, a type checker catches a mi
     from docterm.estimators.vectorizers import CountVectorizer as CountVectorizer
     from docterm.estimators.vectorizers import HashingVectorizer as HashingVectorizer
     from docterm.estimators.vectorizers import TfidfVectorizer as TfidfVectorizer
-    from docterm.evaluation.comparison import Comparison as Comparison
     from docterm.evaluation.curve import learning_curve as learning_curve
-    from docterm.evaluation.intervals import Interval as Interval
     from docterm.evaluation.protocol import evaluate as evaluate
     from docterm.evaluation.protocol import evaluate_fitted as evaluate_fitted
-    from docterm.evaluation.result import Duplicates as Duplicates
-    from docterm.evaluation.result import Evaluation as Evaluation
-    from docterm.evaluation.result import Mistake as Mistake
     from docterm.evaluation.suspects import suspects as suspects
     from docterm.files.dataset import read as read
     from docterm.inspection.buckets import BucketTerms as BucketTerms
@@ -100,11 +95,16 @@ if TYPE_CHECKING:  # with no `__getattr__` in sight, a type checker catches a mi
     from docterm.jobs.training import train_file as train_file
     from docterm.jobs.vectorizing import vectorize_file as vectorize_file
     from docterm.jobs.warmup import warm_up as warm_up
-    from docterm.linear.explanation import Cell as Cell
-    from docterm.linear.explanation import Explanation as Explanation
-    from docterm.linear.explanation import Word as Word
-    from docterm.linear.top_terms import TopTerms as TopTerms
     from docterm.loading import load as load
+    from docterm.model.explanation import Cell as Cell
+    from docterm.model.explanation import Explanation as Explanation
+    from docterm.model.explanation import Word as Word
+    from docterm.model.scores.comparison import Comparison as Comparison
+    from docterm.model.scores.intervals import Interval as Interval
+    from docterm.model.scores.result import Duplicates as Duplicates
+    from docterm.model.scores.result import Evaluation as Evaluation
+    from docterm.model.scores.result import Mistake as Mistake
+    from docterm.model.top_terms import TopTerms as TopTerms
     from docterm.report.page import render_report as render_report
     from docterm.report.page import write_report as write_report
     from docterm.report.topics import write_topics_report as write_topics_report

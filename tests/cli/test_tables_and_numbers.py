@@ -6,7 +6,7 @@ import pytest
 from samples import topical_corpus
 
 import docterm
-from docterm.linear.training import Trainer
+from docterm.model.training import Trainer
 
 
 @pytest.fixture(autouse=True)

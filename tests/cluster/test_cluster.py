@@ -27,7 +27,7 @@ from docterm.cluster import connection
 from docterm.cluster.streaming import remote_map
 from docterm.cluster.training import train_scattered
 from docterm.cluster.vectorizing import count_batches
-from docterm.linear.recipe import Recipe
+from docterm.model.recipe import Recipe
 from docterm.vectorize.settings import Settings
 from docterm.vectorize.vectorizer import Vectorizer
 

@@ -2,8 +2,8 @@ import json
 from pathlib import Path
 
 import docterm
-from docterm.blocks.pretrained import Encoder
 from docterm.cli.main import run
+from docterm.model.blocks.pretrained import Encoder
 
 TICKETS = str(Path(__file__).parents[2] / "examples" / "tickets.csv")
 NAME = "sentence-transformers/all-MiniLM-L6-v2"

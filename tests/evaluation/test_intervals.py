@@ -5,15 +5,15 @@ import pytest
 from report.evaluations import evaluation_of
 from scipy.stats import binomtest
 
-from docterm.evaluation.intervals import (
+from docterm.evaluation.kinds.base import Answers
+from docterm.evaluation.kinds.two_classes import TwoClasses
+from docterm.model.scores.intervals import (
     Interval,
     accuracy_interval,
     for_final_model,
     paired_difference,
 )
-from docterm.evaluation.kinds.base import Answers
-from docterm.evaluation.kinds.two_classes import TwoClasses
-from docterm.targets.labels import Labels
+from docterm.model.targets.labels import Labels
 
 DRAWS = 200
 

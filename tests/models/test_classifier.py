@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV
 
 import docterm
 from docterm import HashingVectorizer, TextClassifier, TfidfVectorizer
-from docterm.evaluation.metrics import calibration_error
+from docterm.model.scores.metrics import calibration_error
 from docterm.runtime import limits
 
 TEXTS, LABELS = topical_corpus(600)

@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from samples import corpora, topical_corpus, zipf_corpus
 
 from docterm import TextClassifier
-from docterm.blocks import counting, packed
-from docterm.blocks.counting import count_terms
-from docterm.blocks.packed import Packed
+from docterm.model.blocks import counting, packed
+from docterm.model.blocks.counting import count_terms
+from docterm.model.blocks.packed import Packed
 from docterm.vectorize.settings import Settings
 from docterm.vectorize.vectorizer import Vectorizer
 

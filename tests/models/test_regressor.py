@@ -7,7 +7,7 @@ from sklearn.model_selection import cross_val_score
 
 import docterm
 from docterm import TextRegressor
-from docterm.targets.numbers import as_numbers
+from docterm.model.targets.numbers import as_numbers
 
 
 def priced(rows, seed):

@@ -5,9 +5,9 @@ from sklearn.linear_model import Ridge
 from sklearn.svm import LinearSVC
 
 from docterm import TfidfVectorizer
-from docterm.blocks.packed import MatrixPiece, Packed
 from docterm.counts.validation import checked_matrix
-from docterm.linear.solver import Descent, new_terms
+from docterm.model.blocks.packed import MatrixPiece, Packed
+from docterm.model.solver import Descent, new_terms
 
 TEXTS, LABELS = topical_corpus(400, classes=8)
 FEATURES = TfidfVectorizer(dtype=np.float32).fit_transform(TEXTS)

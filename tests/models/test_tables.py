@@ -9,7 +9,7 @@ from samples import topical_corpus
 
 import docterm
 from docterm import TextClassifier, TextRegressor
-from docterm.blocks.inputs import Inputs
+from docterm.model.blocks.inputs import Inputs
 
 
 def orders(rows, seed):

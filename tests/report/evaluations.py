@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from docterm.evaluation.comparison import Comparison
-from docterm.evaluation.intervals import Interval
 from docterm.evaluation.kinds.choice import kind_of
-from docterm.evaluation.result import Mistake
-from docterm.linear.explanation import Explanation, Word
-from docterm.targets.labels import Labels
+from docterm.model.explanation import Explanation, Word
+from docterm.model.scores.comparison import Comparison
+from docterm.model.scores.intervals import Interval
+from docterm.model.scores.result import Mistake
+from docterm.model.targets.labels import Labels
 
 COMPARISON = Comparison("accuracy", 0.8, 0.7, 0.1, Interval(0.02, 0.18), 0.01, 100, 0.8, 0.7)
 

@@ -12,8 +12,8 @@ from samples import topical_corpus
 
 import docterm
 from docterm.evaluation.curve import learning_curve
-from docterm.evaluation.intervals import Interval
-from docterm.evaluation.result import Duplicates
+from docterm.model.scores.intervals import Interval
+from docterm.model.scores.result import Duplicates
 from docterm.report.page import render_report, write_report
 
 LABELS = ["a"] * 60 + ["b"] * 40

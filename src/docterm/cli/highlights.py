@@ -8,12 +8,12 @@ from rich.padding import Padding
 from rich.text import Text
 
 from docterm.cli.printing import console
-from docterm.evaluation.figures import amount
+from docterm.model.scores.figures import amount
 from docterm.runtime.text import printable
 
 if TYPE_CHECKING:
     from docterm.jobs.searching import Hit
-    from docterm.linear.explanation import Explanation
+    from docterm.model.explanation import Explanation
 
 # Blue speaks for the class and orange against it, which colour-blind readers tell apart.
 _FOR = ("color(153)", "color(117)", "color(75)")

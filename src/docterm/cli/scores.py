@@ -9,9 +9,9 @@ from rich.text import Text
 
 from docterm.cli.printing import console
 from docterm.evaluation.curve import summary_of
+from docterm.model.targets.two_classes import TwoClasses
 from docterm.outputs.assessment import Assessment
 from docterm.runtime.text import printable
-from docterm.targets.two_classes import TwoClasses
 
 _MOST_CLASSES = 100
 _LARGEST_SHOWN = 30

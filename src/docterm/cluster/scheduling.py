@@ -36,7 +36,7 @@ class Threads:
         return ordered_map(vectorizer.transform_batch, batches, vectorizer.settings.n_jobs)
 
     def trainer(self) -> Callable[..., Any]:
-        from docterm.linear.training import train
+        from docterm.model.training import train
 
         return train
 

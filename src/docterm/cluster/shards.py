@@ -13,10 +13,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from docterm.cluster.partitions import later, shared, tree_sum
-from docterm.linear.problem import Problem
-from docterm.linear.shards import Here, Result
-from docterm.linear.solver import new_terms, warn_not_converged
-from docterm.linear.weights import DenseWeights, packed_scores
+from docterm.model.problem import Problem
+from docterm.model.shards import Here, Result
+from docterm.model.solver import new_terms, warn_not_converged
+from docterm.model.weights import DenseWeights, packed_scores
 from docterm.runtime.arrays import Array
 
 _EPOCHS_PER_ROUND = 2

@@ -8,12 +8,12 @@ import numpy as np
 
 from docterm.cluster.partitions import is_distributed, later, map_rows, partitions, shared
 from docterm.cluster.shards import OnCluster
-from docterm.linear.model import Model
-from docterm.linear.recipe import Recipe
-from docterm.linear.rows import Rows
-from docterm.linear.training import Trainer
+from docterm.model.model import Model
+from docterm.model.recipe import Recipe
+from docterm.model.rows import Rows
+from docterm.model.targets.target import Target
+from docterm.model.training import Trainer
 from docterm.similarity.related import related_texts
-from docterm.targets.target import Target
 
 _SCATTERED_ROWS = 5000
 

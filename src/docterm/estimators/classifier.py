@@ -12,13 +12,13 @@ from sklearn.base import ClassifierMixin
 from docterm.estimators.glossary import documented
 from docterm.estimators.linear import MEANINGS, LinearModel
 from docterm.inspection.notebook import displayable
-from docterm.linear.explanation import Explanation, explain
-from docterm.linear.model import Model
-from docterm.linear.rows import checked_weights
+from docterm.model.explanation import Explanation, explain
+from docterm.model.model import Model
+from docterm.model.rows import checked_weights
+from docterm.model.targets.classes import Classes
+from docterm.model.targets.labels import Labels
 from docterm.runtime.arrays import Array
 from docterm.storage.atomic import PathLike
-from docterm.targets.classes import Classes
-from docterm.targets.labels import Labels
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -10,20 +10,20 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 
-from docterm.blocks.encoder import EncoderBlock
-from docterm.blocks.pretrained import Encoder
-from docterm.blocks.text import TextBlock
 from docterm.cluster import training as on_cluster
 from docterm.cluster.partitions import is_distributed
 from docterm.estimators.base import EngineMethods
 from docterm.estimators.compatible import from_sklearn
 from docterm.estimators.glossary import documented
-from docterm.linear import saving
-from docterm.linear.model import Model
-from docterm.linear.recipe import Recipe
-from docterm.linear.top_terms import TopTerms, top_terms
-from docterm.linear.training import train
-from docterm.linear.weights import DenseWeights
+from docterm.model import saving
+from docterm.model.blocks.encoder import EncoderBlock
+from docterm.model.blocks.pretrained import Encoder
+from docterm.model.blocks.text import TextBlock
+from docterm.model.model import Model
+from docterm.model.recipe import Recipe
+from docterm.model.top_terms import TopTerms, top_terms
+from docterm.model.training import train
+from docterm.model.weights import DenseWeights
 from docterm.runtime.arrays import Array
 from docterm.storage.atomic import PathLike
 from docterm.storage.model_file import State

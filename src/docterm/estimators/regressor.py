@@ -10,13 +10,13 @@ from sklearn.base import RegressorMixin
 
 from docterm.estimators.glossary import documented
 from docterm.estimators.linear import MEANINGS, LinearModel
-from docterm.linear.explanation import Explanation, explain
-from docterm.linear.model import Model
+from docterm.model.explanation import Explanation, explain
+from docterm.model.model import Model
+from docterm.model.targets.numbers import as_numbers
+from docterm.model.targets.quantity import USUAL_LEVEL, Quantity
 from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_number
 from docterm.storage.atomic import PathLike
-from docterm.targets.numbers import as_numbers
-from docterm.targets.quantity import USUAL_LEVEL, Quantity
 
 
 @documented(**MEANINGS, level="The share of rows whose true value the intervals should hold.")

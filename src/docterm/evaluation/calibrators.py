@@ -12,8 +12,8 @@ from itertools import combinations
 import numpy as np
 
 from docterm.evaluation.splitting import Round
-from docterm.linear.held_out import Scored
-from docterm.linear.training import Lender, Trainer
+from docterm.model.held_out import Scored
+from docterm.model.training import Lender, Trainer
 
 # For each of five folds, the others in the order in which it draws on them. The first of each make
 # three pairs, and the first two make five. The last folds find their pairs fitted already, so that

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from docterm.batches.containers import as_list
-from docterm.blocks.cells import NotANumberError, name_of, read_numbers
-from docterm.blocks.inputs import Inputs
 from docterm.evaluation.examples import Examples
 from docterm.evaluation.kinds.base import Answers, Kind, samples
-from docterm.evaluation.result import ColumnEffect, Evaluation
 from docterm.evaluation.splitting import Split
-from docterm.linear.model import Model
+from docterm.model.blocks.cells import NotANumberError, name_of, read_numbers
+from docterm.model.blocks.inputs import Inputs
+from docterm.model.model import Model
+from docterm.model.scores.result import ColumnEffect, Evaluation
 from docterm.runtime.arrays import Array
 
 _GIVES_AWAY = 0.75  # of the way from the baseline to a perfect score, by copying a neighbour

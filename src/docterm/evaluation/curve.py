@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from docterm.evaluation.kinds.base import Answers
-from docterm.evaluation.result import Evaluation
 from docterm.evaluation.splitting import Round, arrival_order, text_groups
 from docterm.evaluation.study import Study
 from docterm.inspection.notebook import displayable
+from docterm.model.scores.result import Evaluation
 
 _MOST_HALVINGS = 4
 _FEWEST_ROWS, _FEWEST_ROWS_A_CLASS = 10, 1.5

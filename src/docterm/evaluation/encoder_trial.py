@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from docterm.blocks.pretrained import Encoder
-from docterm.evaluation.comparison import Comparison
 from docterm.evaluation.kinds.base import Answers
 from docterm.evaluation.learners import OwnLearner
-from docterm.evaluation.result import Evaluation
 from docterm.evaluation.scoring import Scored, gathered
 from docterm.evaluation.splitting import Round
 from docterm.evaluation.study import Study
+from docterm.model.blocks.pretrained import Encoder
+from docterm.model.scores.comparison import Comparison
+from docterm.model.scores.result import Evaluation
 from docterm.runtime.listener import Listener, counted
 
 NAMES = {"words": "words alone", "encoder": "the encoder alone", "both": "both"}

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from docterm.batches.containers import as_indexable, as_list, take_rows
-from docterm.blocks.cells import read_numbers
-from docterm.blocks.column_kinds import NUMBER
-from docterm.blocks.inputs import Inputs
+from docterm.model.blocks.cells import read_numbers
+from docterm.model.blocks.column_kinds import NUMBER
+from docterm.model.blocks.inputs import Inputs
 from docterm.runtime.arrays import Array
 
 

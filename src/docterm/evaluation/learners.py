@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
 
-from docterm.blocks.inputs import Inputs, column_names
 from docterm.evaluation.examples import Examples, check_numbers
 from docterm.evaluation.kinds.base import Kind
-from docterm.linear.model import Model
-from docterm.linear.recipe import Recipe
-from docterm.linear.training import Trainer
+from docterm.model.blocks.inputs import Inputs, column_names
+from docterm.model.model import Model
+from docterm.model.recipe import Recipe
+from docterm.model.training import Trainer
 from docterm.runtime.arrays import Array
 from docterm.runtime.threads import thread_count
 from docterm.similarity.related import RelatedTexts, related_texts

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from docterm.blocks.inputs import Inputs
 from docterm.evaluation.calibrators import Calibrators
 from docterm.evaluation.examples import Examples
 from docterm.evaluation.kinds.choice import kind_of, predicts_numbers, read_truth, target_kind
 from docterm.evaluation.learners import OwnLearner, engine_of, takes_table
-from docterm.evaluation.result import Evaluation
 from docterm.evaluation.scoring import Scored, gathered, score_rows
 from docterm.evaluation.splitting import FOLDS, Round
 from docterm.evaluation.study import Study, classes_of, given_split, labels_to_score
-from docterm.linear.model import Model
+from docterm.model.blocks.inputs import Inputs
+from docterm.model.model import Model
+from docterm.model.scores.result import Evaluation
 from docterm.runtime.listener import SILENT, Listener
 
 

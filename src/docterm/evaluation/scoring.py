@@ -14,10 +14,10 @@ from docterm.batches.containers import as_list
 from docterm.evaluation.columns import answers_without_each, column_effects
 from docterm.evaluation.examples import Examples
 from docterm.evaluation.kinds.base import Answers, Kind
-from docterm.evaluation.result import Duplicates, Evaluation, Mistake
 from docterm.evaluation.splitting import Split
-from docterm.linear.explanation import Explanation, explain
-from docterm.linear.model import Model
+from docterm.model.explanation import Explanation, explain
+from docterm.model.model import Model
+from docterm.model.scores.result import Duplicates, Evaluation, Mistake
 from docterm.runtime.arrays import Array
 
 MOST_MISTAKES = 20

@@ -7,10 +7,10 @@ import numpy as np
 
 from docterm.batches.containers import as_list
 from docterm.batches.documents import is_missing
+from docterm.model.targets.labels import Labels
 from docterm.runtime.arrays import Array
 from docterm.runtime.jit import kernel
 from docterm.similarity.related import RelatedTexts
-from docterm.targets.labels import Labels
 
 FOLDS = 5
 MOST_ROWS_FOR_FOLDS = 20_000  # above this, a fifth of the rows gives a narrow enough interval

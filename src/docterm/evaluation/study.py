@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 from docterm.batches.containers import chunks, python_objects
-from docterm.blocks.inputs import Inputs, column_names
 from docterm.evaluation import splitting
 from docterm.evaluation.dates import as_times
 from docterm.evaluation.examples import Examples, table_columns
@@ -28,13 +27,14 @@ from docterm.evaluation.learners import (
 )
 from docterm.evaluation.scoring import Scored, score_rows
 from docterm.evaluation.splitting import Round, Split
-from docterm.linear.recipe import Recipe
+from docterm.model.blocks.inputs import Inputs, column_names
+from docterm.model.recipe import Recipe
+from docterm.model.targets.classes import Classes
+from docterm.model.targets.labels import Labels
 from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_count
 from docterm.runtime.threads import ordered_map
 from docterm.similarity.related import related_texts
-from docterm.targets.classes import Classes
-from docterm.targets.labels import Labels
 
 Result = TypeVar("Result")
 

@@ -12,8 +12,8 @@ from docterm.evaluation.kinds.base import samples
 from docterm.evaluation.splitting import Round, in_folds, rounds_of
 from docterm.evaluation.study import Study
 from docterm.inspection.notebook import displayable
+from docterm.model.targets.labels import Labels
 from docterm.runtime.arrays import Array
-from docterm.targets.labels import Labels
 
 _RECHECKED_SHARE = 0.2
 _IMPLAUSIBLE, _MOST_LEFT_OUT = 0.01, 1 / 3  # the second is a share of one class's rows

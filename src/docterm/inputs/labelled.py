@@ -7,14 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docterm.blocks.cells import read_numbers
-from docterm.blocks.inputs import Inputs
 from docterm.evaluation.dates import as_times
 from docterm.evaluation.examples import check_numbers
-from docterm.evaluation.spelling import label_text, speller
 from docterm.files.cells import as_text, is_filled
 from docterm.inputs.model_inputs import Source
-from docterm.linear.model import Model
+from docterm.model.blocks.cells import read_numbers
+from docterm.model.blocks.inputs import Inputs
+from docterm.model.model import Model
+from docterm.model.scores.spelling import label_text, speller
 from docterm.runtime.arrays import Array
 from docterm.runtime.listener import counted
 

@@ -4,9 +4,9 @@ import re
 from typing import NamedTuple
 
 from docterm.files.dataset import Dataset, Habits
-from docterm.linear.model import Model
-from docterm.linear.recipe import Recipe
-from docterm.linear.saving import KINDS, model_from_state, save_model
+from docterm.model.model import Model
+from docterm.model.recipe import Recipe
+from docterm.model.saving import KINDS, model_from_state, save_model
 from docterm.storage.atomic import PathLike
 from docterm.storage.model_file import State, read_model
 

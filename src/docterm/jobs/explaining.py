@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from docterm.evaluation.spelling import speller
 from docterm.evaluation.study import classes_of
 from docterm.inputs.model_files import load_with_habits
 from docterm.inputs.model_inputs import Source
 from docterm.jobs.data_file import DataFile
 from docterm.jobs.glossary import documented
-from docterm.linear.explanation import Explanation, explain
+from docterm.model.explanation import Explanation, explain
+from docterm.model.scores.spelling import speller
 from docterm.runtime.checks import check_count
 from docterm.runtime.listener import SILENT, Listener, counted, first_few
 from docterm.storage.atomic import PathLike

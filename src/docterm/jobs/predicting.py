@@ -11,18 +11,18 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from docterm.blocks.cells import NotANumberError
-from docterm.blocks.numbers import NumberBlock
 from docterm.cluster.scheduling import Threads, workers
-from docterm.evaluation.spelling import label_text
 from docterm.evaluation.study import classes_of
 from docterm.files.dataset import DataRows
 from docterm.inputs.model_files import load_with_habits
 from docterm.inputs.model_inputs import Source
 from docterm.jobs.data_file import DataFile
 from docterm.jobs.glossary import documented
-from docterm.linear.decisions import Decisions
-from docterm.linear.model import Model
+from docterm.model.blocks.cells import NotANumberError
+from docterm.model.blocks.numbers import NumberBlock
+from docterm.model.decisions import Decisions
+from docterm.model.model import Model
+from docterm.model.scores.spelling import label_text
 from docterm.outputs.tables import (
     Part,
     TableSummary,

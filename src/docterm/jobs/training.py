@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from docterm.blocks.pretrained import Encoder
 from docterm.cluster.scheduling import workers
 from docterm.evaluation.curve import curve_of
 from docterm.evaluation.encoder_trial import try_encoder
@@ -26,12 +25,13 @@ from docterm.inputs.model_inputs import Source
 from docterm.inputs.reading import Reader
 from docterm.jobs.data_file import DataFile
 from docterm.jobs.glossary import documented
-from docterm.linear.recipe import Recipe
+from docterm.model.blocks.pretrained import Encoder
+from docterm.model.recipe import Recipe
+from docterm.model.targets.labels import check_learnable
+from docterm.model.targets.numbers import as_numbers
 from docterm.outputs.assessment import Assessment, Assessor
 from docterm.runtime.listener import SILENT, Listener, counted, first_few
 from docterm.storage.atomic import PathLike
-from docterm.targets.labels import check_learnable
-from docterm.targets.numbers import as_numbers
 
 # In a column that --label names, numbers that repeat this often are classes, such as 250.01.
 _ROWS_A_CODE = 10

@@ -7,22 +7,22 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from docterm.evaluation.comparison import Comparison, rival_columns
 from docterm.evaluation.curve import summary_of
 from docterm.evaluation.encoder_trial import EncoderTrial
-from docterm.evaluation.result import Evaluation
 from docterm.evaluation.study import Study, classes_of
 from docterm.files.cells import as_text, is_list
 from docterm.files.dataset import read_table
 from docterm.files.writers import choose_format, table_writer
 from docterm.inputs.labelled import LabelledRows
-from docterm.linear.model import Model
-from docterm.linear.top_terms import TopTerms, top_terms
+from docterm.model.model import Model
+from docterm.model.scores.comparison import Comparison, rival_columns
+from docterm.model.scores.result import Evaluation
+from docterm.model.targets.two_classes import TwoClasses
+from docterm.model.top_terms import TopTerms, top_terms
 from docterm.outputs.paths import check_model_name, check_outputs, check_suffix
 from docterm.outputs.tables import beside, kept_names
 from docterm.runtime.listener import Listener, counted, first_few
 from docterm.storage.atomic import PathLike
-from docterm.targets.two_classes import TwoClasses
 
 _TOP_TERMS = 10
 _ROWS_PER_WRITE = 20_000

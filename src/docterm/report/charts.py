@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from docterm.evaluation.figures import percent
+from docterm.model.scores.figures import percent
 
 if TYPE_CHECKING:
     from docterm.evaluation.kinds.number import NumberEvaluation

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from markupsafe import Markup
 
-from docterm.linear.explanation import Explanation, Word, highlighted
+from docterm.model.explanation import Explanation, Word, highlighted
 
 if TYPE_CHECKING:
-    from docterm.evaluation.result import Mistake
+    from docterm.model.scores.result import Mistake
 
 _MOST_CHARACTERS = 600
 _MOST_COLUMNS = 8

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from markupsafe import Markup
 
-from docterm.evaluation.figures import amount, capitalized, percent
+from docterm.model.scores.figures import amount, capitalized, percent
 from docterm.runtime.text import printable
 
 

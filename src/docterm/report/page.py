@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from docterm import __version__
-from docterm.evaluation.result import Evaluation
+from docterm.model.scores.result import Evaluation
 from docterm.report import formatting
 from docterm.report.classes import TermsByClass
 from docterm.report.sections import Contents, sections
@@ -18,8 +18,8 @@ from docterm.storage.atomic import PathLike, atomic_write
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from docterm.evaluation.comparison import Comparison
     from docterm.evaluation.encoder_trial import EncoderTrial
+    from docterm.model.scores.comparison import Comparison
 
 
 def write_report(

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from docterm.evaluation.comparison import rival_columns, rival_order
-from docterm.evaluation.result import Evaluation
-from docterm.linear.model import Model
+from docterm.model.model import Model
+from docterm.model.scores.comparison import rival_columns, rival_order
+from docterm.model.scores.result import Evaluation
+from docterm.model.targets.labels import Labels
 from docterm.runtime.arrays import Array
-from docterm.targets.labels import Labels
 
 if TYPE_CHECKING:
-    from docterm.blocks.inputs import Inputs
     from docterm.evaluation.examples import Examples
+    from docterm.model.blocks.inputs import Inputs
 
 _MOST_SCORES_AT_ONCE = 2**21
 

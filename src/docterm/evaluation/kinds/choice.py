@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 
 from docterm.batches.containers import as_list
-from docterm.blocks.inputs import column_names
 from docterm.evaluation.kinds.base import Kind
 from docterm.evaluation.kinds.label_set import LabelSet
 from docterm.evaluation.kinds.number import Number
 from docterm.evaluation.kinds.one_class import OneClass
 from docterm.evaluation.kinds.two_classes import TwoClasses
-from docterm.linear.model import Model
-from docterm.linear.recipe import Recipe
-from docterm.targets.labels import Labels
-from docterm.targets.numbers import as_numbers
+from docterm.model.blocks.inputs import column_names
+from docterm.model.model import Model
+from docterm.model.recipe import Recipe
+from docterm.model.targets.labels import Labels
+from docterm.model.targets.numbers import as_numbers
 
 # By `target.kind`. The first that suits the classes is taken.
 KINDS: dict[str, list[type[Kind]]] = {

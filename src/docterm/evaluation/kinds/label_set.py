@@ -10,15 +10,15 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from docterm.evaluation import intervals
-from docterm.evaluation.figures import Figure, Score, percent
-from docterm.evaluation.intervals import Interval
 from docterm.evaluation.kinds.base import Answers
 from docterm.evaluation.kinds.labelled import Labelled, LabelledEvaluation, places_among
+from docterm.model.scores import intervals
+from docterm.model.scores.figures import Figure, Score, percent
+from docterm.model.scores.intervals import Interval
+from docterm.model.targets.indicators import as_indicators
+from docterm.model.targets.labels import Labels
 from docterm.runtime.arrays import Array
 from docterm.runtime.listener import counted
-from docterm.targets.indicators import as_indicators
-from docterm.targets.labels import Labels
 
 
 class SetEvaluation(LabelledEvaluation):

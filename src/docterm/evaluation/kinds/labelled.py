@@ -15,24 +15,24 @@ import pyarrow as pa
 from docterm.batches.containers import as_list
 from docterm.batches.documents import is_missing
 from docterm.batches.strings import offsets_of
-from docterm.evaluation import intervals
-from docterm.evaluation.comparison import Comparison
-from docterm.evaluation.figures import Figure, Score, capitalized, percent
-from docterm.evaluation.intervals import Interval
 from docterm.evaluation.kinds.base import Answers, Kind, other_data_error
-from docterm.evaluation.metrics import ClassCounts
-from docterm.evaluation.result import Evaluation, Listing
-from docterm.evaluation.spelling import speller
 from docterm.files.cells import strings
 from docterm.files.labels import as_labels
 from docterm.inspection.notebook import displayable
-from docterm.linear.model import Model
+from docterm.model.model import Model
+from docterm.model.scores import intervals
+from docterm.model.scores.comparison import Comparison
+from docterm.model.scores.figures import Figure, Score, capitalized, percent
+from docterm.model.scores.intervals import Interval
+from docterm.model.scores.metrics import ClassCounts
+from docterm.model.scores.result import Evaluation, Listing
+from docterm.model.scores.spelling import speller
+from docterm.model.targets.labels import Labels, arrow_classes, sorted_classes
 from docterm.runtime.arrays import Array
-from docterm.targets.labels import Labels, arrow_classes, sorted_classes
 
 if TYPE_CHECKING:
-    from docterm.blocks.inputs import Inputs
     from docterm.evaluation.examples import Examples
+    from docterm.model.blocks.inputs import Inputs
 
 # A class's F1 is biased when it has few rows, and a mean over classes does not average that away.
 _FEW_ROWS, _MOST_SMALL_CLASSES = 10, 0.1

@@ -10,20 +10,20 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import pyarrow as pa
 
-from docterm.evaluation import intervals
-from docterm.evaluation.figures import Figure, Scale, Score, amount, percent
-from docterm.evaluation.intervals import Interval
 from docterm.evaluation.kinds.base import Answers, Kind, other_data_error
-from docterm.evaluation.metrics import ranks
-from docterm.evaluation.result import Evaluation, Listing
+from docterm.model.scores import intervals
+from docterm.model.scores.figures import Figure, Scale, Score, amount, percent
+from docterm.model.scores.intervals import Interval
+from docterm.model.scores.metrics import ranks
+from docterm.model.scores.result import Evaluation, Listing
+from docterm.model.targets.labels import Labels
+from docterm.model.targets.numbers import as_numbers
 from docterm.runtime.arrays import Array
-from docterm.targets.labels import Labels
-from docterm.targets.numbers import as_numbers
 
 if TYPE_CHECKING:
-    from docterm.blocks.inputs import Inputs
     from docterm.evaluation.examples import Examples
-    from docterm.linear.model import Model
+    from docterm.model.blocks.inputs import Inputs
+    from docterm.model.model import Model
 
 _STRATA = 10
 # A weak model's errors are nearly those of the mean, and so hide how much luck its training had.

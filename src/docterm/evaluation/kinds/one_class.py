@@ -8,14 +8,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from docterm.evaluation import metrics
-from docterm.evaluation.figures import Figure, amount, percent
 from docterm.evaluation.kinds.base import Answers
 from docterm.evaluation.kinds.labelled import Labelled, LabelledEvaluation, places_among
-from docterm.evaluation.spelling import label_text
+from docterm.model.scores import metrics
+from docterm.model.scores.figures import Figure, amount, percent
+from docterm.model.scores.spelling import label_text
+from docterm.model.targets.labels import Labels
 from docterm.runtime.arrays import Array
 from docterm.runtime.listener import counted
-from docterm.targets.labels import Labels
 
 _RATING = re.compile(r"\s*([-+]?\d{1,3}(?:\.\d+)?)\s*(?:stars?|★|/\s*\d+)?\s*", re.IGNORECASE)
 _FEWEST_STEPS, _MOST_STEPS = 3, 21

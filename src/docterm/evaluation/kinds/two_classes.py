@@ -10,22 +10,22 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from docterm.evaluation import intervals
-from docterm.evaluation.comparison import Comparison
-from docterm.evaluation.figures import Figure, Score, percent
-from docterm.evaluation.intervals import Interval
 from docterm.evaluation.kinds.base import Answers
 from docterm.evaluation.kinds.labelled import places_among
 from docterm.evaluation.kinds.one_class import ClassEvaluation, OneClass
-from docterm.evaluation.metrics import Ranking, ranks
+from docterm.model.scores import intervals
+from docterm.model.scores.comparison import Comparison
+from docterm.model.scores.figures import Figure, Score, percent
+from docterm.model.scores.intervals import Interval
+from docterm.model.scores.metrics import Ranking, ranks
+from docterm.model.targets.labels import Labels
+from docterm.model.targets.two_classes import RARE_SHARE
 from docterm.runtime.arrays import Array
 from docterm.runtime.text import printable
-from docterm.targets.labels import Labels
-from docterm.targets.two_classes import RARE_SHARE
 
 if TYPE_CHECKING:
-    from docterm.blocks.inputs import Inputs
-    from docterm.linear.model import Model
+    from docterm.model.blocks.inputs import Inputs
+    from docterm.model.model import Model
 
 
 class TwoClassEvaluation(ClassEvaluation):

@@ -1,0 +1,87 @@
+"""A column of categories: a feature for each value that more than one row has."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+
+from docterm.batches.strings import offsets_of
+from docterm.counts.matrix import Matrix
+from docterm.model.blocks.block import Block, ColumnName, Draft, Survey, distinct_cells
+from docterm.model.blocks.cells import name_of
+from docterm.model.blocks.frequencies import Frequencies
+from docterm.model.blocks.packed import MatrixPiece, Piece
+from docterm.runtime.arrays import Array
+from docterm.storage.model_file import State, require
+
+_UNSEEN = -1
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryBlock(Block):
+    """A missing cell is a category too. An unseen one has no feature."""
+
+    kind = "category"
+
+    column: ColumnName
+    names: list[str]
+
+    @classmethod
+    def from_state(cls, column: ColumnName, state: State, download: bool) -> Self:
+        require(all(isinstance(name, str) for name in state["names"]), "categories")
+        return cls(column, list(state["names"]))
+
+    def to_state(self) -> State:
+        return {"names": self.names}
+
+    @property
+    def width(self) -> int:
+        return len(self.names)
+
+    def batch(self, cells: Any, first_row: int) -> Array:
+        values, codes = distinct_cells(cells)
+        columns = [self._columns.get(name_of(value), _UNSEEN) for value in values]
+        return np.array(columns, np.int32)[codes]
+
+    def features(self, batch: Array) -> Matrix:
+        is_seen = batch != _UNSEEN
+        ones = np.ones(np.count_nonzero(is_seen), np.float32)
+        return Matrix(offsets_of(is_seen).astype(np.int32), batch[is_seen], ones, self.width)
+
+    def feature_names(self) -> list[str]:
+        return [name or "missing" for name in self.names]
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {name: column for column, name in enumerate(self.names)}
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryDraft(Draft):
+    names: Sequence[str] = ()
+
+    @property
+    def width(self) -> int:
+        return len(self.names)
+
+    def survey(self, cells: Any, is_whole: bool, n_jobs: int | None) -> Survey:
+        return Survey(set(map(name_of, distinct_cells(cells)[0])), cells)
+
+    def laid_out(self, summaries: Sequence[set[str]]) -> Self:
+        return replace(self, names=sorted(set(chain.from_iterable(summaries))))
+
+    def pieces(self, kept: Any, n_jobs: int | None) -> list[Piece]:
+        every = CategoryBlock(self.column, list(self.names))
+        return [MatrixPiece(every.features(every.batch(kept, 0)))]
+
+    def gains(self, frequencies: Frequencies) -> Array:
+        return frequencies.is_shared.astype(np.float32)
+
+    def block(self, frequencies: Frequencies) -> tuple[Block, Array]:
+        kept = np.flatnonzero(frequencies.is_shared)
+        return CategoryBlock(self.column, [self.names[at] for at in kept.tolist()]), kept

@@ -1,0 +1,113 @@
+"""A column of numbers, as a broken line through its quantiles. It is flat beyond both ends."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from docterm.counts.matrix import Matrix
+from docterm.model.blocks.block import Block, ColumnName, Draft, Survey
+from docterm.model.blocks.cells import read_numbers, read_numbers_and_mark
+from docterm.model.blocks.frequencies import Frequencies
+from docterm.model.blocks.packed import MatrixPiece, Piece
+from docterm.runtime.arrays import Array
+from docterm.storage.model_file import State, checked_array, require
+
+_KNOTS = 8
+_MOST_OWN_KNOTS = 16  # with no more values than this, each has its own weight
+_SAMPLED = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class NumberBlock(Block):
+    """A number is shared between the knots on each side. A last feature marks a missing one."""
+
+    kind = "number"
+
+    column: ColumnName
+    knots: Array
+    decimal_mark: str
+
+    @classmethod
+    def from_state(cls, column: ColumnName, state: State, download: bool) -> Self:
+        knots = checked_array(state, "knots", np.float64, None)
+        require(len(knots) and (np.diff(knots) > 0).all(), "knots")
+        require(state["decimal_mark"] in (".", ","), "decimal mark")
+        return cls(column, knots, state["decimal_mark"])
+
+    def to_state(self) -> State:
+        return {"knots": self.knots, "decimal_mark": self.decimal_mark}
+
+    @property
+    def width(self) -> int:
+        return len(self.knots) + 1
+
+    def batch(self, cells: Any, first_row: int) -> Array:
+        return read_numbers(cells, f"The column {self.column!r}", first_row, self.decimal_mark)
+
+    def features(self, batch: Array) -> Matrix:
+        places = np.interp(batch, self.knots, np.arange(len(self.knots)))
+        return between_knots(np.where(np.isnan(batch), len(self.knots), places), self.width)
+
+    def feature_names(self) -> list[str]:
+        return [*(f"near {knot:g}" for knot in self.knots.tolist()), "missing"]
+
+
+@dataclass(frozen=True, eq=False)
+class NumberDraft(Draft):
+    serves_any_rows = False
+
+    fitted: NumberBlock | None = None
+
+    @property
+    def width(self) -> int:
+        return self._block.width
+
+    def survey(self, cells: Any, is_whole: bool, n_jobs: int | None) -> Survey:
+        numbers, mark = read_numbers_and_mark(cells, f"The column {self.column!r}")
+        present = np.sort(numbers[~np.isnan(numbers)])
+        sample = present[:: len(present) // _SAMPLED + 1]
+        return Survey((np.append(sample, present[-1:]), mark), numbers)
+
+    def laid_out(self, summaries: Sequence[tuple[Array, str]]) -> Self:
+        samples, marks = zip(*summaries, strict=True)
+        numbers = np.concatenate(samples)
+        knots = np.unique(numbers) if len(numbers) else np.zeros(1)
+        if len(knots) > _MOST_OWN_KNOTS:
+            # Distinct values take part too, in case most cells hold the same one.
+            levels = np.linspace(0.01, 0.99, _KNOTS)
+            knots = np.quantile(np.append(numbers, knots), levels)
+        return replace(self, fitted=NumberBlock(self.column, _rounded(knots), min(marks)))
+
+    def pieces(self, kept: Array, n_jobs: int | None) -> list[Piece]:
+        return [MatrixPiece(self._block.features(kept))]
+
+    def block(self, frequencies: Frequencies) -> tuple[Block, Array]:
+        return self._block, np.arange(self.width)
+
+    @property
+    def _block(self) -> NumberBlock:
+        assert self.fitted is not None
+        return self.fitted
+
+
+def between_knots(places: Array, width: int, amounts: Array | int = 1) -> Matrix:
+    """Each row's amount, shared between the columns on either side of its place."""
+    below = places.astype(np.int32)
+    indices = np.stack([below, below + 1], 1).ravel()
+    data = (np.stack([1 - (places - below), places - below]) * amounts).T.astype(np.float32).ravel()
+    is_used = data > 0
+    indptr = np.append(0, is_used.cumsum()[1::2]).astype(np.int32)
+    return Matrix(indptr, indices[is_used], data[is_used], width)
+
+
+def _rounded(knots: Array) -> Array:
+    """To a hundredth of the gap to the nearest other knot, so that none is a row's own number."""
+    knots = np.unique(knots)
+    gaps = np.diff(knots, prepend=-np.inf, append=np.inf)
+    nearest = np.minimum(gaps[:-1], gaps[1:]) if len(knots) > 1 else abs(knots) + 1
+    steps = 10 ** np.floor(np.log10(nearest) - 1)
+    return np.asarray(np.unique(np.round(knots / steps) * steps))

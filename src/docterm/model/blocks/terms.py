@@ -1,0 +1,182 @@
+"""Blocks of terms in training: docterm's own, and those of a user's vectoriser."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from docterm.batches.strings import Strings
+from docterm.counts.columns import Vocabulary
+from docterm.counts.sorting import taken
+from docterm.counts.statistics import TermStatistics
+from docterm.model.blocks.block import Block, Draft, Survey
+from docterm.model.blocks.counting import Counts, count_terms
+from docterm.model.blocks.digests import Digests, hold_numbers
+from docterm.model.blocks.frequencies import Frequencies
+from docterm.model.blocks.packed import MatrixPiece, Piece
+from docterm.model.blocks.text import Lexicon, TextBlock, information_of
+from docterm.runtime.arrays import Array
+from docterm.terms.spans import Spans
+from docterm.vectorize.vectorizer import Vectorizer
+
+_OFTEN_REPEATED = 3  # the df of about eight copies
+
+
+@dataclass(frozen=True, eq=False)
+class TextDraft(Draft):
+    is_text = True
+
+    vectorizer: Vectorizer
+    counts_words: bool
+
+    @abstractmethod
+    def lexicon(self, frequencies: Frequencies, gains: Array) -> Lexicon:
+        """The words that a model with these gains knows."""
+
+
+@dataclass(frozen=True, eq=False)
+class TermsDraft(TextDraft):
+    """Log tf, an idf and unit length. No term that only one text holds is spelled out."""
+
+    # A term of one text gets a digest if its df, which counts the text's copies, is at least this.
+    fewest_for_digest: float = math.inf
+    vocabulary: Vocabulary | None = None
+
+    @property
+    def is_normalised(self) -> bool:
+        return True
+
+    @property
+    def width(self) -> int:
+        return len(self._terms)
+
+    def survey(self, cells: Any, is_whole: bool, n_jobs: int | None) -> Survey:
+        min_df = 2 if is_whole and self.fewest_for_digest > 1 else 1
+        counts = count_terms(self.vectorizer.analyzer, cells, min_df, n_jobs)
+        return Survey(counts.statistics, counts)
+
+    def laid_out(self, summaries: Sequence[TermStatistics]) -> Self:
+        total = sum(summaries[1:], summaries[0])
+        if len(summaries) > 1 and self.fewest_for_digest > 1:
+            total = total.take(np.flatnonzero(total.df > 1))
+        assert total.terms is not None
+        return replace(self, vocabulary=Vocabulary(total.terms))
+
+    def pieces(self, kept: Counts, n_jobs: int | None) -> list[Piece]:
+        assert self.vocabulary is not None
+        if kept.terms != self._terms:
+            places = map(self.vocabulary.ids, Spans.pieces(kept.terms))
+            kept.move(np.concatenate([np.empty(0, np.uint32), *places]))
+        return kept.hand_over()
+
+    def gains(self, frequencies: Frequencies) -> Array:
+        weights = self.vectorizer.settings.weights
+        idf = weights.inverse_frequencies(*self._whole_counts(frequencies), np.dtype(np.float32))
+        return np.asarray(
+            np.asarray(idf) * (frequencies.is_shared | self._is_digested(frequencies))
+        )
+
+    def lexicon(self, frequencies: Frequencies, gains: Array) -> Lexicon:
+        assert self.vocabulary is not None
+        documents, df = self._whole_counts(frequencies)
+        information = information_of(df, documents) * (gains > 0)
+        return Lexicon(self.vectorizer.analyzer, self.vocabulary, information)
+
+    def block(self, frequencies: Frequencies) -> tuple[Block, Array]:
+        named, private = map(
+            np.flatnonzero, (frequencies.is_shared, self._is_digested(frequencies))
+        )
+        self._warn_of_lost_numbers(frequencies)
+        digests, order = Digests.of(taken(self._terms, private))
+        private = private[order]
+        documents, df = self._whole_counts(frequencies[named])
+        terms = taken(self._terms, named)
+        statistics, own = TermStatistics(terms, df, df, documents), self.vectorizer
+        fitted = Vocabulary(terms), statistics, own.idf_of(statistics)
+        block = TextBlock(
+            self.column,
+            Vectorizer.of_columns(own.settings, own.analyzer, *fitted),
+            digests,
+            self.counts_words,
+            taken(self._terms, private),
+        )
+        return block, np.concatenate([named, private])
+
+    @property
+    def _terms(self) -> Strings:
+        assert self.vocabulary is not None
+        return self.vocabulary.terms
+
+    @cached_property
+    def _may_be_digested(self) -> Array:
+        return ~hold_numbers(self._terms, self.vectorizer.analyzer.tables)
+
+    def _is_digested(self, frequencies: Frequencies) -> Array:
+        is_wanted = (frequencies.owners == 1) & (frequencies.df >= self.fewest_for_digest)
+        return np.asarray(is_wanted & self._may_be_digested if is_wanted.any() else is_wanted)
+
+    def _warn_of_lost_numbers(self, frequencies: Frequencies) -> None:
+        """A few messages sent over and over may differ only in a code, which is then left out."""
+        is_repeated = (frequencies.owners == 1) & (frequencies.df > _OFTEN_REPEATED)
+        if self.counts_words and is_repeated.any():
+            lost = frequencies.df[is_repeated & ~self._may_be_digested].sum()
+            if lost > frequencies.documents / 2:
+                warnings.warn(
+                    "Most rows are copies of a few texts. A number that only one text holds is "
+                    "kept out of the model, so these cannot be told apart by their numbers. To "
+                    "keep them, pass vectorizer=TfidfVectorizer().",
+                    stacklevel=2,
+                )
+
+    @staticmethod
+    def _whole_counts(frequencies: Frequencies) -> tuple[int, Array]:
+        """The documents and the df as a model file holds them. A digest's df is one."""
+        documents = max(round(frequencies.documents), 1)
+        df = (frequencies.df * frequencies.is_shared + 0.5).astype(np.int64)
+        return documents, df.clip(1, documents)
+
+
+@dataclass(frozen=True, eq=False)
+class VectorizerDraft(TextDraft):
+    """The user's own terms and weights, which are kept as the vectoriser has them."""
+
+    serves_any_rows = False
+
+    @property
+    def is_normalised(self) -> bool:
+        return self.vectorizer.settings.weights.norm == "l2"
+
+    @property
+    def width(self) -> int:
+        return self.vectorizer.width
+
+    def survey(self, cells: Any, is_whole: bool, n_jobs: int | None) -> Survey:
+        return Survey(self.vectorizer.with_threads(n_jobs).count(cells), cells)
+
+    def laid_out(self, summaries: Sequence[TermStatistics]) -> Self:
+        fitted = self.vectorizer.plus(sum(summaries[1:], summaries[0]))
+        fitted.check_not_empty()
+        return replace(self, vectorizer=fitted.frozen())
+
+    def pieces(self, kept: Any, n_jobs: int | None) -> list[Piece]:
+        return list(map(MatrixPiece, self.vectorizer.with_threads(n_jobs).transform_batches(kept)))
+
+    def gains(self, frequencies: Frequencies) -> Array:
+        """A fold's model must not know the terms of the rows that it holds out."""
+        is_given = self.vectorizer.settings.fixes_columns
+        return np.asarray(is_given | (frequencies.owners > 0), np.float32)
+
+    def lexicon(self, frequencies: Frequencies, gains: Array) -> Lexicon:
+        information = information_of(frequencies.df, frequencies.documents) * gains
+        return Lexicon(self.vectorizer.analyzer, self.vectorizer.fitted.columns, information)
+
+    def block(self, frequencies: Frequencies) -> tuple[Block, Array]:
+        block = TextBlock(self.column, self.vectorizer, counts_words=self.counts_words)
+        return block, np.arange(self.width)

@@ -1,0 +1,50 @@
+"""Migrate a classifier of format 1: one dense matrix of weights, and flags in place of a target."""
+
+import numpy as np
+
+from docterm.model.blocks.digests import NO_DIGESTS
+from docterm.model.blocks.text import TextBlock
+from docterm.model.targets.label_set import LabelSet
+from docterm.model.targets.one_class import OneClass
+from docterm.model.targets.two_classes import TwoClasses
+from docterm.storage.model_file import State, checked_array, require
+from docterm.vectorize.saving import vectorizer_from_state
+
+
+def upgraded(old: State) -> State:
+    weights, blocks, start = checked_array(old, "weights", np.float32, None, None), [], 0
+    for place, vectorizer in enumerate(old["blocks"]):
+        end = start + vectorizer_from_state(vectorizer).width
+        blocks.append(
+            {
+                "kind": TextBlock.kind,
+                "column": None,
+                "weights": {"values": weights[start:end]},
+                "vectorizer": vectorizer,
+                "digests": NO_DIGESTS.to_state(),
+                "counts_words": place == 0,
+            }
+        )
+        start = end
+    require(start + 1 == len(weights), "size of weights")
+    return {
+        "columns": [],
+        "blocks": blocks,
+        "intercepts": weights[-1].astype(float),
+        "target": _target(old),
+        "familiarity": {"fits": np.empty(0)},
+        "sketch": None,
+    }
+
+
+def _target(old: State) -> State:
+    calibration = {name: old[name] for name in ("sharpness", "slopes", "base_odds")}
+    target = {"classes": old["classes"], "calibration": calibration | {"enough_information": 0}}
+    if old["threshold"] is not None:
+        own = {"cut": old["threshold"], "always_one": old["always_one"]}
+        own |= {"at_most_one": False, "is_matrix": False}
+        return target | own | {"name": LabelSet.name}
+    if len(old["classes"]) == 2:
+        own = {"rare": 1, "threshold": None, "cut": 0, "base_rate": 0.5}
+        return target | own | {"name": TwoClasses.name}
+    return target | {"name": OneClass.name}

@@ -1,0 +1,204 @@
+"""A fitted model: blocks of features, their weights, and a target that reads the scores."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from docterm.batches import documents
+from docterm.batches.containers import as_list, chunks
+from docterm.batches.strings import Strings
+from docterm.inspection.coverage import commonest_unseen
+from docterm.model.blocks.block import Block, ColumnName
+from docterm.model.blocks.inputs import Inputs
+from docterm.model.blocks.text import INFORMATION, KNOWN, WORDS, TextBlock
+from docterm.model.decisions import Decisions
+from docterm.model.familiarity import Familiarity
+from docterm.model.sketch import Sketch
+from docterm.model.targets.target import Evidence, Target
+from docterm.model.weights import Weights
+from docterm.runtime.arrays import Array
+from docterm.runtime.threads import ordered_map
+from docterm.similarity.related import related_texts
+
+Result = TypeVar("Result")
+
+_SCORES_AT_ONCE = 2**20
+_TERMS_PER_BYTE = 8  # of character n-grams, beside words
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    columns: Sequence[str]  # of the table that it takes; none if it takes plain texts
+    blocks: Sequence[Block]
+    weights: Sequence[Weights]  # for each block
+    intercepts: Array
+    target: Target
+    familiarity: Familiarity
+    sketch: Sketch | None
+    n_jobs: int | None = None
+
+    def with_threads(self, n_jobs: int | None) -> Model:
+        return self if n_jobs == self.n_jobs else replace(self, n_jobs=n_jobs)
+
+    def scores(self, inputs: Any) -> Array:
+        """Rows × outputs."""
+        parts = self._each(self._scores, inputs)
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def scores_by_column(self, inputs: Any) -> dict[ColumnName, Array]:
+        """Each input column's part of the scores. With the intercepts, they add up to them."""
+
+        def split(batches: Sequence[Any]) -> dict[ColumnName, Array]:
+            shape = len(batches[0]), len(self.intercepts)
+            parts = {block.column: np.zeros(shape) for block in self.blocks}
+            for block, weights, place in self._scoring:
+                weights.add_product(block.features(batches[place]), parts[block.column])
+            return parts
+
+        found = self._each(split, inputs)
+        return {name: np.concatenate([part[name] for part in found]) for name in found[0]}
+
+    def predict(self, inputs: Any) -> Any:
+        """The target's answers."""
+        parts = self._each(lambda batches: self.target.choose(self._scores(batches)), inputs)
+        return parts[0] if len(parts) == 1 else self.target.concatenate(parts)
+
+    def decide(self, inputs: Any, probabilities: bool = False) -> Decisions:
+        def decide(batches: Sequence[Any]) -> Decisions:
+            scores, evidence = self._scores(batches), self._evidence(batches)
+            verdicts = self.target.decide(scores, evidence)
+            return Decisions(
+                verdicts.answers,
+                verdicts.confidence,
+                evidence.coverage,
+                self.familiarity.share_below(self.target.fit_of(scores, evidence)),
+                self._is_empty(batches, evidence.coverage),
+                verdicts.probabilities if probabilities else None,
+                verdicts.interval,
+            )
+
+        return Decisions.concatenate(self._each(decide, inputs), self.target)
+
+    def unseen_words(self, inputs: Any, most: int = 50) -> list[tuple[str, int]]:
+        """The commonest words that the model does not know, with their counts."""
+
+        def unseen(batches: Sequence[Any]) -> list[Any]:
+            return [block.lexicon.unknown(batches[place]) for block, place in self._gauges]
+
+        found = ordered_map(unseen, self._batches(inputs), self.n_jobs)
+        return commonest_unseen((words for part in found for words in part), most)
+
+    def estimated_overlap(self, inputs: Any) -> int | None:
+        """About how many of these rows it was trained on; `None` if it cannot tell."""
+        if self.sketch is None:
+            return None
+        given = Inputs.of_table(inputs, self.columns) if self.columns else Inputs.of(inputs)
+        texts = given.joined({block.column for block in self.blocks if block.is_text})
+        return self.sketch.estimated_overlap(related_texts(texts, self.n_jobs).fingerprints)
+
+    def _each(self, function: Callable[[Sequence[Any]], Result], inputs: Any) -> list[Result]:
+        """The result for each batch of rows. No rows are one empty batch."""
+        results = list(ordered_map(function, self._batches(inputs), self.n_jobs))
+        return results or [function([block.batch([], 0) for block in self._readers])]
+
+    def _batches(self, inputs: Any) -> Iterator[Sequence[Any]]:
+        """For the same few rows, a batch from each reader."""
+        readers, lead, row = self._readers, self._readers[0].column, 0
+        if self.columns:
+            cells = Inputs.of_table(inputs, self.columns).columns
+        else:
+            cells = inputs.columns if isinstance(inputs, Inputs) else {None: inputs}
+        for chunk in chunks(cells[lead]):
+            own = slice(row, row + len(chunk))
+            read = [
+                block.batch(
+                    chunk if block.column == lead else as_list(cells[block.column][own]), row
+                )
+                for block in readers
+            ]
+            yield from self._cut(read, row)
+            row = own.stop
+
+    def _cut(self, read: list[Any], first_row: int) -> Iterator[Sequence[Any]]:
+        """Into parts with a bounded number of terms, and of scores."""
+        lengths = [len(read[0])]
+        for batch in read:
+            if isinstance(batch, documents.Batch):
+                size = documents.BATCH_BYTES // _TERMS_PER_BYTE or 1
+                parts = documents.cut(batch, first_row, size)
+                lengths = max(lengths, [len(part) for part in parts], key=len)
+        start, step = 0, max(_SCORES_AT_ONCE // len(self.intercepts), 1)
+        if len(lengths) == 1 and lengths[0] <= step:
+            yield read
+            return
+        for length in lengths:
+            for at in range(start, start + length, step):
+                yield [batch[at : min(at + step, start + length)] for batch in read]
+            start += length
+
+    def _scores(self, batches: Sequence[Any]) -> Array:
+        scores = np.empty((len(batches[0]), len(self.intercepts)))
+        scores[:] = self.intercepts
+        for block, weights, place in self._scoring:
+            weights.add_product(block.features(batches[place]), scores)
+        return scores
+
+    def _evidence(self, batches: Sequence[Any]) -> Evidence:
+        tallies = np.zeros((3, len(batches[0])))
+        for block, place in self._gauges:
+            tallies += block.lexicon.tally(batches[place])
+        return evidence_of(tallies, self._is_all_text)
+
+    def _is_empty(self, batches: Sequence[Any], coverage: Array) -> Array:
+        """Which rows hold nothing but white space. In a table, other cells may still speak."""
+        is_empty = np.full(len(coverage), all(block.is_text for block in self.blocks))
+        for block, place in self._gauges:
+            texts = batches[place]
+            is_blank = np.diff(texts.offsets) == 0
+            if isinstance(texts, Strings):
+                for row in np.flatnonzero((coverage == 0) & ~is_blank).tolist():
+                    folded = block.vectorizer.analyzer.folded(texts[row : row + 1].to_list())
+                    is_blank[row] = not folded[0].strip()
+            is_empty &= is_blank
+        return is_empty
+
+    @cached_property
+    def _readers(self) -> list[Block]:
+        """One block for each way of reading."""
+        for block in self.blocks:
+            block.prepare()
+        return list({block.reading: block for block in self.blocks}.values())
+
+    def _place(self, block: Block) -> int:
+        return [reader.reading for reader in self._readers].index(block.reading)
+
+    @cached_property
+    def _scoring(self) -> list[tuple[Block, Weights, int]]:
+        return [
+            (block, own, self._place(block))
+            for block, own in zip(self.blocks, self.weights, strict=True)
+            if own.values.any()
+        ]
+
+    @cached_property
+    def _gauges(self) -> list[tuple[TextBlock, int]]:
+        blocks = (b for b in self.blocks if isinstance(b, TextBlock) and b.counts_words)
+        return [(block, self._place(block)) for block in blocks]
+
+    @cached_property
+    def _is_all_text(self) -> bool:
+        return all(isinstance(block, TextBlock) for block in self.blocks)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For a cluster's workers, which build their own tables."""
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+
+def evidence_of(word_tallies: Array, is_all_text: bool) -> Evidence:
+    coverage = word_tallies[KNOWN] / np.maximum(word_tallies[WORDS], 1)
+    return Evidence(coverage, word_tallies[INFORMATION], is_all_text)

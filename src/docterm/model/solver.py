@@ -1,0 +1,206 @@
+"""Dual coordinate descent on an L2-regularised squared loss, a few outputs at a time.
+
+For each output it minimises  ½ Σⱼ wⱼ² / sⱼ + Σᵢ cᵢ (gᵢ - w·xᵢ)²,  which is ridge regression on the
+goals g. If the loss is one-sided, a score past its goal of ±1 costs nothing, which is the squared
+hinge. With every scale sⱼ at 1 that is liblinear's problem, whose last feature is a constant 1.
+"""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from docterm.model.blocks.packed import Packed, column_of, level_of, span
+from docterm.runtime.arrays import Array
+from docterm.runtime.intrinsics import prefetch, signed, unsigned
+from docterm.runtime.jit import inline, kernel
+from docterm.runtime.lanes import load_lanes, multiply_add, store_lanes, zero_lanes
+
+LANES = 8
+MOST_EPOCHS = 1000
+_SAFE_MARGIN = 1.1  # a row this far on the right side of every class is left out for a while
+_GAIN_OF_AN_EPOCH = 3  # the gap falls by about this factor, so all rows return one epoch early
+
+
+def lanes_for(outputs: int) -> int:
+    return 1 if outputs == 1 else 4 if outputs <= 4 else LANES
+
+
+def warn_not_converged() -> None:
+    warnings.warn("The solver did not converge. Lower C, or use norm='l2'.", stacklevel=2)
+
+
+def new_terms(columns: int, lanes: int) -> Array:
+    """(Columns + 1) × 2 × lanes: weights beside their scales, in one cache line."""
+    size = (columns + 1) * 2 * lanes
+    memory = np.zeros(size + 16, np.float32)
+    first = (-memory.ctypes.data // 4) % 16
+    return memory[first : first + size].reshape(columns + 1, 2, lanes)
+
+
+@dataclass
+class Descent:
+    """The state of a few outputs. It can be put aside, and taken up again."""
+
+    goals: Array  # rows × lanes; 0 in a spare lane
+    costs: Array  # for each row; a row of cost 0 takes no part
+    is_one_sided: bool
+    duals: Array  # rows × lanes
+    terms: Array
+
+    @staticmethod
+    def start(goals: Array, costs: Array, is_one_sided: bool, terms: Array) -> "Descent":
+        in_lanes = np.zeros((len(goals), terms.shape[2]), np.float32)
+        in_lanes[:, : goals.shape[1]] = goals
+        return Descent(in_lanes, costs, is_one_sided, np.zeros_like(in_lanes), terms)
+
+    @property
+    def weights(self) -> Array:
+        return self.terms[:, 0]
+
+    def gap_and_objective(self, scores: Array) -> Array:
+        """These rows' parts of the duality gap and the dual objective, given their scores."""
+        goals, costs, duals = self.goals, self.costs[:, None], self.duals
+        errors = np.maximum(goals * (goals - scores), 0) if self.is_one_sided else goals - scores
+        gains = duals * goals - np.square(duals) / np.maximum(4 * costs, 1e-30)
+        gaps = costs * np.square(errors) - gains + duals * scores
+        return np.asarray(np.sum([gaps, gains - duals * scores / 2], 1))
+
+    def run(self, rows: Packed, tolerance: float, seed: int, epochs: int = MOST_EPOCHS) -> bool:
+        """Stop once each output's duality gap is below `tolerance` times its objective."""
+        lanes = self.goals.shape[1]
+        every_row = awake = np.flatnonzero(self.costs)
+        random = np.random.default_rng(seed)
+        curvatures, scratch = np.zeros_like(self.duals), np.empty(lanes, np.float32)
+        objective = np.zeros(lanes)
+        terms = self.terms.reshape(-1)
+        problem = (*rows, self.goals, self.costs, self.is_one_sided, self.duals, terms)
+        width = (0,) * lanes
+        for epoch in range(epochs):
+            order, gap = random.permutation(awake), np.zeros(lanes)
+            count = _epoch(*problem, order, not epoch, curvatures, width, scratch, gap, objective)
+            if (gap <= tolerance * objective).all() and len(awake) == len(every_row):
+                return True
+            is_close = (gap <= _GAIN_OF_AN_EPOCH * tolerance * objective).all()
+            awake = every_row if is_close else order[:count]
+        return False
+
+
+@kernel
+def _epoch(
+    entries: Array,
+    bounds: Array,
+    factors: Array,
+    goals: Array,
+    costs: Array,
+    is_one_sided: bool,
+    duals: Array,
+    terms: Array,
+    order: Array,
+    is_first_epoch: bool,
+    curvatures: Array,
+    width: tuple[int, ...],
+    scratch: Array,
+    gap: Array,
+    objective: Array,
+) -> int:
+    """Visit the rows in `order`, and move those worth another visit to its front.
+
+    The first epoch also finds each row's curvature, which never changes.
+    """
+    lanes, zero = len(width), zero_lanes(width)
+    bias, blocks = len(terms) - 2 * lanes, bounds.shape[1]
+    awake, last = 0, len(order) - 1
+    for visit in range(len(order)):
+        row = order[visit]
+        prefetch(bounds, 2 * blocks * order[min(visit + 2, last)])
+        for block in range(blocks):
+            upcoming = bounds[order[min(visit + 1, last)], block, 0]
+            for ahead in range(0, 64, 16):
+                prefetch(entries, upcoming + ahead)
+        scores = load_lanes(terms, bias, zero)
+        if is_first_epoch:
+            squares = load_lanes(terms, bias + lanes, zero)
+            for block in range(blocks):
+                factor, within = factors[row, block], span(bounds, row, block)
+                total, own_squares = _dot_and_scaled_squares(entries, within, terms, lanes, zero)
+                scores = multiply_add(factor, total, scores)
+                squares = multiply_add(factor * factor, own_squares, squares)
+            store_lanes(curvatures, row * lanes, squares)
+        else:
+            for block in range(blocks):
+                total = _dot(entries, span(bounds, row, block), terms, lanes, zero)
+                scores = multiply_add(factors[row, block], total, scores)
+        store_lanes(scratch, 0, scores)
+        softness = 0.5 / costs[row]
+        moves = is_near = False
+        for lane in range(lanes):
+            goal, dual, score = goals[row, lane], duals[row, lane], scratch[lane]
+            scratch[lane] = 0
+            is_idle = is_one_sided and not dual
+            if is_idle and (not goal or goal * score >= _SAFE_MARGIN):
+                continue
+            is_near = True
+            is_past_goal = is_one_sided and goal * score >= 1
+            if is_idle and is_past_goal:
+                continue
+            curvature, gradient = curvatures[row, lane] + softness, score - goal + dual * softness
+            moved = dual - gradient / curvature
+            duals[row, lane] = 0 if is_one_sided and moved * goal < 0 else moved
+            step, error = duals[row, lane] - dual, 0 if is_past_goal else goal - score
+            gap[lane] += costs[row] * error * error + dual * (0.5 * dual * softness + score - goal)
+            objective[lane] -= step * (gradient + 0.5 * step * curvature)
+            scratch[lane] = step
+            moves = True
+        if moves:
+            steps = load_lanes(scratch, 0, zero)
+            for block in range(blocks):
+                (start, end), own = (
+                    span(bounds, row, block),
+                    multiply_add(factors[row, block], steps, zero),
+                )
+                for at in range(start, end):
+                    place = signed(column_of(entries[at])) * 2 * lanes
+                    _add_scaled(terms, place, lanes, multiply_add(level_of(entries[at]), own, zero))
+            _add_scaled(terms, bias, lanes, steps)
+        if is_near:
+            order[awake] = row
+            awake += 1
+    return awake
+
+
+@inline
+def _dot(entries: Array, within: tuple[int, int], terms: Array, lanes: int, zero: Any) -> Any:
+    """Two sums, because each multiply-add waits for the one before it."""
+    (start, end), even, odd = within, zero, zero
+    for at in range(signed(start), signed(end) - 1, 2):
+        even = _add_weighted(entries[unsigned(at)], terms, lanes, even)
+        odd = _add_weighted(entries[unsigned(at + 1)], terms, lanes, odd)
+    if signed(end - start) & 1:
+        even = _add_weighted(entries[signed(end) - 1], terms, lanes, even)
+    return multiply_add(1, even, odd)
+
+
+@inline
+def _add_weighted(entry: int, terms: Array, lanes: int, total: Any) -> Any:
+    weights = load_lanes(terms, signed(column_of(entry)) * 2 * lanes, total)
+    return multiply_add(level_of(entry), weights, total)
+
+
+@inline
+def _dot_and_scaled_squares(
+    entries: Array, within: tuple[int, int], terms: Array, lanes: int, zero: Any
+) -> tuple[Any, Any]:
+    total = squares = zero
+    for at in range(within[0], within[1]):
+        level, place = level_of(entries[at]), signed(column_of(entries[at])) * 2 * lanes
+        total = multiply_add(level, load_lanes(terms, place, zero), total)
+        squares = multiply_add(level * level, load_lanes(terms, place + lanes, zero), squares)
+    return total, squares
+
+
+@inline
+def _add_scaled(terms: Array, place: int, lanes: int, steps: Any) -> None:
+    weights, scales = load_lanes(terms, place, steps), load_lanes(terms, place + lanes, steps)
+    store_lanes(terms, place, multiply_add(steps, scales, weights))

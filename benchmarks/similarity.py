@@ -17,7 +17,7 @@ from sparse_dot_topn import sp_matmul_topn
 
 import docterm
 from benchmarks.harness import Run, duration, header, ratio, row, texts_of
-from docterm.similarity.related import related_texts
+from docterm.similarity.repeats import different_texts
 
 THREADS = min(2, numba.config.NUMBA_NUM_THREADS)
 K = 10
@@ -55,8 +55,8 @@ def main(run: Run) -> None:
     header("Rows against themselves", "2,000", "20,000", "Growth")
     _repeated_rows(run)
     print()
-    header("Related texts, one thread", "Documents", "Time")
-    _related(run)
+    header("Different texts, one thread", "Documents", "Time")
+    _different_texts(run)
 
 
 def _compare(
@@ -228,10 +228,10 @@ def _repeated_rows(run: Run) -> None:
                 row(f"{kind} rows, {call}", duration(small), duration(large), ratio(large, small))
 
 
-def _related(run: Run) -> None:
+def _different_texts(run: Run) -> None:
     for name, rows in (("banking77", 10_000), ("imdb", 25_000)):
-        if (path := run.data / f"{name}.parquet").exists() and run.wants(f"{name}, related"):
-            call = partial(related_texts, texts_of(path)[:rows], 1)
+        if (path := run.data / f"{name}.parquet").exists() and run.wants(f"{name}, different"):
+            call = partial(different_texts, texts_of(path)[:rows], 1)
             call()
             row(name, f"{rows:,}", duration(*run.medians(call)))
 

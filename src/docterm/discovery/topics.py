@@ -19,7 +19,7 @@ from docterm.runtime.listener import counted
 from docterm.runtime.text import printable
 from docterm.similarity.fingerprints import fingerprints
 from docterm.similarity.joining import first_equals, leading, numbered
-from docterm.similarity.related import related_texts
+from docterm.similarity.repeats import different_texts
 
 _TERMS, _EXAMPLES, _TERMS_IN_A_NAME = 8, 5, 3
 _SPARE_TERMS, _EXAMPLES_READ = 6, 40
@@ -158,6 +158,6 @@ def _examples(texts: Any, rows: Array, terms: list[str]) -> list[str]:
     """Of the first `rows`, those with most of the terms that are no near-copies of each other."""
     typical = as_list(take_rows(texts, rows[:_EXAMPLES_READ]))
     typical.sort(key=lambda text: -sum(term in text[:_OPENING] for term in terms))
-    firsts = np.unique(related_texts(typical, 1).groups, return_index=True)[1]
+    firsts = np.unique(different_texts(typical, 1), return_index=True)[1]
     # Arrow cannot hold a lone surrogate.
     return [typical[at].encode(errors="replace").decode() for at in firsts[:_EXAMPLES].tolist()]

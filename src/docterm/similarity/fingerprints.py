@@ -13,13 +13,16 @@ from docterm.runtime.jit import inline, kernel
 from docterm.runtime.threads import ordered_map
 from docterm.similarity.signs import MULTIPLIER, ROLES, hash_of_signs, is_digit
 from docterm.terms.analyzer import Analyzer
+from docterm.terms.characters import DIGIT, KIND, LETTER
 from docterm.terms.fold import fold
 from docterm.terms.options import TermOptions
 from docterm.terms.spans import PADDING, Spans, copy_bytes
+from docterm.terms.utf8 import decode
 
 Kept = TypeVar("Kept")
 
 _APOSTROPHE, _SPACE = b"' "
+_LETTER_BITS = 0x4040404040404040  # every ASCII letter has this bit, and no digit's last byte
 _COMMA_SPACE, _STOP_SPACE = (int.from_bytes(gap, "little") for gap in (b", ", b". "))
 # By a length of up to 16 bytes. As arithmetic, these would compile to branches.
 _LOW_BYTES = np.array([2 ** (8 * min(size, 8)) - 1 for size in range(17)], np.uint64)
@@ -31,23 +34,25 @@ class Hashes(NamedTuple):
 
     loose: Array  # a text's words run together or, if it has none, its symbols
     strict: Array  # the same, with each sign in its place
-    words: Array
+    wordings: Array  # as `loose`, without the words that have more digits than letters
+    words: Array  # each with the signs beside it
     rows: Array  # where each text's words start
 
 
 def hashed_batches(
-    documents: Any, keep: Callable[[Hashes], Kept], n_jobs: int | None, marks_words: bool = False
+    documents: Any, keep: Callable[[Hashes], Kept], n_jobs: int | None
 ) -> Iterator[Kept]:
-    """What `keep` makes of each batch. With `marks_words`, a word's hash takes in its signs."""
+    """What `keep` makes of each batch."""
     analyzer = Analyzer(TermOptions())
+    entries = analyzer.tables.entries
 
     def read(batch: Batch) -> Kept:
         folded = fold(_spaced(batch) if isinstance(batch, TokenLists) else batch, analyzer.tables)
         words, rows = analyzer.split(folded)
-        loose, strict = np.empty((2, len(batch)), np.uint64)
-        hashes = Hashes(loose, strict, np.empty(len(words.starts), np.uint64), rows)
-        letters = np.empty(len(folded.buffer) + PADDING, np.uint8)
-        _hash_texts(*folded, words.starts, words.ends, ROLES, marks_words, letters, *hashes)
+        loose, strict, wordings = np.empty((3, len(batch)), np.uint64)
+        hashes = Hashes(loose, strict, wordings, np.empty(len(words.starts), np.uint64), rows)
+        letters, unnumbered = np.empty((2, len(folded.buffer) + PADDING), np.uint8)
+        _hash_texts(*folded, words.starts, words.ends, ROLES, entries, letters, unnumbered, *hashes)
         return keep(hashes)
 
     return ordered_map(read, analyzer.batches(documents), n_jobs)
@@ -71,10 +76,12 @@ def _hash_texts(
     starts: Array,
     ends: Array,
     roles: Array,
-    marks_words: bool,
+    entries: Array,
     letters: Array,
+    unnumbered: Array,
     loose: Array,
     strict: Array,
+    wordings: Array,
     words: Array,
     rows: Array,
 ) -> None:
@@ -82,6 +89,7 @@ def _hash_texts(
         words[word] = _hash(text, signed(starts[word]), signed(ends[word]) - signed(starts[word]))
     for row in range(len(loose)):
         at, size, signs = signed(text_starts[row]), 0, unsigned(0)
+        copied = kept = 0  # `unnumbered[:kept]` is `letters[:copied]` without its numbers
         for word in range(unsigned(rows[row]), unsigned(rows[row + 1])):
             start, end = signed(starts[word]), signed(ends[word])
             if start < at:  # a pair of unspaced characters, both already read
@@ -89,7 +97,11 @@ def _hash_texts(
             if not _is_plain_gap(text, at, start):
                 gap = hash_of_signs(text, at, start, roles, size > 0, True)
                 signs = _placed(gap, size, signs)
-                words[word] ^= gap if marks_words else unsigned(0)
+                words[word] ^= gap
+            is_number = _is_number(text, start, end, entries)
+            if is_number:
+                copy_bytes(letters, copied, size - copied, unnumbered, kept)
+                kept += size - copied
             if is_digit(text[unsigned(start)]) and size and is_digit(letters[unsigned(size - 1)]):
                 letters[size] = _SPACE  # "1 23" is not "12 3"
                 size += 1
@@ -98,12 +110,29 @@ def _hash_texts(
             if letters[unsigned(max(size - 2, 0))] == _APOSTROPHE:  # "don't" is "dont"
                 letters[size - 2] = letters[size - 1]
                 size -= 1
-            at = end
+            at, copied = end, size if is_number else copied
         gap = hash_of_signs(text, at, signed(text_ends[row]), roles, size > 0, False)
-        if size and marks_words:
+        if size:
             words[rows[row + 1] - 1] ^= mix(gap, MULTIPLIER)
-        loose[row] = _hash(letters, 0, size) if size else gap
+        wordings[row] = loose[row] = _hash(letters, 0, size) if size else gap
         strict[row] = loose[row] ^ _placed(gap, size, signs)
+        if copied:
+            copy_bytes(letters, copied, size - copied, unnumbered, kept)
+            wordings[row] = _hash(unnumbered, 0, kept + size - copied)
+
+
+@inline
+def _is_number(text: Array, start: int, end: int, entries: Array) -> bool:
+    """Whether a word has more digits, of any script, than letters."""
+    size, excess = unsigned(min(end - start, 16)), 0
+    both = load_word(text, start) & load_word(text, start + _PAST_EIGHT[size])
+    if end - start <= 16 and not ~both & _LOW_BYTES[size] & unsigned(_LETTER_BITS):
+        return False
+    while start < end:
+        point, start = decode(text, start, end)
+        kind = entries[unsigned(point)] & KIND
+        excess += int(kind == DIGIT) - int(kind == LETTER)
+    return excess > 0
 
 
 @inline

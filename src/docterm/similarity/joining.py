@@ -4,6 +4,7 @@ A grouping is kept as leaders: for each text, the first text of its group.
 """
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -44,17 +45,21 @@ def members_of(groups: Array) -> Csr:
     return by_member.to_scipy().T.tocsr()
 
 
-def join_chains(sets: Matrix, left: Array, right: Array, min_score: float, leaders: Array) -> None:
-    """Merge the groups of each pair of sets whose cosine reaches the score."""
-    _join_chains(sets.indptr, sets.indices, left, right, min_score - _ROUNDING, leaders)
+def join_chains(sets: Matrix, pairs: Iterable[tuple[Array, Array]], min_score: float) -> Array:
+    """Leaders, once the groups of each pair of sets whose cosine reaches the score are merged."""
+    leaders = np.arange(sets.height)
+    for earlier, later in pairs:
+        _join_chains(sets.indptr, sets.indices, earlier, later, min_score - _ROUNDING, leaders)
+    return leaders
 
 
-def join_directly(sets: Matrix, left: Array, right: Array, min_score: float) -> Array:
+def join_directly(sets: Matrix, pairs: Iterable[tuple[Array, Array]], min_score: float) -> Array:
     """Leaders, where each set itself reaches the score with its leader."""
-    earlier, later = np.minimum(left, right), np.maximum(left, right)
-    order, leaders = np.lexsort((earlier, later)), np.arange(sets.height)
-    pairs = earlier[order], later[order]
-    _join_directly(sets.indptr, sets.indices, *pairs, min_score - _ROUNDING, leaders)
+    codes = np.concatenate([later * sets.height + earlier for earlier, later in pairs])
+    codes.sort()
+    later, earlier = np.divmod(codes[np.diff(codes, prepend=-1) > 0], sets.height)
+    leaders = np.arange(sets.height)
+    _join_directly(sets.indptr, sets.indices, earlier, later, min_score - _ROUNDING, leaders)
     return leaders
 
 

@@ -8,7 +8,13 @@ from docterm.batches.strings import offsets_of
 from docterm.runtime.arrays import Array
 from docterm.similarity.fingerprints import Hashes, hashed_batches
 from docterm.similarity.joining import first_equals, join_chains, leading, numbered
-from docterm.similarity.shingles import NEAR_COPY, band_keys, shared_buckets, shingle_sets
+from docterm.similarity.shingles import (
+    NEAR_COPY,
+    band_keys,
+    shared_buckets,
+    shingle_sets,
+    sorted_shingles,
+)
 
 # 99 in 100 of the pairs that only just count as near-copies share one of these bands.
 _BANDS, _BAND_WIDTH = 8, 4
@@ -38,8 +44,9 @@ def related_texts(texts: Any, n_jobs: int | None = None) -> RelatedTexts:
     is_paired = np.zeros(len(worded), bool)
     is_paired[members] = True
     paired, place = worded[is_paired], is_paired.cumsum() - 1
-    sets, roots = shingle_sets(words, offsets_of(lengths), paired), np.arange(len(paired))
-    join_chains(sets, *_pairs(place[members], sizes), NEAR_COPY, roots)
+    is_read = np.isin(np.arange(len(leaders)), paired).repeat(lengths)
+    sets = shingle_sets([sorted_shingles(words[is_read], offsets_of(lengths[paired]))])
+    roots = join_chains(sets, [_pairs(place[members], sizes)], NEAR_COPY)
     chained, originals = np.arange(len(leaders)), np.arange(len(leaders))
     chained[paired] = paired[roots]
     repeated = np.flatnonzero(np.bincount(leaders)[leaders] > 1)

@@ -7,14 +7,15 @@ few minima hashed together, so near-copies almost surely share a band and other 
 import numpy as np
 
 from docterm.counts.matrix import Matrix, assemble
-from docterm.counts.rows import sort_rows
+from docterm.counts.rows import SortedRows, sort_rows
 from docterm.runtime.arrays import Array
 from docterm.runtime.intrinsics import mix, signed, unsigned
 from docterm.runtime.jit import inline, kernel
 from docterm.similarity.signs import MULTIPLIER
 
 NEAR_COPY = 0.9  # the cosine of two texts' shingles
-_SHINGLE_VALUES = 2**31 - 1
+FIRST_PAIR = 2**30  # a shingle below this is a word
+_VALUES = FIRST_PAIR - 1
 _MINIMA = 128
 _WIDEST_BAND = 8
 _MISSED_SHARE = 1e-6
@@ -47,13 +48,15 @@ def shared_buckets(keys: Array) -> tuple[Array, Array]:
     return keyed[shared].astype(np.uint32), edges[1:] - edges[:-1]
 
 
-def shingle_sets(words: Array, rows: Array, chosen: Array) -> Matrix:
-    """The chosen texts' shingles, as the sorted columns of a row each."""
-    own_rows = np.empty(len(chosen) + 1, np.int64)
-    shingles = np.empty(2 * int((rows[chosen + 1] - rows[chosen]).sum()), np.uint32)
-    _shingles(words, rows, chosen, shingles, own_rows)
-    block = sort_rows(shingles, own_rows, with_sign=False)
-    return assemble([block], _SHINGLE_VALUES, np.dtype(np.float32), None, 1)
+def sorted_shingles(words: Array, rows: Array) -> SortedRows:
+    shingles = np.empty(2 * len(words), np.uint32)
+    _shingles(words, rows, shingles)
+    return sort_rows(shingles, 2 * rows, with_sign=False)
+
+
+def shingle_sets(batches: list[SortedRows]) -> Matrix:
+    """Each text's shingles, as the sorted columns of a row."""
+    return assemble(batches, 2 * FIRST_PAIR - 1, np.dtype(np.float32), None, 1)
 
 
 @inline
@@ -65,14 +68,12 @@ def _shingles_at(words: Array, at: int, first: int) -> tuple[int, int]:
 
 
 @kernel
-def _shingles(words: Array, rows: Array, chosen: Array, shingles: Array, own_rows: Array) -> None:
-    count = own_rows[0] = 0
-    for place, row in enumerate(chosen):
+def _shingles(words: Array, rows: Array, shingles: Array) -> None:
+    for row in range(len(rows) - 1):
         for at in range(rows[row], rows[row + 1]):
             word, pair = _shingles_at(words, at, rows[row])
-            shingles[count], shingles[count + 1] = word % _SHINGLE_VALUES, pair % _SHINGLE_VALUES
-            count += 2
-        own_rows[place + 1] = count
+            shingles[2 * at] = word % _VALUES
+            shingles[2 * at + 1] = pair % _VALUES + FIRST_PAIR * (at > rows[row])
 
 
 @kernel

@@ -31,7 +31,7 @@ def test_no_hits_and_no_texts(cli):
 
 
 def test_duplicates_are_marked_or_dropped(cli):
-    Path("rows.csv").write_text("id,text\n1,Lost card\n2,\n3,other\n4,lost card\n5,\n")
+    Path("rows.csv").write_text("id,text\n1,Lost card\n2,\n3,other\n4,Lost  card\n5,\n")
     rows = cli("duplicates rows.csv --json").json
     assert [row["group"] for row in rows] == [0, 1, 2, 0, 3]
     assert [row["id"] for row in rows if row["is_repeat"]] == ["4"]
@@ -60,7 +60,7 @@ def kept(cli, texts, options=""):
 def test_only_exact_copies_are_dropped(cli):
     said = "I would {}recommend this hotel to anyone who wants a quiet room close to the old town"
     texts = ["balance -50", "balance +50", "ok :)", "ok :(", said.format(""), said.format("not ")]
-    assert kept(cli, [*texts, "Balance  -50"]) == texts
+    assert kept(cli, [*texts, "balance  -50 ", "Balance -50"]) == [*texts, "Balance -50"]
     assert kept(cli, texts, "--min-score 0.9") == texts[:-1]
 
 

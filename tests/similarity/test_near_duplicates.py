@@ -16,7 +16,6 @@ THAI = "ร้านนี้อาหารอร่อยมากพนัก
 both = pytest.mark.parametrize("group", [copies, duplicates])
 
 
-@both
 @pytest.mark.parametrize(
     "spellings",
     [
@@ -27,8 +26,27 @@ both = pytest.mark.parametrize("group", [copies, duplicates])
         ["?!", "? !"],
     ],
 )
-def test_spellings_of_one_text_share_a_group(group, spellings):
-    assert group(["other", *spellings]).tolist() == [0] + [1] * len(spellings)
+def test_spellings_of_one_text_share_a_group(spellings):
+    assert duplicates(["other", *spellings]).tolist() == [0] + [1] * len(spellings)
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ["café now", " cafe\u0301 \t now\n", "café\u00a0now", "café\r\nnow"],
+        ["한", "\u1112\u1161\u11ab"],
+        ["\ud800", "\ud800 "],
+        ["", " ", None],
+    ],
+)
+def test_exact_copies_differ_in_spacing_and_canonical_form(spellings):
+    assert copies(["other", *spellings]).tolist() == [0] + [1] * len(spellings)
+
+
+def test_exact_copies_differ_in_nothing_else():
+    texts = ["x.co/aB3", "x.co/Ab3", "5 MW", "5 mW", "now here", "nowhere", "5²", "52"]
+    texts += ["ok", "ok.", "ok?", "ｏｋ", "we're", "were", "a\0", "a"]
+    assert copies(texts).tolist() == list(range(len(texts)))
 
 
 @both
@@ -39,7 +57,7 @@ def test_different_texts_stay_apart(group):
 
 @both
 def test_any_kind_of_column(group):
-    for column in (pa.array(["a", "b", "A"]), iter("abA"), [["a"], ["b"], ["A"]]):
+    for column in (pa.array(["a", "b", "a"]), iter("aba"), [["a"], ["b"], ["a"]]):
         assert group(column).tolist() == [0, 1, 0]
     assert group([]).tolist() == []
 

@@ -99,8 +99,9 @@ def duplicates(
     """Group the rows that are copies or near-copies.
 
     Keeps the input's columns, and adds group, copies (the group's size) and is_repeat (true for
-    all but the group's first row). With --min-score, --drop also leaves out a row that itself
-    reaches that score with an earlier row that is kept.
+    all but the group's first row). Exact copies differ only in spacing and Unicode form. With
+    --min-score, --drop also leaves out a row that itself reaches that score with an earlier row
+    that is kept.
     """
     with listening(to.path) as listener:
         from docterm.jobs.duplicates import duplicates_file

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from docterm.batches.documents import Batch
-from docterm.batches.strings import Strings, TokenLists
+from docterm.batches.strings import Strings
 from docterm.runtime.arrays import Array
 from docterm.runtime.intrinsics import load_word, mix, signed, unsigned
 from docterm.runtime.jit import inline, kernel
@@ -47,7 +47,7 @@ def hashed_batches(
     entries = analyzer.tables.entries
 
     def read(batch: Batch) -> Kept:
-        folded = fold(_spaced(batch) if isinstance(batch, TokenLists) else batch, analyzer.tables)
+        folded = fold(as_strings(batch), analyzer.tables)
         words, rows = analyzer.split(folded)
         loose, strict, wordings = np.empty((3, len(batch)), np.uint64)
         hashes = Hashes(loose, strict, wordings, np.empty(len(words.starts), np.uint64), rows)
@@ -58,13 +58,16 @@ def hashed_batches(
     return ordered_map(read, analyzer.batches(documents), n_jobs)
 
 
-def fingerprints(documents: Any, n_jobs: int | None, strict: bool = False) -> Array:
-    """A hash of each text's words and, if `strict`, of its signs. An empty text's is zero."""
-    parts = hashed_batches(documents, lambda batch: batch.strict if strict else batch.loose, n_jobs)
+def fingerprints(documents: Any, n_jobs: int | None) -> Array:
+    """A hash of each text's words. An empty text's is zero."""
+    parts = hashed_batches(documents, lambda batch: batch.loose, n_jobs)
     return np.concatenate([np.empty(0, np.uint64), *parts])
 
 
-def _spaced(batch: TokenLists) -> Strings:
+def as_strings(batch: Batch) -> Strings:
+    """Lists of tokens become texts, with a space after each token."""
+    if isinstance(batch, Strings):
+        return batch
     return Strings(Spans.of(batch.tokens).joined().buffer, batch.offsets - batch.offsets[0])
 
 

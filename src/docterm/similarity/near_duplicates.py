@@ -2,13 +2,17 @@
 
 from typing import Any
 
+import numpy as np
+
 from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_choice, check_number
-from docterm.similarity.fingerprints import fingerprints
-from docterm.similarity.joining import first_equals, numbered
+from docterm.similarity.fingerprints import as_strings
 from docterm.similarity.name_groups import SAME_NAME, name_groups
 from docterm.similarity.repeats import near_copies
 from docterm.similarity.shingles import NEAR_COPY
+from docterm.terms.analyzer import Analyzer
+from docterm.terms.options import TermOptions
+from docterm.terms.unicode_data import composed
 
 COMPARISONS = ("words", "spelling")
 
@@ -16,10 +20,15 @@ COMPARISONS = ("words", "spelling")
 def copies(documents: Any, n_jobs: int | None = None) -> Array:
     """A group number for each text, shared only by exact copies.
 
-    Those differ at most in case, spacing, Unicode form and sentence punctuation. The parameters
-    and the numbering are those of `duplicates`.
+    Those differ at most in the length and kind of their runs of white space, in white space at
+    their ends, and in canonical Unicode form. The documents and the numbering are those of
+    `duplicates`. It runs on one thread, whatever `n_jobs` is.
     """
-    return numbered(first_equals(fingerprints(documents, n_jobs, strict=True)))
+    numbers: dict[str, int] = {}
+    batches = Analyzer(TermOptions()).batches(documents)
+    texts = (text for batch in batches for text in as_strings(batch).to_list())
+    plain = (" ".join(composed(text).split()) for text in texts)
+    return np.fromiter((numbers.setdefault(text, len(numbers)) for text in plain), np.int64)
 
 
 def duplicates(

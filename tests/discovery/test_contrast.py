@@ -34,11 +34,17 @@ def test_the_p_value_is_fishers_times_the_number_of_tests():
 
 
 def test_random_groups_give_nothing_even_with_copies():
-    texts = corpus()[0]
+    texts = corpus()[0] * 20
     for seed in range(5):
-        groups = np.random.default_rng(seed).integers(3, size=len(texts))
-        repeated = [text + "!" * n for n in range(20) for text in texts]
-        assert not len(contrast(repeated, np.tile(groups, 20)))
+        assert not len(contrast(texts, np.random.default_rng(seed).integers(3, size=len(texts))))
+
+
+def test_each_copy_counts():
+    others = corpus()[0]
+    march, april = (["payment failed"] * copies + others for copies in (500, 5))
+    rows = contrast(march + april, ["March"] * len(march) + ["April"] * len(april)).to_pylist()
+    found = [(row["term"], row["count"], row["others"]) for row in rows if row["group"] == "March"]
+    assert found == [("payment failed", 500, 5)]
 
 
 def test_no_phrase_runs_across_punctuation():

@@ -80,7 +80,7 @@ def contrast(
     """List the terms that set each group of rows apart.
 
     Writes group, term, count (the group's texts with the term), others (other texts with it) and
-    p_value, which is corrected for the number of terms. Copies count once.
+    p_value, which is corrected for the number of terms. Each copy counts.
     """
     with listening(to.path) as listener:
         from docterm.jobs.contrast import contrast_file

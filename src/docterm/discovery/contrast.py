@@ -25,8 +25,7 @@ def contrast(texts: Any, groups: Any, k: int = 20, n_jobs: int | None = None) ->
     Parameters
     ----------
     texts
-        A list, column or iterable of strings. Empty texts are left out, and a group's texts that
-        differ only in case, spacing and punctuation count once.
+        A list, column or iterable of strings. Empty texts are left out, and each copy counts.
     groups
         A value for each text, such as a month or a product. Rows with none are left out.
     k
@@ -43,10 +42,7 @@ def contrast(texts: Any, groups: Any, k: int = 20, n_jobs: int | None = None) ->
     check_count("k", k)
     texts = text_column(texts)
     names, codes = _encoded(groups, len(texts))
-    prints = fingerprints(texts, n_jobs)
-    rows = np.flatnonzero((codes >= 0) & (prints != _EMPTY))
-    keys = np.stack([codes[rows], prints[rows].view(np.int64)], axis=1)
-    rows = rows[np.sort(np.unique(keys, axis=0, return_index=True)[1])]
+    rows = np.flatnonzero((codes >= 0) & (fingerprints(texts, n_jobs) != _EMPTY))
     present, codes = np.unique(codes[rows], return_inverse=True)
     if len(present) < 2:
         raise ValueError(

@@ -46,6 +46,15 @@ def test_copies_share_a_topic_and_do_not_sway_the_others():
     assert set(found[len(texts) :]) == {found[0]} == {0}
 
 
+@pytest.mark.parametrize("k", [None, 4])
+def test_copies_do_not_swamp_a_topic_that_they_do_not_fit(k):
+    texts, labels = corpus()
+    found = topics([*texts, *texts, *["No comment", "Nothing to say", "Don't know"] * 60], k)
+    assert adjusted_rand_score(labels, found.topic[: len(texts)]) > 0.97
+    assert set(found.topic[2 * len(texts) :]) == {-1}
+    assert found.table["size"].to_pylist() == [160] * 4
+
+
 def test_texts_beyond_the_sample_are_placed_too(monkeypatch):
     monkeypatch.setattr(assignment, "_MOST_LEARNED", 100)
     texts, labels = corpus()
@@ -56,7 +65,7 @@ def test_texts_beyond_the_sample_are_placed_too(monkeypatch):
 
 def test_a_text_that_often_repeats_is_always_learned_from(monkeypatch):
     monkeypatch.setattr(assignment, "_MOST_LEARNED", 20)
-    assert topics([*corpus()[0], *["zzzz"] * 5000]).topic[-1] == 0
+    assert topics([*corpus()[0], *["zzzz"] * 5000], 20).topic[-1] == 0
 
 
 def test_empty_and_unrelated_texts_have_no_topic():

@@ -14,6 +14,7 @@ from docterm.runtime.arrays import Array
 NO_TOPIC = -1
 # Topics are learned from this many texts, since neighbours take more than linear time.
 _MOST_LEARNED = 20_000
+_LEAST_FIT = 0.5  # of a text that repeats, as a share of the mean in its topic
 
 
 class Assignment(NamedTuple):
@@ -36,9 +37,13 @@ def assign(
     features, matrix = fitted
     embedding, has_terms = embed(matrix, random, n_jobs), np.diff(matrix.indptr) > 0
     vectors, learned = embedding.texts[has_terms], sample[has_terms]
-    found.topics[learned] = topics = cluster(vectors, k, random)
+    topics = cluster(vectors, k, random)
     centres = unit_rows(sums_by(topics, vectors))
-    found.typicality[learned] = np.einsum("ij,ij->i", vectors, centres[topics])
+    found.typicality[learned] = fits = np.einsum("ij,ij->i", vectors, centres[topics])
+    # Copies count once, so they win no centre, and would swamp a topic that they do not fit.
+    usual = np.bincount(topics, fits) / np.bincount(topics)
+    is_stray = (copies[learned] > 1) & (fits < _LEAST_FIT * usual[topics])
+    found.topics[learned] = np.where(is_stray, NO_TOPIC, topics)
     if len(rest):
         centres = unit_rows(sums_by(topics, embedding.place(matrix, n_jobs)[has_terms]))
     for start in range(0, len(rest), _MOST_LEARNED):

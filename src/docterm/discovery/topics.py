@@ -81,7 +81,8 @@ def topics(texts: Any, k: int | None = None, seed: int = 0, n_jobs: int | None =
     ----------
     texts
         A list, column or iterable of strings. Copies get one topic, and count once in finding it.
-        A text that is empty, or has no word like another text's, gets none.
+        A text gets none if it is empty, has no word like another text's, or repeats and fits no
+        topic.
     k
         The number of topics, up to 1,000. There are fewer only if fewer texts can be told apart.
         `None` chooses up to 100 from the data.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from operator import call
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from docterm.counts.sorting import sorted_order, taken
 from docterm.runtime.arrays import Array
 from docterm.runtime.jit import kernel
 from docterm.runtime.memory import require_memory
-from docterm.runtime.threads import ordered_map, threads_for
+from docterm.runtime.threads import run_all, threads_for
 from docterm.storage.model_file import State, checked_array, require
 
 _BYTES_PER_TERM = 28  # its offset, its two counts and its new place
@@ -78,7 +77,7 @@ class TermStatistics:
             lambda: None if self.terms is None else taken(self.terms, positions),
             lambda: (self.df.take(positions), self.totals.take(positions)),
         ]
-        terms, (df, totals) = ordered_map(call, steps, threads_for(len(positions), n_jobs))
+        terms, (df, totals) = run_all(steps, threads_for(len(positions), n_jobs))
         return TermStatistics(terms, df, totals, self.documents)
 
     def to_state(self) -> State:

@@ -70,12 +70,18 @@ def test_a_job_too_large_for_memory_names_the_ways_out(monkeypatch):
         CountVectorizer().fit_transform(zipf_corpus(100))
 
 
-@given(st.lists(st.lists(terms, max_size=200), min_size=1, max_size=5), st.integers(1, 4))
-def test_any_number_of_tallies_add_up(documents, n_jobs):
+@given(
+    st.lists(st.lists(terms, max_size=200), min_size=1, max_size=5),
+    st.integers(1, 4),
+    st.integers(0, 2),
+)
+def test_any_number_of_tallies_add_up(documents, n_jobs, closed):
     tallies, ids = [tally.Tally(None) for _ in documents], []
     for own, document in zip(tallies, documents, strict=True):
         ids.append(own.ids(Spans.of(Strings.encode(document))))
         own.add(ids[-1], np.array([0, len(document)]))
+    for own in tallies[:closed]:
+        own.close()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(threads, "_WORTH_THREADS", 1)
         total = tally.Tally.add_up(tallies, n_jobs)

@@ -7,6 +7,7 @@ from docterm import TextClassifier
 from docterm.model.blocks import counting, packed
 from docterm.model.blocks.counting import count_terms
 from docterm.model.blocks.packed import Packed
+from docterm.terms.table import MISSING
 from docterm.vectorize.settings import Settings
 from docterm.vectorize.vectorizer import Vectorizer
 
@@ -38,6 +39,24 @@ def test_many_tables_and_wide_entries(monkeypatch, min_df, narrow_columns):
     monkeypatch.setattr(counting, "_MOST_TERMS", 100)
     monkeypatch.setattr(packed, "NARROW_COLUMNS", narrow_columns)
     assert_as_the_vectoriser_counts(zipf_corpus(100), ngram_range=(1, 2), min_df=min_df)
+
+
+@pytest.mark.usefixtures("tiny_batches")
+@pytest.mark.parametrize("most_terms", [100, counting._MOST_TERMS])
+@pytest.mark.parametrize("n_jobs", [1, 2, 5])
+def test_terms_may_move_or_go_after_any_threads_counted_them(monkeypatch, most_terms, n_jobs):
+    monkeypatch.setattr(counting, "_MOST_TERMS", most_terms)
+    texts = zipf_corpus(100)
+    vectorizer = Vectorizer.create(Settings.of(**LOG_COUNTS, ngram_range=(1, 2), min_df=2))
+    fitted, expected = vectorizer.fit_transform(texts)
+    counts = count_terms(vectorizer.analyzer, texts, 2, n_jobs)
+    assert counts.statistics.df.tolist() == fitted.fitted.statistics.df.tolist()
+    kept, places = np.arange(fitted.width)[::-2], np.full(fitted.width, MISSING)
+    places[kept] = np.arange(len(kept))
+    counts.move(places)
+    rows = Packed.of([counts.hand_over()], [0, len(kept)], len(texts), n_jobs)
+    ours = rows.to_matrix(len(kept)).to_scipy().toarray()
+    np.testing.assert_allclose(ours, expected.to_scipy().toarray()[:, kept], rtol=1e-6)
 
 
 def test_a_large_count_is_within_a_percent():

@@ -26,7 +26,8 @@ class TermStatistics:
     """For each term: how many documents hold it, and how often it occurs.
 
     `terms` is `None` where the columns are fixed beforehand, by hashing or by a given vocabulary.
-    Terms are sorted, except in a fresh count that is still to be pruned.
+    Terms are sorted, except in a fresh count that is still to be pruned. Training counts no
+    totals, so there `totals` is `df` itself.
     """
 
     terms: Strings | None
@@ -45,14 +46,11 @@ class TermStatistics:
         return len(self.df)
 
     def __add__(self, other: TermStatistics) -> TermStatistics:
-        return self.in_term_order().add(other.in_term_order())[0]
-
-    def add(self, other: TermStatistics) -> tuple[TermStatistics, Array | None, Array | None]:
-        """The sum of sorted statistics, and where the terms of each lie in it if they moved."""
         documents = self.documents + other.documents
         if self.terms is None or other.terms is None:
-            total = TermStatistics(None, self.df + other.df, self.totals + other.totals, documents)
-            return total, None, None
+            return TermStatistics(None, self.df + other.df, self.totals + other.totals, documents)
+        if not (self.is_sorted and other.is_sorted):
+            return self.in_term_order() + other.in_term_order()
         size = len(self) + len(other)
         text_bytes = len(self.terms.text) + len(other.terms.text)
         require_memory(size * _BYTES_PER_TERM + text_bytes, f"A vocabulary of {size:,} terms")
@@ -60,7 +58,7 @@ class TermStatistics:
         df, totals = np.zeros(len(terms), np.int64), np.zeros(len(terms), np.int64)
         for side, place in zip((self, other), places, strict=True):
             _add_at(place, side.df, side.totals, df, totals)
-        return TermStatistics(terms, df, totals, documents), places[0], places[1]
+        return TermStatistics(terms, df, totals, documents)
 
     def term_order(self, among: Array | None, n_jobs: int | None = 1) -> Array:
         """These rising positions, or all, in the order of their terms."""
@@ -75,10 +73,11 @@ class TermStatistics:
         """The positions must be in term order."""
         steps: list[Callable[[], Any]] = [
             lambda: None if self.terms is None else taken(self.terms, positions),
-            lambda: (self.df.take(positions), self.totals.take(positions)),
+            lambda: self.df.take(positions),
+            lambda: None if self.totals is self.df else self.totals.take(positions),
         ]
-        terms, (df, totals) = run_all(steps, threads_for(len(positions), n_jobs))
-        return TermStatistics(terms, df, totals, self.documents)
+        terms, df, totals = run_all(steps, threads_for(len(positions), n_jobs))
+        return TermStatistics(terms, df, df if totals is None else totals, self.documents)
 
     def to_state(self) -> State:
         if not self.is_sorted:

@@ -1,6 +1,5 @@
 """Count a corpus into term statistics: one tally for each thread, added up at the end."""
 
-import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from docterm.batches.documents import Batch
-from docterm.batches.strings import Strings, offsets_of
+from docterm.batches.strings import Strings
 from docterm.counts.columns import Columns
 from docterm.counts.statistics import RunningTotal, TermStatistics
+from docterm.counts.union import union_of_lists, union_of_tables
 from docterm.runtime.arrays import Array
 from docterm.runtime.intrinsics import prefetch, unsigned
 from docterm.runtime.jit import kernel
@@ -18,7 +18,7 @@ from docterm.runtime.memory import Growth, require_memory
 from docterm.runtime.pages import Shelf, release_freed_memory
 from docterm.runtime.threads import ordered_map, threads_for
 from docterm.terms.analyzer import Analyzer
-from docterm.terms.spans import PADDING, Spans
+from docterm.terms.spans import Spans
 from docterm.terms.table import MISSING, TermTable
 
 # Sorted statistics take half the memory of a tally, and hold each term once for all threads.
@@ -29,32 +29,49 @@ _AHEAD = 32  # how many terms ahead to fetch
 
 
 class Tally:
-    """One thread's counts, by the ids of fixed `columns` or else of its own table."""
+    """Counts that one thread at a time adds to, by the ids of `columns` or else of its table."""
+
+    record = _COUNTS
+    summed: tuple[str, ...] = ("df", "total")  # the fields that are not scratch
 
     def __init__(self, columns: Columns | None) -> None:
-        self.documents = 0
+        self.documents = self.size = 0
         self.places: Array | None = None  # once all are added up: each id's place in the sum
         self._columns = columns
         self._table = TermTable()
+        self._terms: Strings | None = None  # in place of the table, once it is closed
         width = columns.width if columns else 0
         require_memory(48 * width, f"Statistics for {width:,} columns", "Use fewer n_features.")
-        self._counts = np.zeros(width, _COUNTS)
+        self._counts = np.zeros(width, self.record)
 
     @property
-    def size(self) -> int:
-        return self._table.size
+    def is_full(self) -> bool:
+        """Whether to close it, when its ids are kept. That saves memory and costs time."""
+        return False
 
     def ids(self, spans: Spans) -> Array:
-        return self._columns.ids(spans) if self._columns else self._table.add(spans)
-
-    def add(self, ids: Array, rows: Array) -> None:
+        if self._columns:
+            return self._columns.ids(spans)
+        ids = self._table.add(spans)
+        self.size = self._table.size
         if self.size > len(self._counts):
-            counts = np.zeros(3 * self.size, _COUNTS)
-            counts.view(np.int64)[: 2 * len(self._counts)] = self._counts.view(np.int64)
+            counts = np.zeros(3 * self.size, self.record)
+            counts.view(np.uint8)[: self._counts.nbytes] = self._counts.view(np.uint8)
             self._counts = counts
+        return ids
+
+    def add(self, ids: Array, rows: Array) -> tuple[Array, Array]:
+        """Count a batch's ids. Returns what to keep of them, and where each document's start."""
         unsigned_ids = ids >> 1 if self._columns and self._columns.with_sign else ids
         _count(unsigned_ids, rows, self.documents, self._counts)
         self.documents += len(rows) - 1
+        return ids, rows
+
+    def close(self) -> None:
+        """Keep only the terms and their counts, in a third of the room. It can count no more."""
+        self._terms = vars(self).pop("_table").terms()
+        fields = [(name, self.record[name]) for name in self.summed]
+        self._counts = self._counts[list(self.summed)][: self.size].astype(fields)
 
     def finish(self) -> TermStatistics:
         return Tally.add_up([self], 1).in_term_order()
@@ -62,25 +79,35 @@ class Tally:
     @staticmethod
     def add_up(tallies: Sequence["Tally"], n_jobs: int | None) -> TermStatistics:
         """Uses up the tallies. The terms are left unsorted, since pruning may drop most."""
-        documents = sum(tally.documents for tally in tallies)
-        if tallies[0]._columns:
-            df, totals = np.zeros((2, len(tallies[0]._counts)), np.int64)
-            for tally in tallies:
-                df += tally._counts["df"]
-                totals += tally._counts["total"]
-                del tally._counts
-            return TermStatistics(None, df, totals, documents)
-        firsts = offsets_of([tally.size for tally in tallies]).tolist()
-        places, new_terms = _match([vars(each).pop("_table") for each in tallies], firsts, n_jobs)
-        terms = Strings.concatenate(new_terms, PADDING)
-        del new_terms
-        df, totals = np.zeros(len(terms), np.int64), np.zeros(len(terms), np.int64)
-        placed = 0
-        for tally, first, stop in zip(tallies, firsts, firsts[1:], strict=False):
-            placed = _place(tally._counts, first, stop, placed, places, df, totals)
-            tally.places = places[first:stop]
-            del tally._counts
-        return TermStatistics(terms, df, totals, documents, is_sorted=False)
+        documents, columns = sum(tally.documents for tally in tallies), tallies[0]._columns
+        terms = None if columns else Tally._unite(tallies, n_jobs)
+        width = columns.width if columns else len(terms or ())
+        sums = {name: np.zeros(width, np.int64) for name in tallies[0].summed}
+        for tally in tallies:
+            counts = vars(tally).pop("_counts")
+            for name, total in sums.items():
+                if tally.places is None:
+                    total += counts[name]
+                elif tally is tallies[0]:  # its ids are its places
+                    total[: tally.size] = counts[name][: tally.size]
+                else:
+                    np.add.at(total, tally.places, counts[name][: tally.size].astype(np.int64))
+        totals = sums.get("total", sums["df"])
+        return TermStatistics(terms, sums["df"], totals, documents, is_sorted=terms is None)
+
+    @staticmethod
+    def _unite(tallies: Sequence["Tally"], n_jobs: int | None) -> Strings:
+        """All their terms, each once. Sets their `places`."""
+        still_open = [tally for tally in tallies if tally._terms is None]
+        if len(still_open) == len(tallies):
+            terms, places = union_of_tables([vars(each).pop("_table") for each in tallies], n_jobs)
+        else:
+            for tally in still_open:
+                tally.close()
+            terms, places = union_of_lists([vars(each).pop("_terms") for each in tallies], n_jobs)
+        for tally, own in zip(tallies, places, strict=True):
+            tally.places = own
+        return terms
 
 
 class TalliedBatch(NamedTuple):
@@ -99,11 +126,18 @@ class TalliedCorpus:
         """Make the tallies' places count only these positions of the statistics, in this order."""
         column_of = np.full(len(self.statistics), MISSING)
         column_of[kept] = np.arange(len(kept), dtype=np.uint32)
+        move_places(self.tallies, column_of, n_jobs)
 
-        def move(tally: Tally) -> None:
-            tally.places = None if tally.places is None else column_of.take(tally.places)
 
-        list(ordered_map(move, self.tallies, threads_for(len(column_of), n_jobs)))
+def move_places(tallies: Iterable[Tally], column_of: Array, n_jobs: int | None) -> None:
+    """Turn each of the tallies' places into its column. One that is `MISSING` stays so."""
+    column_of = np.append(column_of, MISSING)
+
+    def move(tally: Tally) -> None:
+        if tally.places is not None:
+            tally.places = column_of.take(tally.places, mode="clip")
+
+    list(ordered_map(move, tallies, threads_for(len(column_of), n_jobs)))
 
 
 def tally_corpus(
@@ -113,19 +147,29 @@ def tally_corpus(
     n_jobs: int | None,
     keeps_ids: bool,
     sorts: bool = True,
+    kind: type[Tally] = Tally,
 ) -> TalliedCorpus:
     """Without `keeps_ids`, memory follows the vocabulary and not the number of documents."""
-    open_tallies: dict[int, Tally] = {}
+    # A batch takes any idle tally, so there are no more of them than batches that run at once.
+    idle: list[Tally] = []
+    closed: list[Tally] = []
     shelf = Shelf()
 
     def add(batch: Batch) -> TalliedBatch | TermStatistics | None:
-        thread = threading.get_ident()
-        tally = open_tallies[thread] = open_tallies.get(thread) or Tally(columns)
-        ids, rows = analyzer.ids(batch, tally.ids)
-        tally.add(ids, rows)
-        if keeps_ids:
-            return TalliedBatch(shelf.keep(ids), rows, tally)
-        return open_tallies.pop(thread).finish() if tally.size > _MOST_TALLIED_TERMS else None
+        try:
+            tally = idle.pop()
+        except IndexError:
+            tally = kind(columns)
+        ids, rows = tally.add(*analyzer.ids(batch, tally.ids))
+        if not keeps_ids and tally.size > _MOST_TALLIED_TERMS:
+            return tally.finish()
+        result = TalliedBatch(shelf.keep(ids), rows, tally) if keeps_ids else None
+        if tally.is_full:
+            tally.close()
+            closed.append(tally)
+        else:
+            idle.append(tally)
+        return result
 
     kept, earlier, growth = [], RunningTotal(), Growth()
     for result in ordered_map(add, batches, n_jobs):
@@ -135,7 +179,7 @@ def tally_corpus(
         elif result is not None:
             earlier = earlier.plus(result)
     # The first tally's terms need no look-up.
-    tallies = sorted(open_tallies.values(), key=lambda tally: -tally.size) or [Tally(columns)]
+    tallies = sorted(closed + idle, key=lambda tally: -tally.size) or [kind(columns)]
     corpus = TalliedCorpus(Tally.add_up(tallies, n_jobs), kept, tallies)
     if columns is None:
         release_freed_memory(len(corpus.statistics))
@@ -146,37 +190,6 @@ def tally_corpus(
         corpus.statistics = corpus.statistics.take(order, n_jobs)
     corpus.statistics = earlier.plus(corpus.statistics).total()
     return corpus
-
-
-def _match(
-    tables: list[TermTable], firsts: list[int], n_jobs: int | None
-) -> tuple[Array, list[Strings]]:
-    """Number all the tables' terms in turn, each table's from its own of `firsts`.
-
-    Returns for each the number of the same term in an earlier table, and the terms with none.
-    """
-    earlier = np.full(firsts[-1], MISSING)
-
-    def new_among(piece: tuple[int, int, Strings]) -> Strings:
-        rank, number, terms = piece
-        spans, twins = Spans.of(terms), earlier[number : number + len(terms)]
-        new = np.arange(len(terms))
-        for table, first in zip(tables[:rank], firsts, strict=False):
-            ids = table.find(spans)
-            found, missing = np.flatnonzero(ids != MISSING), np.flatnonzero(ids == MISSING)
-            twins[new.take(found)] = ids.take(found) + np.uint32(first)
-            spans, new = spans.take(missing), new.take(missing)
-        return spans.to_strings()
-
-    pieces = [
-        (rank, first, terms)
-        for rank, table in enumerate(tables[1:], 1)
-        for first, terms in zip(
-            offsets_of([*map(len, table.added)]) + firsts[rank], table.added, strict=False
-        )
-    ]
-    threads = threads_for(firsts[-1] - firsts[1], n_jobs)
-    return earlier, [*tables[0].added, *ordered_map(new_among, pieces, threads)]
 
 
 @kernel
@@ -192,22 +205,3 @@ def _count(ids: Array, rows: Array, earlier_documents: int, counts: Array) -> No
                 own["total"] += 1
                 own["df"] += own["last_document"] != document
                 own["last_document"] = document
-
-
-@kernel
-def _place(
-    counts: Array, first: int, stop: int, placed: int, places: Array, df: Array, totals: Array
-) -> int:
-    """Add one tally's counts to the sum, which has `placed` terms so far. Returns how many now.
-
-    From `first` to `stop`, the numbers that `_match` gave become places in the sum.
-    """
-    for number in range(first, stop):
-        twin = places[number]
-        is_new = twin == MISSING
-        twins_place = places[0 if is_new else twin]
-        place = places[number] = placed if is_new else twins_place
-        placed += is_new
-        df[unsigned(place)] += counts[number - first]["df"]
-        totals[unsigned(place)] += counts[number - first]["total"]
-    return placed

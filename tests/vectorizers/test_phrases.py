@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from docterm import TfidfVectorizer
-from docterm.inspection.phrase_sources import Ngrams, Passages
-from docterm.inspection.phrases import readable_phrases
+from docterm.inspection.phrases import Ngrams, Passages, readable_phrases
 from docterm.terms.analyzer import Analyzer
 from docterm.terms.options import TermOptions
 from docterm.vectorize.settings import Settings

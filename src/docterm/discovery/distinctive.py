@@ -9,8 +9,7 @@ import numpy as np
 
 from docterm.batches.containers import as_list, take_rows
 from docterm.inspection.phrase_edges import JOINT, is_unspaced
-from docterm.inspection.phrase_sources import Passages
-from docterm.inspection.phrases import is_word, readable_phrases
+from docterm.inspection.phrases import Passages, is_word, readable_phrases
 from docterm.runtime.arrays import Array, Csr
 from docterm.similarity.joining import members_of
 from docterm.terms.stop_words import ENGLISH_STOP_WORDS

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from docterm.counts.sorting import taken
-from docterm.inspection.phrase_sources import Ngrams, Passages
-from docterm.inspection.phrases import readable_phrases
+from docterm.inspection.phrases import Ngrams, Passages, readable_phrases
 from docterm.model.blocks.inputs import Inputs
 from docterm.model.blocks.text import TextBlock
 from docterm.model.model import Model

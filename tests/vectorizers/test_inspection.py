@@ -7,6 +7,7 @@ from samples import PETS
 
 import docterm
 from docterm import HashingVectorizer, TfidfVectorizer, preview
+from docterm.inspection.display import html_table
 
 
 def test_coverage():
@@ -84,3 +85,16 @@ def test_docstrings_give_each_parameter(module, name):
         assert each.__doc__
         for parameter in inspect.signature(each).parameters.keys() - {"self"}:
             assert re.search(rf"^\s*{parameter}\b", each.__doc__, re.MULTILINE), (each, parameter)
+
+
+def test_a_table_needs_no_headings_or_caption():
+    shown = html_table([], [("size", 1234)])
+    assert (shown.count("<tr>"), "<th" in shown, "<caption" in shown) == (1, False, False)
+    assert "<td>1,234</td>" in shown
+
+
+def test_text_stays_text_in_every_part_of_a_table():
+    text = "<b>$5 or $6\x1b\ud800"
+    shown = html_table([text], [[text]], text)
+    assert shown.count("&lt;b&gt;$5 or $6\ufffd\ufffd") == 3
+    assert shown.startswith('<table class="tex2jax_ignore mathjax_ignore">')

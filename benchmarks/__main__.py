@@ -13,6 +13,7 @@ SUITES = (
     "memory",
     "training",
     "models",
+    "ablation",
     "encoders",
     "evaluation",
     "similarity",

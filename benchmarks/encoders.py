@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import Run, header, row
+from docterm.evaluation.encoder_trial import three_models
 from docterm.model.blocks.pretrained import Encoder
+from docterm.model.features import build_features
 from docterm.model.recipe import Recipe
-from docterm.model.training import Trainer
+from docterm.model.rows import checked_rows
 
 _ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 _ENCODERS = {
@@ -36,7 +38,9 @@ def _figures(frame: Any, encoder: Encoder) -> list[float]:
     encoder.encode([*train.text, *test.text])
 
     def accuracies(rows: Any) -> list[float]:
-        models = Trainer.of(rows.text, rows.label, Recipe(encoder=encoder)).fit_parts()
+        recipe = Recipe(encoder=encoder)
+        data = build_features(checked_rows(rows.text, rows.label, None, recipe.reader), recipe)
+        models = three_models(data, np.arange(len(rows)))
         return [100 * np.mean(m.predict(test.text).values() == test.label) for m in models.values()]
 
     shuffled = (train.sample(frac=1, random_state=seed) for seed in range(_DRAWS))

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from samples import topical_corpus
+from shapes import merchants
 
 import docterm
-from docterm.model.training import Trainer
+from docterm.evaluation import study
 
 
 @pytest.fixture(autouse=True)
@@ -132,6 +133,29 @@ def test_a_rare_class_and_its_threshold(cli):
     assert docterm.load("flag.docterm").class_weight == "balanced"
 
 
+def test_predict_takes_another_threshold_for_the_positive_class(cli):
+    found = cli("train sales.csv --label flag --pos-label NO -o flag.docterm --json").json
+    assert (
+        found["pos_label"] == found["rare_class"] == docterm.load("flag.docterm").pos_label == "no"
+    )
+    for threshold in (0.05, 0.995):
+        told = cli(f"predict flag.docterm sales.csv --probabilities --threshold {threshold} --json")
+        rows = pd.DataFrame(told.json)
+        assert ((rows.probability_no >= threshold) == (rows.prediction == "no")).all()
+        assert f"gives 'no' from a probability of {threshold}" in told.err
+    assert "4 classes" in cli("predict model.docterm sales.csv --threshold 0.3", status=1).err
+    assert "not one of" in cli("train sales.csv --label flag --pos-label maybe", status=1).err
+
+
+def test_recurring_texts_get_both_scores(cli):
+    texts, labels = merchants(np.random.default_rng(0), 600, names=40)
+    pd.DataFrame({"text": texts, "label": labels}).to_csv("bank.csv", index=False)
+    lines = cli("train bank.csv").out.splitlines()
+    assert lines[0].startswith("Accuracy on texts never seen")
+    assert lines[1].startswith("Accuracy on rows as they come  100.0%")
+    assert cli("train bank.csv --json").json["duplicates"]["score_with_repeats"] == 1
+
+
 def test_suspects_are_written_with_their_texts(cli, sales):
     sales.loc[[0, 1], "topic"], sales.loc[200, "topic"] = None, "class 0"
     sales.to_csv("wrong.csv", index=False)
@@ -142,7 +166,7 @@ def test_suspects_are_written_with_their_texts(cli, sales):
 
 
 def test_a_rival_is_checked_before_any_training(cli, monkeypatch):
-    monkeypatch.setattr(Trainer, "__init__", lambda *_: pytest.fail("it trained"))
+    monkeypatch.setattr(study, "build_features", lambda *_: pytest.fail("it trained"))
     Path("few.csv").write_text("row,prediction\n0,billing\n")
     assert "121 of the 122" in cli("train tickets.csv --against few.csv", status=1).err
     assert "need `row`" in cli("train tickets.csv --against sales.csv", status=1).err

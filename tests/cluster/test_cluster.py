@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import socket
 import sys
 from functools import partial
@@ -14,6 +15,7 @@ import pandas as pd
 import psutil
 import pytest
 from samples import assert_same_matrix, topical_corpus, zipf_corpus
+from shapes import coded
 
 from docterm import (
     CountVectorizer,
@@ -162,6 +164,24 @@ def test_many_classes_and_a_secret_that_two_partitions_hold(client):
     )
     assert model.score(*topical_corpus(1300, 130, seed=1, noise=0.3)) > 0.95
     assert b"quok" not in pickle.dumps(model)
+
+
+def test_private_messages_sent_again_to_another_worker_stay_private(client):
+    texts, labels = topical_corpus(200)
+    secrets = [
+        f"{text} {text[::-1]} quokka{chr(97 + at)}jump" for at, text in enumerate(texts[:20])
+    ]
+    model = TextClassifier().fit(
+        bag(texts[:100] + secrets, texts[100:] + [f"{each} thanks" for each in secrets]),
+        bag(labels[:100] + labels[:20], labels[100:] + labels[:20]),
+    )
+    assert not re.search(rb"quokka.jump", pickle.dumps(model))
+
+
+def test_recurring_messages_are_told_apart_by_their_codes(client):
+    texts, labels = coded(np.random.default_rng(0))
+    model = TextClassifier().fit(bag(texts[:300], texts[300:]), bag(labels[:300], labels[300:]))
+    assert model.score(texts, labels) == 1
 
 
 def test_labels_must_be_partitioned_as_the_texts_are(client):

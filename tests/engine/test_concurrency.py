@@ -3,12 +3,14 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from samples import assert_same_matrix, zipf_corpus
 
 from docterm import TfidfVectorizer
+from docterm.runtime.threads import ordered_map, run_all, single_threaded
 
 DOCUMENTS = zipf_corpus(200)
 
@@ -57,3 +59,27 @@ def test_users_code_stays_on_the_calling_thread_and_an_interrupt_ends_the_fit():
 def test_the_engine_imports_no_scikit_learn():
     code = "import sys, docterm.vectorize.saving; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_tasks_within_tasks_share_the_outermost_threads():
+    def inner(number):
+        time.sleep(0.001)
+        return number, threading.get_ident()
+
+    def outer():
+        return list(ordered_map(inner, range(20), 8))
+
+    found = run_all([outer] * 5, 3)
+    assert [[number for number, _ in each] for each in found] == [list(range(20))] * 5
+    assert len({thread for each in found for _, thread in each}) <= 3
+    with single_threaded():
+        assert {thread for _, thread in outer()} == {threading.get_ident()}
+
+
+def test_an_error_within_a_task_reaches_the_caller_and_leaves_no_thread():
+    def outer():
+        return list(ordered_map(lambda number: 1 / (number - 7), range(20), 3))
+
+    with pytest.raises(ZeroDivisionError):
+        run_all([outer] * 5, 3)
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("docterm")]

@@ -5,8 +5,7 @@ import pytest
 from report.evaluations import evaluation_of
 from scipy.stats import binomtest
 
-from docterm.evaluation.kinds.base import Answers
-from docterm.evaluation.kinds.two_classes import TwoClasses
+from docterm.model.predictions import Predictions
 from docterm.model.scores.intervals import (
     Interval,
     accuracy_interval,
@@ -14,6 +13,7 @@ from docterm.model.scores.intervals import (
     paired_difference,
 )
 from docterm.model.targets.labels import Labels
+from docterm.model.targets.two_classes import TwoClasses
 
 DRAWS = 200
 
@@ -77,7 +77,9 @@ def test_the_interval_of_average_precision_holds(signal):
         rows = np.arange(size)
         truth = Labels.of((rows % 25 == 0).astype(int))
         leaning = np.random.default_rng(seed).normal(signal * truth.codes)
-        return TwoClasses(1).scored(truth, rows, [rows], [Answers.bare(truth, leaning=leaning)])
+        return TwoClasses(truth.classes).scored(
+            truth, rows, [rows], [Predictions(truth, leaning=leaning)]
+        )
 
     intervals = [draw(1000, seed).average_precision_interval for seed in range(DRAWS)]
     assert coverage(intervals, draw(200_000, 0).average_precision) > 0.9

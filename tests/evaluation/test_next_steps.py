@@ -10,7 +10,6 @@ from sklearn.svm import LinearSVC
 from docterm import TfidfVectorizer, evaluate
 from docterm.evaluation import splitting
 from docterm.evaluation.curve import learning_curve, summary_of
-from docterm.evaluation.kinds import base
 from docterm.evaluation.suspects import suspects
 
 TEXTS, LABELS = topical_corpus(300, noise=0.4)
@@ -53,7 +52,7 @@ def test_too_few_rows_give_one_point():
 @pytest.mark.parametrize("head", [None, LogisticRegression(C=10), LinearSVC()])
 def test_wrong_classes_come_first_at_any_size(monkeypatch, head):
     monkeypatch.setattr(splitting, "MOST_ROWS_FOR_FOLDS", 100)
-    monkeypatch.setattr(base, "_MOST_SCORES_AT_ONCE", 50)
+    monkeypatch.setattr(splitting, "_MOST_SCORES_AT_ONCE", 50)
     given = [LABELS[row - 100] if row in WRONG else label for row, label in enumerate(LABELS)]
     found = suspects(TEXTS, given, head and make_pipeline(TfidfVectorizer(), head)).to_pandas()
     assert list(found) == ["row", "label", "suggestion", "probability"]

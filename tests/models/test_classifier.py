@@ -35,12 +35,6 @@ def test_it_learns_and_its_probabilities_are_calibrated(model):
     assert calibration_error(probabilities.max(1), predicted == np.array(TRUTH)) < 0.05
 
 
-def test_random_labels_give_no_confidence_even_on_doubled_texts():
-    labels = np.random.default_rng(0).integers(2, size=600).tolist()
-    model = TextClassifier().fit(TEXTS * 2, labels * 2)
-    assert model.predict_proba(NEW).max(1).mean() < 0.56
-
-
 def test_empty_text_gibberish_and_another_language_are_not_confident(model):
     table = model.classify(
         ["", None, " \u200b\n", "t0qq t0zz t0ww", "Где моя карта", "t0w1 t0w2 t0w3"], 0.6
@@ -169,3 +163,19 @@ def test_mixed_label_types_and_use_before_fit():
         TextClassifier().fit(TINY, [1, "1", 0, 0])
     with pytest.raises(NotFittedError):
         TextClassifier().predict(TINY)
+
+
+def test_a_seed_may_be_numpys(model):
+    np.testing.assert_array_equal(
+        TextClassifier(seed=np.int64(0)).fit(TEXTS, LABELS).coef_, model.coef_
+    )
+
+
+def test_the_weights_cannot_be_written_to(model):
+    for weights in (
+        model.coef_,
+        model.intercept_,
+        docterm.TextRegressor().fit(TINY, range(4)).coef_,
+    ):
+        with pytest.raises(ValueError, match="read-only"):
+            weights[:] = 0

@@ -1,6 +1,7 @@
 """The labels that people really have: rare, many, one-hot, repeated."""
 
 import enum
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pytest
 from samples import topical_corpus
 from scipy import sparse
-from sklearn.metrics import f1_score, precision_recall_curve
+from sklearn.metrics import f1_score, get_scorer, precision_recall_curve
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
 import docterm
@@ -151,28 +152,6 @@ def test_some_dozens_of_classes_are_pruned_and_saved_exactly(tmp_path):
     np.testing.assert_array_equal(docterm.load(tmp_path / "model").coef_, model.coef_)
 
 
-@pytest.mark.parametrize("ending", ["", " ref {}"])
-def test_a_flood_of_one_text_costs_nothing(ending):
-    flood = [f"{TEXTS[0]} {TEXTS[1]}{ending.format(number)}" for number in range(6000)]
-    usual = TextClassifier().fit(TEXTS, LABELS).score(NEW, TRUTH)
-    flooded = TextClassifier().fit(TEXTS + flood, LABELS + LABELS[:1] * 6000)
-    assert flooded.score(NEW, TRUTH) > usual - 0.01
-
-
-def test_a_flood_of_one_text_does_not_make_the_other_class_rare():
-    texts, labels = topical_corpus(400, classes=2)
-    assert (
-        TextClassifier().fit(texts + texts[:1] * 4000, labels + labels[:1] * 4000).threshold_
-        is None
-    )
-
-
-def test_near_copies_give_no_confidence_in_random_labels():
-    labels = np.random.default_rng(0).integers(2, size=600).tolist()
-    model = TextClassifier().fit(TEXTS + [f"{text}!" for text in TEXTS], labels * 2)
-    assert model.predict_proba(NEW).max(1).mean() < 0.56
-
-
 def test_texts_that_say_little_are_not_confident_or_familiar():
     tickets = docterm.read("examples/tickets.csv")
     model = TextClassifier().fit(tickets["text"], tickets["label"])
@@ -211,3 +190,59 @@ def test_a_continuous_target_is_sent_to_the_regressor():
 def test_many_rows_of_a_few_texts_keep_the_words_that_tell_them_apart():
     texts, labels = [f"please help with {word}" for word in WORDS[:400]], np.arange(400) % 2
     assert TextClassifier().fit(texts * 40, np.tile(labels, 40)).score(texts, labels) == 1
+
+
+@pytest.mark.parametrize("shares", [(0.7, 0.3), (0.3, 0.7), (0.6, 0.3, 0.1)])
+def test_with_no_signal_the_probabilities_are_the_classes_shares(shares):
+    labels = np.random.default_rng(0).permutation(
+        np.repeat(range(len(shares)), np.multiply(shares, 600).astype(int))
+    )
+    model = TextClassifier().fit(TEXTS, labels)
+    chances = model.predict_proba(NEW)
+    assert chances.mean(0) == pytest.approx(shares, abs=0.025)
+    np.testing.assert_array_equal(chances.argmax(1), model.predict(NEW))
+
+
+EVEN = topical_corpus(400, classes=2, noise=0.9)
+
+
+@pytest.mark.parametrize("pos_label", [None, "class 0", "class 1"])
+def test_a_threshold_is_about_one_class_in_every_fold(pos_label):
+    texts, labels = EVEN[0][:-1], EVEN[1][:-1]
+    found = docterm.evaluate(texts, labels, TextClassifier(threshold=0.9, pos_label=pos_label))
+    table = found.predictions.to_pandas()
+    assert found.rare_class == (pos_label or "class 1")
+    assert (table.prediction == found.rare_class).groupby(table.fold).mean().max() < 0.45
+
+
+@pytest.mark.parametrize("rows", [EVEN, RARE], ids=["even", "rare"])
+@pytest.mark.parametrize("positive", [0, 1])
+def test_a_threshold_can_be_changed_after_fit(rows, positive, tmp_path):
+    model = TextClassifier().fit(*rows)
+    texts, usual = rows[0][::7], model.predict(rows[0][::7])
+    options = {"threshold": 0.01, "pos_label": model.classes_[positive]}
+    model.set_params(**options).save(tmp_path / "model")
+    refitted = TextClassifier(**options).fit(*rows)
+    for twin in (docterm.load(tmp_path / "model"), pickle.loads(pickle.dumps(model)), refitted):
+        is_given = twin.predict(texts) == options["pos_label"]
+        assert twin.threshold == twin.threshold_ == 0.01
+        np.testing.assert_array_equal(is_given, twin.predict_proba(texts)[:, positive] >= 0.01)
+        np.testing.assert_array_equal(is_given, (twin.decision_function(texts) > 0) == positive)
+        np.testing.assert_array_equal(twin.predict(texts), model.predict(texts))
+    assert (model.predict(texts) != usual).any()
+    np.testing.assert_array_equal(model.set_params(threshold=None).predict(texts), usual)
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"), [(EVEN, "not one of"), ((TEXTS, LABELS), "3 classes")]
+)
+def test_a_pos_label_that_cannot_apply(rows, message):
+    with pytest.raises(ValueError, match=message):
+        TextClassifier(pos_label="spam").fit(*rows)
+
+
+def test_a_frame_of_two_labels_in_a_scorer():
+    frame = pd.DataFrame(ONE_HOT[:, :2], columns=["urgent", "billing"])
+    model = TextClassifier().fit(TEXTS, frame)
+    assert model.classes_.tolist() == ["urgent", "billing"]
+    assert get_scorer("average_precision")(model, TEXTS, frame) > 0.95

@@ -59,6 +59,38 @@ def test_words_of_one_text_are_listed_only_until_the_model_is_saved():
     assert "good" not in str(pickle.loads(pickle.dumps(model)).top_terms())
 
 
-def test_losing_the_numbers_that_tell_the_texts_apart_is_said():
-    with pytest.warns(UserWarning, match="told apart by their numbers"):
-        TextClassifier().fit(["error 404"] * 20 + ["error 500"] * 20, [1] * 20 + [0] * 20)
+@pytest.mark.parametrize(("rows", "coverage"), [(4, 0), (5, 1)])
+def test_only_a_standard_messages_number_is_learned_and_it_is_not_spelled_out(
+    rows, coverage, tmp_path
+):
+    texts, labels = topical_corpus(60)
+    content = stored(
+        TextClassifier().fit(texts + [SECRET] * rows, labels + labels[:1] * rows), tmp_path
+    )
+    assert [piece for piece in PIECES if piece in content] == []
+    known = docterm.load(tmp_path / "model").classify(["4929173856201947"])["coverage"]
+    assert known.to_pylist() == [coverage]
+
+
+def test_a_number_that_was_filled_into_a_template_once_leaves_nothing():
+    texts, labels = topical_corpus(60)
+    notices = [f"{texts[0]} {texts[1]} {texts[2]} card {7391000 + row}" for row in range(300)]
+    model = TextClassifier().fit(texts + notices, labels + labels[:1] * 300)
+    assert model.classify(["7391007"])["coverage"].to_pylist() == [0]
+
+
+def test_the_digests_of_whole_texts_cannot_confirm_a_guessed_number():
+    texts, labels = topical_corpus(60)
+    models = [
+        TextClassifier().fit([*texts, f"My PIN is {pin}"], [*labels, "class 0"])
+        for pin in (7391, 8642)
+    ]
+    first, second = (model.model_.sketch.digests.tolist() for model in models)
+    assert first == second
+    overlaps = {
+        docterm.evaluate_fitted(
+            models[0], [f"My PIN is {pin}"], ["class 0"]
+        ).duplicates.estimated_overlap
+        for pin in (7390, 7391, 7392)
+    }
+    assert len(overlaps) == 1

@@ -3,11 +3,12 @@ import pickle
 import numpy as np
 import pytest
 from samples import topical_corpus
+from shapes import prices
 from sklearn.model_selection import cross_val_score
 
 import docterm
 from docterm import TextRegressor
-from docterm.model.targets.numbers import as_numbers
+from docterm.model.targets.quantity import as_numbers
 
 
 def priced(rows, seed):
@@ -97,3 +98,48 @@ def test_numbers_as_people_write_them(cells, numbers):
 def test_a_cell_that_is_no_number_is_an_error_with_its_row(cells, message):
     with pytest.raises(ValueError, match=message):
         TextRegressor().fit(TEXTS[: len(cells)], cells)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_skewed_prices_stay_in_range_and_their_intervals_follow_their_size(sign):
+    (texts, values), (new, truth) = (prices(np.random.default_rng(seed)) for seed in (0, 1))
+    model = TextRegressor().fit(texts, sign * values)
+    predicted, (low, high) = (
+        sign * model.predict(new),
+        np.sort(sign * np.array(model.predict_interval(new)), 0),
+    )
+    assert values.min() <= predicted.min() <= predicted.max() <= values.max()
+    assert low.min() > 0
+    assert ((low <= truth) & (truth <= high)).mean() == pytest.approx(0.9, abs=0.05)
+    assert np.median((high - low)[truth < 10]) < np.median((high - low)[truth > 300]) / 5
+
+
+def test_stars_stay_from_one_to_five_and_their_explanations_add_up():
+    model = TextRegressor().fit(TEXTS, np.clip(np.round((PRICES - 1000) / 200 + 3), 1, 5))
+    texts = [" ".join(f"t{topic}w{word}" for word in range(1, 13)) for topic in (0, 2)]
+    assert model.predict(texts).tolist() == [5, 1]
+    assert np.ptp(model.predict_interval(NEW)) == 4
+    for found, stars in zip(map(model.explain, texts), (5, 1), strict=True):
+        assert (
+            found.score == stars == pytest.approx(found.bias + sum(w.weight for w in found.words))
+        )
+        assert found.bias == pytest.approx(model.intercept_)
+
+
+def test_a_level_that_the_rows_cannot_show_says_how_many_it_needs(model):
+    small = TextRegressor().fit(TEXTS[:50], PRICES[:50])
+    assert len(small.predict_interval(NEW, 0.95)[0]) == len(NEW)
+    with pytest.raises(ValueError, match="199 rows, and this model has 50"):
+        small.predict_interval(NEW, 0.99)
+    with pytest.raises(ValueError, match=r"0\.998 or less"):
+        model.predict_interval(NEW, 1)
+    assert docterm.evaluate(TEXTS[:12], PRICES[:12]).predictions["low"].null_count == 12
+
+
+@pytest.mark.parametrize("size", [1e35, 1e300, 1e-300])
+def test_targets_of_any_size(model, size):
+    other = TextRegressor().fit(TEXTS, PRICES * size)
+    np.testing.assert_allclose(other.predict(NEW) / size, model.predict(NEW), rtol=0.01)
+    assert np.isfinite(
+        [*other.predict_interval(NEW[:1])[1], other.explain(NEW[0]).bias, *other.coef_]
+    ).all()

@@ -26,7 +26,7 @@ def test_the_objective_is_liblinears_or_ridges(lanes, tolerance, is_one_sided):
     terms[:, 1] = random.uniform(0.5, 2, (len(terms), lanes))
     terms[-1, 1] = 1
     rows = Packed.of([[MatrixPiece(checked_matrix(FEATURES, "X"))]], [0, len(terms) - 1], 400, 1)
-    descent = Descent.start(goals, costs, is_one_sided, terms)
+    descent = Descent.start(goals, costs, np.ones(400, int), is_one_sided, terms)
     assert descent.run(rows, tolerance, seed=0)
     for lane in range(lanes):
         # Scaling a feature by √s is the same problem as dividing its penalty by s.

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from docterm.evaluation.kinds.choice import kind_of
+from docterm.evaluation.study import target_to_score
 from docterm.model.explanation import Explanation, Word
 from docterm.model.scores.comparison import Comparison
 from docterm.model.scores.intervals import Interval
@@ -18,11 +18,13 @@ COMPARISON = Comparison("accuracy", 0.8, 0.7, 0.1, Interval(0.02, 0.18), 0.01, 1
 def evaluation_of(labels, predictions, **fields):
     read = np.array if isinstance(labels[0], float) else Labels.of_lists
     truth, rows = read(labels), np.arange(len(labels))
-    kind = kind_of(truth, [])
-    answers = kind.of_guesses(read(predictions))._replace(
-        confidence=np.linspace(1, 0.5, len(rows)), known=np.full(len(rows), 0.9)
+    target = target_to_score(truth, [], None)
+    answers = replace(
+        target.of_guesses(read(predictions)),
+        confidence=np.linspace(1, 0.5, len(rows)),
+        coverage=np.full(len(rows), 0.9),
     )
-    return replace(kind.scored(truth, rows, [rows], [answers]), documents=len(rows), **fields)
+    return replace(target.scored(truth, rows, [rows], [answers]), documents=len(rows), **fields)
 
 
 def mistake_in(text, weights=None, label="a", prediction="b"):

@@ -12,6 +12,7 @@ from samples import topical_corpus
 
 import docterm
 from docterm.evaluation.curve import learning_curve
+from docterm.model.predictions import Predictions
 from docterm.model.scores.intervals import Interval
 from docterm.model.scores.result import Duplicates
 from docterm.report.page import render_report, write_report
@@ -82,9 +83,8 @@ def test_findings_about_the_data():
 
 
 def test_a_model_without_confidence_or_explanations():
-    nothing = np.full(100, np.nan)
     mistake = replace(mistake_in("some text"), confidence=np.nan, explanation=None)
-    evaluation = replace(EVALUATION, confidence=nothing, known=nothing, mistakes=[mistake])
+    evaluation = replace(EVALUATION, given=Predictions(EVALUATION.predicted), mistakes=[mistake])
     page = render_report(evaluation)
     assert "Labelled a Predicted b row 7 some text" in words(page)
     assert "does not say how confident" in words(page)

@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 
 commands = Typer()
 
+Threshold = Annotated[
+    float | None,
+    Option(metavar="P", help="With two classes, give the positive one from this probability on."),
+]
 Download = Annotated[
     bool, Option("--download", help="Fetch the model's encoder if it is not on this machine.")
 ]
@@ -48,9 +52,10 @@ def train(
         str | None,
         Option(metavar="NAME", help="Add a sentence-transformers model, and say if it helps."),
     ] = None,
-    threshold: Annotated[
-        float | None,
-        Option(metavar="P", help="With two classes, give the rarer from this probability on."),
+    threshold: Threshold = None,
+    pos_label: Annotated[
+        str | None,
+        Option(metavar="CLASS", help="The positive one of two classes. By default, the rarer."),
     ] = None,
     class_weight: Annotated[
         str | None, Option(metavar="balanced", help="Count each class the same, however rare.")
@@ -76,8 +81,8 @@ def train(
 ) -> None:
     """Train a model and score it on held-out rows.
 
-    Copies of a text are never split between training and scoring. The saved model and the top
-    terms come from a last fit on all the labelled rows.
+    The score is on texts never seen and, where many recur, also on rows as they come. The saved
+    model and the top terms come from a last fit on all the labelled rows.
     """
     with listening() as listener:
         from docterm.jobs.training import train_file
@@ -91,6 +96,7 @@ def train(
             group=group,
             time=time,
             threshold=threshold,
+            pos_label=pos_label,
             class_weight=class_weight,
             encoder=encoder,
             seed=seed,
@@ -115,6 +121,7 @@ def predict(
     min_confidence: Annotated[
         float, Option(metavar="X", help="Leave the prediction empty below this, from 0 to 1.")
     ] = 0,
+    threshold: Threshold = None,
     probabilities: Annotated[
         bool, Option("--probabilities", help="Add a column for each class.")
     ] = False,
@@ -136,6 +143,7 @@ def predict(
             to.path,
             format=to.format,
             min_confidence=min_confidence,
+            threshold=threshold,
             probabilities=probabilities,
             download=download,
             scheduler=scheduler,

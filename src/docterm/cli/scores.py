@@ -9,7 +9,7 @@ from rich.text import Text
 
 from docterm.cli.printing import console
 from docterm.evaluation.curve import summary_of
-from docterm.model.targets.two_classes import TwoClasses
+from docterm.model.targets.two_classes import threshold_sentence
 from docterm.outputs.assessment import Assessment
 from docterm.runtime.text import printable
 
@@ -48,10 +48,8 @@ def show_assessment(assessment: Assessment) -> None:
 
 def _findings(assessment: Assessment) -> Iterator[str]:
     yield from assessment.evaluation.findings()
-    target = assessment.model.target
-    if isinstance(target, TwoClasses) and target.threshold is not None:
-        rare = printable(target.classes[target.rare])
-        yield f"The model gives '{rare}' from a probability of {target.threshold:.2g} on."
+    if assessment.model.target.threshold is not None:
+        yield threshold_sentence(assessment.model.target)
     if assessment.curve is not None:
         yield summary_of(assessment.curve)
     if assessment.comparison:

@@ -35,11 +35,6 @@ class Threads:
         batches = (batch for part in texts for batch in vectorizer.analyzer.batches(part))
         return ordered_map(vectorizer.transform_batch, batches, vectorizer.settings.n_jobs)
 
-    def trainer(self) -> Callable[..., Any]:
-        from docterm.model.training import train
-
-        return train
-
 
 class Cluster(Threads):
     def map(
@@ -56,11 +51,6 @@ class Cluster(Threads):
 
     def transform(self, vectorizer: Vectorizer, texts: Iterable[pa.Array]) -> Iterator[Matrix]:
         return self.map(Vectorizer.transform, vectorizer.without_pruned_terms(), texts)
-
-    def trainer(self) -> Callable[..., Any]:
-        from docterm.cluster.training import train_scattered
-
-        return train_scattered
 
 
 @contextmanager

@@ -7,109 +7,136 @@ stiffer, so that the changes of all shards can safely be added.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from operator import methodcaller
+from typing import Any
 
 import numpy as np
 
 from docterm.cluster.partitions import later, shared, tree_sum
-from docterm.model.problem import Problem
-from docterm.model.shards import Here, Result
-from docterm.model.solver import new_terms, warn_not_converged
+from docterm.model.shards import Remote, Result
+from docterm.model.solver import Descent, new_terms
 from docterm.model.weights import DenseWeights, packed_scores
 from docterm.runtime.arrays import Array
+from docterm.runtime.threads import single_threaded
 
 _EPOCHS_PER_ROUND = 2
 _MOST_ROUNDS = 300
-_DRIVERS = 4  # so that workers have another task while one waits on the network
 
 
 @dataclass(frozen=True)
-class OnCluster:
-    """`Shards` as delayed values. Each step is a task that Dask can run again."""
+class OnCluster(Remote):
+    """Each step is a task that Dask can run again."""
 
-    is_remote: ClassVar[bool] = True
+    shards: list[Any]  # delayed values
+    edges: Array  # shard `i` has the rows from `edges[i]` up to `edges[i + 1]`
 
-    parts: list[Any]
+    @property
+    def shard_count(self) -> int:
+        return len(self.shards)
 
-    def __len__(self) -> int:
-        return len(self.parts)
+    def take(self, rows: Array) -> OnCluster:
+        edges = np.searchsorted(rows, self.edges)
+        own = (
+            rows[a:b] - first for (a, b), first in zip(pairwise(edges), self.edges, strict=False)
+        )
+        takes = (shared(methodcaller("take", each)) for each in own)
+        return OnCluster(
+            [later(_apply, *pair) for pair in zip(self.shards, takes, strict=True)], edges
+        )
 
-    def map(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
+    def map(self, function: Callable[..., Result], *by_row: Array) -> list[Result]:
         from dask.base import compute
 
-        return list(compute(*self._tasks(function, arguments)))
+        sent, parts = shared(function), zip(self.shards, self._split(by_row), strict=True)
+        return list(compute(*(later(_call, shard, sent, own) for shard, own in parts)))
 
-    def then(self, function: Callable[..., Any], *arguments: Any) -> OnCluster:
+    def apply(self, function: Callable[[Any], Any]) -> OnCluster:
         from dask.base import persist
 
-        return OnCluster(list(persist(*self._tasks(function, arguments))))
+        sent = shared(function)
+        return OnCluster(list(persist(*(later(_apply, s, sent) for s in self.shards))), self.edges)
 
-    def threads(self, n_jobs: int | None) -> int | None:
-        """A worker already runs one task on each of its threads."""
-        return 1
+    def descend(self, descent: Descent, df: Array, tolerance: float, seed: int) -> bool:
+        from dask.base import compute, persist
 
-    def drivers(self, n_jobs: int | None) -> int:
-        return _DRIVERS
-
-    def solve(self, outputs: Array, terms: Array, df: Array, tolerance: float, seed: int) -> None:
-        from dask.base import persist
-
-        if len(self) == 1:
-            terms[:, 0] = self.map(_solved_alone, outputs, terms, df, tolerance, seed)[0]
-            return
+        if self.shard_count == 1:
+            task = later(_descend_alone, self.shards[0], shared(descent), tolerance, seed)
+            descent.terms[:, 0], has_converged = task.compute()
+            return bool(has_converged)
         # Only the shards that hold a term can change its weight at the same time.
-        stiffness = np.append(df, np.inf).clip(1, len(self))[:, None].astype(np.float32)
-        weights, *constants = persist(
-            *map(shared, (terms[:, 0], terms[:, 1] * stiffness, stiffness))
+        stiffness = np.append(np.ceil(df), np.inf).clip(1, self.shard_count)[:, None].astype("f4")
+        constants = descent.terms[:, 1] * stiffness, stiffness, descent.is_one_sided
+        weights, constants, *by_row = persist(
+            shared(descent.weights),
+            shared(constants),
+            *self._split((descent.goals, descent.costs, descent.counts)),
         )
-        duals = [None] * len(self)
+        duals = [None] * self.shard_count
         for round_ in range(_MOST_ROUNDS):
             steps = [
-                later(_improve, part, outputs, own, weights, *constants, seed + round_)
-                for part, own in zip(self.parts, duals, strict=True)
+                later(_improve, *own, weights, constants, round_, seed)
+                for own in zip(self.shards, by_row, duals, strict=True)
             ]
             total = tree_sum([weights, *(step[1] for step in steps)])
             sums = tree_sum([step[2] for step in steps])
             weights, sums, *duals = persist(total, sums, *(step[0] for step in steps))
-            gap, objective = sums.compute()
-            if (gap <= tolerance * objective).all():
+            gap, objective = compute(sums)[0]
+            if has_converged := (gap <= tolerance * objective).all():
                 break
-        else:
-            warn_not_converged()
-        terms[:, 0] = weights.compute()
+        descent.terms[:, 0] = compute(weights)[0]
+        return bool(has_converged)
 
-    def _tasks(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> list[Any]:
-        sent = shared((function, arguments))
-        return [later(_call, part, sent) for part in self.parts]
-
-
-def _call(shard: Any, call: tuple[Callable[..., Any], tuple[Any, ...]]) -> Any:
-    return call[0](shard, *call[1])
+    def _split(self, by_row: tuple[Array, ...]) -> list[Any]:
+        """For each shard, its own part of every array."""
+        return [shared([each[a:b] for each in by_row]) for a, b in pairwise(self.edges)]
 
 
-def _solved_alone(problem: Problem, outputs: Array, terms: Array, *settings: Any) -> Array:
-    own = np.array(terms)
-    Here(problem).solve(outputs, own, *settings)
-    return own[:, 0]
+@dataclass(frozen=True)
+class Shard:
+    """A worker's rows."""
+
+    rows: Any
+
+    def __sizeof__(self) -> int:
+        """Tells the scheduler to bring work to these rows, rather than move them."""
+        return 2**24
+
+
+def _call(shard: Shard, function: Callable[..., Any], by_row: list[Array]) -> Any:
+    with single_threaded():  # a worker already runs one task on each of its threads
+        return function(shard.rows, *by_row)
+
+
+def _apply(shard: Shard, function: Callable[[Any], Any]) -> Shard:
+    return Shard(_call(shard, function, []))
+
+
+def _descend_alone(shard: Shard, sent: Descent, tolerance: float, seed: int) -> tuple[Array, bool]:
+    descent = replace(sent, duals=sent.duals.copy(), terms=sent.terms.copy())
+    has_converged = descent.run(shard.rows, tolerance, seed)
+    return descent.weights, has_converged
 
 
 def _improve(
-    problem: Problem,
-    outputs: Array,
+    shard: Shard,
+    by_row: tuple[Array, Array, Array],
     duals: Array | None,
     weights: Array,
-    scales: Array,
-    stiffness: Array,
+    constants: tuple[Array, Array, bool],
+    round_: int,
     seed: int,
 ) -> tuple[Array, Array, Array]:
     """The shard's new duals, its change to the weights, and its part of the gap and objective."""
-    terms = new_terms(problem.width, weights.shape[1])
+    scales, stiffness, is_one_sided = constants
+    terms = new_terms(len(weights) - 1, weights.shape[1])
     terms[:, 0], terms[:, 1] = weights, scales
-    descent = problem.descent(outputs, terms)
+    descent = Descent.start(*by_row, is_one_sided, terms)
     if duals is not None:
         descent.duals[:] = duals
-    scores = packed_scores(problem.rows, DenseWeights(np.array(weights[:-1])), weights[-1])
+    scores = packed_scores(shard.rows, DenseWeights(np.array(weights[:-1])), weights[-1])
     progress = descent.gap_and_objective(scores)
-    descent.run(problem.rows, 0, seed, _EPOCHS_PER_ROUND)
+    epochs = range(round_ * _EPOCHS_PER_ROUND, (round_ + 1) * _EPOCHS_PER_ROUND)
+    descent.run(shard.rows, 0, seed + round_, epochs)
     return descent.duals, (descent.weights - weights) / stiffness, progress

@@ -1,4 +1,4 @@
-"""Bring Dask collections to the one trainer, and run a model on them."""
+"""Bring Dask collections to the one `train`, and run a model on them."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from docterm.batches.strings import offsets_of
 from docterm.cluster.partitions import is_distributed, later, map_rows, partitions, shared
-from docterm.cluster.shards import OnCluster
+from docterm.cluster.shards import OnCluster, Shard
+from docterm.model.blocks.inputs import Inputs
 from docterm.model.model import Model
 from docterm.model.recipe import Recipe
-from docterm.model.rows import Rows
+from docterm.model.rows import Rows, checked_rows
 from docterm.model.targets.target import Target
-from docterm.model.training import Trainer
-from docterm.similarity.related import related_texts
+from docterm.model.training import fit
+from docterm.runtime.arrays import Array
 
 _SCATTERED_ROWS = 5000
 
@@ -25,8 +27,8 @@ def train(inputs: Any, labels: Any, recipe: Recipe, sample_weight: Any = None) -
 
 def train_scattered(inputs: Any, labels: Any, recipe: Recipe) -> Model:
     """Train on the current cluster, from rows that this process holds."""
-    rows = Rows.of(inputs, labels, None, recipe.reader)
-    numbers = np.arange(len(rows.inputs))
+    rows = checked_rows(inputs, labels, None, recipe.reader)
+    numbers = np.arange(len(rows))
     parts = np.split(numbers, numbers[_SCATTERED_ROWS::_SCATTERED_ROWS])
     return _train([shared(rows.take(part)) for part in parts], recipe)
 
@@ -51,13 +53,17 @@ def _as_series(inputs: Any, function: Callable[[Model, Any], Any], model: Model,
 
 
 def _train(parts: list[Any], recipe: Recipe) -> Model:
-    from dask.base import persist
+    """The inputs stay on the workers, and the labels and weights come here."""
+    from dask.base import compute, persist
 
     count = _shard_count(len(parts))
     dealt = [later(_deal, part, count) for part in parts]
     hands = ([each[shard] for each in dealt] for shard in range(count))
-    shards = persist(*(later(_gather, recipe.reader, *own) for own in hands))
-    return Trainer(OnCluster(list(shards)), recipe).fit()
+    held = persist(*(later(_gather, recipe.reader, *own) for own in hands))
+    answers, weights = zip(*compute(*(later(_labels, each) for each in held)), strict=True)
+    inputs = OnCluster([later(_inputs, each) for each in held], offsets_of([*map(len, weights)]))
+    rows = Rows(inputs, recipe.reader.concatenate(answers), np.concatenate(weights))
+    return fit(rows, recipe)
 
 
 def _read_together(columns: list[Any], read: Callable[..., Rows]) -> list[Any]:
@@ -80,8 +86,8 @@ def _is_frame(collection: Any) -> bool:
     return hasattr(collection, "divisions")
 
 
-def _read(reader: type[Target], inputs: Any, labels: Any, weights: Any = None) -> Rows:
-    return Rows.of(inputs, labels, weights, reader)
+def _read(reader: type[Target[Any]], inputs: Any, labels: Any, weights: Any = None) -> Rows:
+    return checked_rows(inputs, labels, weights, reader)
 
 
 def _shard_count(partition_count: int) -> int:
@@ -95,12 +101,20 @@ def _shard_count(partition_count: int) -> int:
 
 
 def _deal(rows: Rows, count: int) -> list[Rows]:
-    """By their words: copies must meet, and a shard of one class would converge slowly."""
-    if count == 1:
-        return [rows]
-    hands = related_texts(rows.inputs.texts, 1).fingerprints % np.uint64(count)
+    """At random, since a shard of one class would converge slowly."""
+    hands = np.random.default_rng(len(rows)).permutation(len(rows)) % count
     return [rows.take(np.flatnonzero(hands == hand)) for hand in range(count)]
 
 
-def _gather(reader: type[Target], *hands: Rows) -> Rows:
-    return Rows.concatenate(hands, reader)
+def _gather(reader: type[Target[Any]], *hands: Rows) -> Shard:
+    inputs = Inputs.concatenate([hand.inputs for hand in hands])
+    answers = reader.concatenate([hand.answers for hand in hands])
+    return Shard(Rows(inputs, answers, np.concatenate([hand.weights for hand in hands])))
+
+
+def _labels(shard: Shard) -> tuple[Any, Array]:
+    return shard.rows.answers, shard.rows.weights
+
+
+def _inputs(shard: Shard) -> Shard:
+    return Shard(shard.rows.inputs)

@@ -11,7 +11,6 @@ from sklearn.base import ClassifierMixin
 
 from docterm.estimators.glossary import documented
 from docterm.estimators.linear import MEANINGS, LinearModel
-from docterm.inspection.notebook import displayable
 from docterm.model.explanation import Explanation, explain
 from docterm.model.model import Model
 from docterm.model.rows import checked_weights
@@ -27,8 +26,10 @@ if TYPE_CHECKING:
 @documented(
     **MEANINGS,
     class_weight="`None`, 'balanced', or a dict from class to weight.",
-    threshold="""With two classes, predict the rarer one from this probability on. `None` chooses
-        it on held-out rows for that class's F1, if the class has under a fifth of the rows.""",
+    threshold="""With two classes, predict `pos_label` from this probability on. It can be changed
+        after `fit`. `None` is a half or, if a class has under a fifth of the rows, whatever gives
+        that class its best F1 on held-out rows.""",
+    pos_label="The class that `threshold` is about. `None` is the rarer one.",
     texts="Texts, or a table like the one that the model was fitted on.",
     min_confidence="Below this, as for an empty text, there is no prediction.",
     label="The class to explain; by default the predicted one.",
@@ -49,6 +50,7 @@ class TextClassifier(ClassifierMixin, LinearModel):
     n_jobs: int | None = None
     threshold: float | None = None
     encoder: str | PathLike | None = None
+    pos_label: Any = None
 
     def predict(self, X: Any) -> Array | list[list[Any]]:
         """A class for each row, a list of classes, or a 0/1 row: as the labels were.
@@ -70,7 +72,8 @@ class TextClassifier(ClassifierMixin, LinearModel):
 
     def classify(self, texts: Any, min_confidence: float = 0) -> pa.Table:
         """An Arrow table of `prediction`, `confidence`, `coverage` and `familiarity`."""
-        return displayable(self._model().decide(texts).to_arrow(min_confidence))
+        model = self._model()
+        return model.table(model.decide(texts), min_confidence)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows whose label, or whole set of labels, is predicted exactly."""
@@ -86,17 +89,45 @@ class TextClassifier(ClassifierMixin, LinearModel):
     def classes_(self) -> Array:
         target = self._model().target
         assert isinstance(target, Classes)
-        return target.classes
+        is_named_pair = (
+            target.kind == "set" and target.outputs == 2 and target.classes.dtype == object
+        )
+        return target.classes.view(_TwoLabels) if is_named_pair else target.classes
 
     @property
     def threshold_(self) -> float | None:
-        """The rarer class's probability from which it is predicted, if one was set or chosen."""
-        return getattr(self._model().target, "threshold", None)
+        """The probability from which `pos_label` is predicted, if one was set or chosen."""
+        return self._model().target.threshold
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = True
         return tags
+
+    def _model(self) -> Model:
+        self.model_ = super()._model().with_threshold(self.threshold, self.pos_label)
+        return self.model_
+
+    def _restore(self, model: Model) -> None:
+        """Format 2 could hold a `threshold` that its model did not use. The model's is right."""
+        super()._restore(model)
+        if self.threshold is not None:
+            self.threshold = model.target.threshold
+
+
+class _TwoLabels(np.ndarray[Any, Any]):
+    """scikit-learn's scorers take any two `classes_` for a binary target, and look for the class 1.
+
+    Each of two labels does have a class 1, so this says that it is there.
+    """
+
+    def tolist(self) -> Any:
+        return _HoldingOne(np.asarray(self).tolist())
+
+
+class _HoldingOne(list[Any]):
+    def __contains__(self, label: object) -> bool:
+        return label == 1 or super().__contains__(label)
 
 
 def _answers(model: Model, inputs: Any) -> Any:

@@ -21,8 +21,9 @@ from docterm.model.blocks.pretrained import Encoder
 from docterm.model.blocks.text import TextBlock
 from docterm.model.model import Model
 from docterm.model.recipe import Recipe
+from docterm.model.rows import checked_rows
 from docterm.model.top_terms import TopTerms, top_terms
-from docterm.model.training import train
+from docterm.model.training import fit
 from docterm.model.weights import DenseWeights
 from docterm.runtime.arrays import Array
 from docterm.storage.atomic import PathLike
@@ -58,9 +59,10 @@ class LinearModel(BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn the features, the weights and their calibration, all from these rows alone."""
         recipe = self._recipe()
-        self.model_ = (on_cluster.train if is_distributed(X) else train)(
-            X, y, recipe, sample_weight
-        )
+        if is_distributed(X):
+            self.model_ = on_cluster.train(X, y, recipe, sample_weight)
+        else:
+            self.model_ = fit(checked_rows(X, y, sample_weight, recipe.reader), recipe)
         if encoder := recipe.encoder:
             encoder.forget()
             if encoder.texts_cut:
@@ -96,19 +98,22 @@ class LinearModel(BaseEstimator):
 
     @property
     def coef_(self) -> Any:
-        """Outputs × features. Past 2²⁷ weights, it is a sparse matrix."""
+        """Outputs × features, read-only. Past 2²⁷ weights, it is a sparse matrix."""
         from scipy import sparse
 
         model = self._model()
         dense = [own.values for own in model.weights if isinstance(own, DenseWeights)]
         if len(dense) == len(model.weights):
-            return np.concatenate(dense).T
+            return read_only(np.concatenate(dense).T)
         whole = sparse.vstack([own.to_scipy() for own in model.weights]).T.tocsr()
-        return whole if np.prod(whole.shape) > _MOST_DENSE_COEFFICIENTS else whole.toarray()
+        if np.prod(whole.shape) <= _MOST_DENSE_COEFFICIENTS:
+            return read_only(whole.toarray())
+        read_only(whole.data)
+        return whole
 
     @property
     def intercept_(self) -> Any:
-        return self._model().intercepts
+        return read_only(self._model().intercepts.copy())
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -118,13 +123,13 @@ class LinearModel(BaseEstimator):
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
         if "model_" in state:
-            state["model_"] = versioned(saving.model_to_state(state["model_"]))
+            state["model_"] = versioned(saving.model_to_state(self._model()))
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if pickled := state.get("model_"):
-            self.model_ = saving.model_from_state(unversioned(pickled) or pickled.to_state())
+            self._restore(saving.model_from_state(unversioned(pickled) or pickled.to_state()))
 
     @classmethod
     def _saved_parameters(cls) -> list[str]:
@@ -140,7 +145,7 @@ class LinearModel(BaseEstimator):
             parameters["class_weight"] = dict(parameters["class_weight"])
         estimator = cls(**parameters)
         estimator.vectorizer = vectorizers[0] if len(vectorizers) == 1 else vectorizers or None
-        model = estimator.model_ = saving.model_from_state(state, download)
+        estimator._restore(model := saving.model_from_state(state, download))
         encoders = (b.encoder.name for b in model.blocks if isinstance(b, EncoderBlock))
         estimator.encoder = next(encoders, None)
         fitted = [b.vectorizer.settings for b in model.blocks if isinstance(b, TextBlock)]
@@ -148,6 +153,9 @@ class LinearModel(BaseEstimator):
             if settings.vocabulary is not None:
                 vectorizer.vocabulary = settings.vocabulary
         return estimator
+
+    def _restore(self, model: Model) -> None:
+        self.model_ = model
 
     def _recipe(self) -> Recipe:
         return Recipe(
@@ -161,8 +169,7 @@ class LinearModel(BaseEstimator):
     def _model(self) -> Model:
         if "model_" not in vars(self):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit(X, y).")
-        if self.model_.n_jobs != self.n_jobs:
-            self.model_ = self.model_.with_threads(self.n_jobs)
+        self.model_ = self.model_.with_threads(self.n_jobs)
         return self.model_
 
     def _apply(self, function: Any, inputs: Any) -> Any:
@@ -183,3 +190,9 @@ class LinearModel(BaseEstimator):
                 )
         copies = map(clone, each)
         return [v if isinstance(v, EngineMethods) else from_sklearn(v) for v in copies]
+
+
+def read_only(array: Array) -> Array:
+    """For a copy, in which a change would otherwise be lost without a word."""
+    array.flags.writeable = False
+    return array

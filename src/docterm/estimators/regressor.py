@@ -9,11 +9,10 @@ from typing import Any
 from sklearn.base import RegressorMixin
 
 from docterm.estimators.glossary import documented
-from docterm.estimators.linear import MEANINGS, LinearModel
+from docterm.estimators.linear import MEANINGS, LinearModel, read_only
 from docterm.model.explanation import Explanation, explain
 from docterm.model.model import Model
-from docterm.model.targets.numbers import as_numbers
-from docterm.model.targets.quantity import USUAL_LEVEL, Quantity
+from docterm.model.targets.quantity import USUAL_LEVEL, Quantity, as_numbers
 from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_number
 from docterm.storage.atomic import PathLike
@@ -56,13 +55,17 @@ class TextRegressor(RegressorMixin, LinearModel):
     @property
     def coef_(self) -> Array:
         """A weight for each feature, in the target's units."""
-        return super().coef_[0]  # type: ignore[no-any-return]
+        return read_only(super().coef_[0].astype(float) * _quantity(self._model()).unit)
 
     @property
     def intercept_(self) -> float:
-        return float(super().intercept_[0])
+        return float(super().intercept_[0] * _quantity(self._model()).unit)
+
+
+def _quantity(model: Model) -> Quantity:
+    assert isinstance(model.target, Quantity)
+    return model.target
 
 
 def _interval(model: Model, inputs: Any, level: float) -> Array:
-    assert isinstance(model.target, Quantity)
-    return model.target.interval(model.predict(inputs), level).T
+    return _quantity(model).interval(model.predict(inputs), level).T

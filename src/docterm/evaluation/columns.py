@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from docterm.batches.containers import as_list
-from docterm.evaluation.examples import Examples
-from docterm.evaluation.kinds.base import Answers, Kind, samples
-from docterm.evaluation.splitting import Split
+from docterm.evaluation.splitting import Split, in_parts
 from docterm.model.blocks.cells import NotANumberError, name_of, read_numbers
 from docterm.model.blocks.inputs import Inputs
 from docterm.model.model import Model
+from docterm.model.predictions import Predictions
+from docterm.model.rows import Rows
 from docterm.model.scores.result import ColumnEffect, Evaluation
+from docterm.model.targets.target import Evidence, Target
 from docterm.runtime.arrays import Array
 
 _GIVES_AWAY = 0.75  # of the way from the baseline to a perfect score, by copying a neighbour
@@ -23,46 +24,52 @@ _SORTED_CHARACTERS = 64
 
 
 def answers_without_each(
-    kind: Kind, model: Model, inputs: Inputs, rows: Array
-) -> Iterator[tuple[Array, dict[str | None, Answers]]]:
+    model: Model, inputs: Inputs, rows: Array
+) -> Iterator[tuple[Array, dict[str | None, Predictions[Any]]]]:
     """Parts of `rows`, answered with each column's part of the scores held at its mean.
 
     Under `None` are the answers with every column.
     """
     if len(model.columns) < 2:
         return
+
+    def decide(scores: Array) -> Predictions[Any]:
+        known = np.ones(len(scores))
+        found = model.target.decide(scores, Evidence(known, known, is_all=False))
+        return Predictions(found.answers, leaning=found.leaning)
+
     width = model.target.outputs * (len(model.columns) + 2)
-    for places in samples(len(rows), width):
+    for places in in_parts(len(rows), width):
         part = inputs.take(places)
         scores = model.scores(part)
-        answers: dict[str | None, Answers] = {None: kind.of_scores(model, scores)}
+        answers: dict[str | None, Predictions[Any]] = {None: decide(scores)}
         for name, own in model.scores_by_column(part).items():
-            answers[name] = kind.of_scores(model, scores - own + own.mean(0))
+            answers[name] = decide(scores - own + own.mean(0))
         yield rows[places], answers
 
 
 def column_effects(
-    kind: Kind,
-    examples: Examples,
+    target: Target[Any],
+    labelled: Rows,
     split: Split,
-    parts: Sequence[tuple[Array, dict[str | None, Answers]]],
+    parts: Sequence[tuple[Array, dict[str | None, Predictions[Any]]]],
 ) -> list[ColumnEffect]:
-    if len(examples.inputs.columns) < 2:
+    if len(labelled.inputs.columns) < 2:
         return []
 
     def outcome(name: str | None) -> Evaluation:
         answers = [each[name] for _, each in parts]
-        return kind.scored(examples.truth, split.groups, [rows for rows, _ in parts], answers)
+        return target.scored(labelled.answers, split.groups, [rows for rows, _ in parts], answers)
 
     whole = outcome(None) if parts else None
-    revealing = _revealing(kind, examples, split.copies)
+    revealing = _revealing(target, labelled, split.texts)
     return [
         ColumnEffect(str(name), whole.gap_to(outcome(name)) if whole else None, name in revealing)
-        for name in examples.inputs.columns
+        for name in labelled.inputs.columns
     ]
 
 
-def _revealing(kind: Kind, examples: Examples, copies: Array) -> list[Any]:
+def _revealing(target: Target[Any], labelled: Rows, copies: Array) -> list[Any]:
     """The columns in which the row with the nearest value nearly always has the right answer.
 
     This needs no model, so it also finds what a pipeline of the user's could exploit. The
@@ -73,13 +80,13 @@ def _revealing(kind: Kind, examples: Examples, copies: Array) -> list[Any]:
         return []
     random = np.random.default_rng(0)
     rows = random.permutation(firsts)[:_MOST_ROWS]
-    truth, places = examples.truth.take(rows), np.arange(len(rows))
-    columns = {name: as_list(cells) for name, cells in examples.inputs.take(rows).columns.items()}
+    truth, places = labelled.answers.take(rows), np.arange(len(rows))
+    columns = {name: as_list(cells) for name, cells in labelled.inputs.take(rows).columns.items()}
     text = max(columns, key=lambda name: sum(len(c) for c in columns[name] if isinstance(c, str)))
     found = []
     for name in columns.keys() - {text}:
-        guesses = kind.of_guesses(truth.take(_neighbours(columns[name])))
-        if kind.scored(truth, places, [places], [guesses]).score.skill >= _GIVES_AWAY:
+        guesses = target.of_guesses(truth.take(_neighbours(columns[name])))
+        if target.scored(truth, places, [places], [guesses]).score.skill >= _GIVES_AWAY:
             found.append(name)
     return found
 

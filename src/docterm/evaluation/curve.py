@@ -5,11 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from docterm.evaluation.kinds.base import Answers
-from docterm.evaluation.splitting import Round, arrival_order, text_groups
+from docterm.evaluation.splitting import Round, arrival_order
 from docterm.evaluation.study import Study
 from docterm.inspection.notebook import displayable
 from docterm.model.scores.result import Evaluation
@@ -41,26 +39,16 @@ def learning_curve(
 
 def curve_of(study: Study, whole: Evaluation | None = None) -> pa.Table:
     """`whole` is the study's evaluation, which saves fitting the largest models again."""
-    kind, split, truth = study.kind, study.split, study.training.truth
-    groups = split.groups if study.scored is study.training else text_groups(study.learner.related)
-    strata = kind.strata(truth)
+    split, strata = study.split, study.strata
+    groups = split.groups if study.scored is study.training else study.texts
     fewest = max(_FEWEST_ROWS, _FEWEST_ROWS_A_CLASS * len(strata.classes) * (not strata.is_multi))
     arrivals = [
-        arrival_order(
-            strata.take(seen), np.unique(groups[seen], return_inverse=True)[1], study.seed
-        )
-        for seen, _ in split.rounds
+        arrival_order(strata.take(seen), groups[seen], study.seed) for seen, _ in split.rounds
     ]
-
-    def run(each: Round) -> Answers:
-        return kind.answers(study.fit(each.seen, calibrated=False), study.scored.take(each.scored))
-
-    def outcome(rounds: list[Round]) -> Evaluation:
-        answers, scored = list(study.map(run, rounds)), [each.scored for each in rounds]
-        return kind.scored(study.scored.truth, split.groups, scored, answers)
-
     # Each interval here is for a model of that many rows, and not for the final one.
-    outcomes = [replace(whole, trained_share=1) if whole else outcome(split.rounds)]
+    outcomes = [
+        replace(whole, trained_share=1) if whole else study.outcome(split.rounds, split.groups)
+    ]
     rows = [_mean_size(split.rounds)]
     for halvings in range(1, _MOST_HALVINGS + 1):
         rounds = [
@@ -70,7 +58,7 @@ def curve_of(study: Study, whole: Evaluation | None = None) -> pa.Table:
         if min(len(each.seen) for each in rounds) < fewest or _mean_size(rounds) == rows[-1]:
             break
         try:
-            outcomes.append(outcome(rounds))
+            outcomes.append(study.outcome(rounds, split.groups))
         except ValueError:  # it took more rows, so these are too few, say for its min_df
             break
         rows.append(_mean_size(rounds))

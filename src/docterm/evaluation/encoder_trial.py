@@ -7,14 +7,23 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from docterm.evaluation.kinds.base import Answers
-from docterm.evaluation.learners import OwnLearner
-from docterm.evaluation.scoring import Scored, gathered
+import numpy as np
+
+from docterm.evaluation.learners import narrowed, predictions_of
+from docterm.evaluation.protocol import concluded
+from docterm.evaluation.scoring import Scored
 from docterm.evaluation.splitting import Round
 from docterm.evaluation.study import Study
 from docterm.model.blocks.pretrained import Encoder
+from docterm.model.features import Dataset
+from docterm.model.held_out import hold_out
+from docterm.model.model import Model
+from docterm.model.predictions import Predictions
 from docterm.model.scores.comparison import Comparison
 from docterm.model.scores.result import Evaluation
+from docterm.model.solving import solve
+from docterm.model.training import assemble, calibrate
+from docterm.runtime.arrays import Array
 from docterm.runtime.listener import Listener, counted
 
 NAMES = {"words": "words alone", "encoder": "the encoder alone", "both": "both"}
@@ -86,29 +95,41 @@ class EncoderTrial:
         }
 
 
+def three_models(data: Dataset, rows: Array) -> dict[str, Model]:
+    """By the keys of `NAMES`. They differ only in the mix, so they share all the solving."""
+    target = data.target(rows)
+    solutions = [solve(data, part, rows, target, is_final=True) for part in data.parts]
+    scores, mixes = hold_out(data, rows, target), (*np.eye(2), None)
+    calibrated = (calibrate(data, scores, target, mix) for mix in mixes)
+    return {n: assemble(data, rows, solutions, c) for n, c in zip(NAMES, calibrated, strict=True)}
+
+
 def try_encoder(study: Study, encoder: Encoder, listener: Listener) -> EncoderTrial:
     """The study's recipe has `encoder`. Its own evaluation is the outcome of "both"."""
-    kind, split, learner = study.kind, study.split, study.learner
-    assert isinstance(learner, OwnLearner)
+    target, split = study.target, study.split
 
-    def run(each: Round) -> tuple[Scored, dict[str, Answers], dict[str, float]]:
+    def run(each: Round) -> tuple[Scored, dict[str, Predictions[Any]], dict[str, float]]:
         held_out, answers, seconds = study.scored.take(each.scored), {}, {}
         only = study.only_answer(each.seen)
-        models = dict.fromkeys(NAMES, only) if only else learner.trainer.fit_parts(each.seen)
+        models = (
+            dict.fromkeys(NAMES, only) if only else three_models(*narrowed(study.model, each.seen))
+        )
         both = study.score(models["both"], each)
         for part in ("words", "encoder"):
             start = time.perf_counter()
-            answers[part] = kind.answers(models[part], held_out)
+            answers[part] = predictions_of(models[part], held_out.inputs, target)
             seconds[part] = time.perf_counter() - start
         return both, answers, seconds
 
     listener.stage("Training and scoring words alone, the encoder alone and both")
     scored, answers, seconds = zip(*study.map(run, split.rounds), strict=True)
-    both = gathered(kind, study.scored, split, scored, len(study.training), study.seed)
+    both = concluded(study, scored, listener)
     rows = [each.rows for each in scored]
     outcomes = {
         part: replace(
-            kind.scored(study.scored.truth, split.groups, rows, [each[part] for each in answers]),
+            target.scored(
+                study.scored.answers, split.groups, rows, [each[part] for each in answers]
+            ),
             trained_share=both.trained_share,
         )
         for part in ("words", "encoder")

@@ -1,78 +1,59 @@
-"""Whatever makes a fitted model from some of the rows: docterm's trainer, or the user's own."""
+"""Fit and run whatever is being evaluated: docterm's own model, or any of the user's."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Protocol
+from dataclasses import dataclass, replace
+from typing import Any
 
-from docterm.evaluation.examples import Examples, check_numbers
-from docterm.evaluation.kinds.base import Kind
+import numpy as np
+
+from docterm.batches.containers import as_list
 from docterm.model.blocks.inputs import Inputs, column_names
+from docterm.model.features import Dataset, build_features
 from docterm.model.model import Model
+from docterm.model.predictions import Predictions
 from docterm.model.recipe import Recipe
-from docterm.model.training import Trainer
+from docterm.model.rows import Rows
+from docterm.model.targets.labels import Labels
+from docterm.model.targets.target import Target
 from docterm.runtime.arrays import Array
-from docterm.runtime.threads import thread_count
-from docterm.similarity.related import RelatedTexts, related_texts
 
 _OVERRIDABLE = ("fit", "predict", "predict_proba", "decision_function")
 
 
-class Learner(Protocol):
-    @property
-    def related(self) -> RelatedTexts: ...
+def narrowed(data: Dataset, rows: Array) -> tuple[Dataset, Array]:
+    """What to train on, so that the model learns from these rows alone.
 
-    @property
-    def threads(self) -> int:
-        """How many fits may run at once."""
-
-    def fit(self, rows: Array, **savings: Any) -> Any:
-        """`savings` are options of `Trainer.fit` that change no answer."""
-
-
-class OwnLearner:
-    """Splits the text once for all the fits. Each still learns from its own rows alone."""
-
-    def __init__(self, recipe: Recipe, examples: Examples) -> None:
-        check_numbers(examples.inputs)
-        self._examples, self.encoder = examples, recipe.encoder
-        self.trainer = Trainer.of(examples.inputs, examples.truth, recipe)
-        self.threads = thread_count(recipe.n_jobs)
-
-    @property
-    def related(self) -> RelatedTexts:
-        return self.trainer.related
-
-    def fit(self, rows: Array, **savings: Any) -> Model:
-        is_all = len(rows) == len(self._examples)
-        return self.trainer.fit(None if is_all else rows, **savings)
+    Texts are split into terms only once. Features that are themselves learned are built again.
+    """
+    if data.serves_any_rows or len(rows) == len(data.rows):
+        return data, rows
+    sample = data.rows.inputs.sample()
+    return build_features(data.rows.take(rows), data.recipe, sample), np.arange(len(rows))
 
 
-@dataclass
-class OtherLearner:
+def fit_other(model: Any, rows: Rows, target: Target[Any]) -> Any:
     """`model` is an estimator to clone, or a function from rows and labels to a fitted one."""
+    X, y = rows.inputs.for_estimator(), target.for_users(rows.answers)
+    y = y.tolist() if target.kind == "class" else y
+    if not hasattr(model, "fit"):
+        return engine_of(model(X, y))
+    from sklearn.base import clone
 
-    model: Any
-    examples: Examples
-    kind: Kind
-    threads = 1  # nothing says that it is safe on threads
+    fresh = clone(model, safe=False)
+    fresh.fit(X, y)
+    return engine_of(fresh)
 
-    @cached_property
-    def related(self) -> RelatedTexts:
-        return related_texts(self.examples.inputs.texts)
 
-    def fit(self, rows: Array, **savings: Any) -> Any:
-        seen = self.examples.take(rows)
-        X, y = seen.X, self.kind.for_estimator(seen.truth)
-        if not hasattr(self.model, "fit"):
-            return engine_of(self.model(X, y))
-        from sklearn.base import clone
-
-        fresh = clone(self.model, safe=False)
-        fresh.fit(X, y)
-        return engine_of(fresh)
+def predictions_of(
+    fitted: Any, inputs: Inputs, target: Target[Any], probabilities: bool = False
+) -> Predictions[Any]:
+    """Of docterm's own model, or of anything with a `predict`."""
+    if isinstance(fitted, Model):
+        return fitted.decide(inputs, probabilities)
+    found = target.of_estimator(fitted, inputs.for_estimator(), probabilities)
+    return found if probabilities else replace(found, probabilities=None)
 
 
 @dataclass(frozen=True)
@@ -108,22 +89,37 @@ def as_recipe(model: Any) -> Any:
     return model._recipe() if _is_unchanged(model) else model
 
 
+def predicts_numbers(model: Any, y: Any) -> bool:
+    """A model knows. With none, numbers that are not all whole are no classes."""
+    if isinstance(model, Recipe | Delegated):
+        return (model if isinstance(model, Recipe) else model.recipe).kind == "number"
+    if hasattr(model, "__sklearn_tags__"):
+        from sklearn.base import is_classifier, is_regressor
+
+        if is_classifier(model) or is_regressor(model):
+            return bool(is_regressor(model))
+    is_wide = len(column_names(y) or ()) > 1 or getattr(y, "shape", ())[1:] not in ((), (1,))
+    if is_wide or isinstance(y, Labels | str | None):
+        return False
+    return any(isinstance(each, float | np.floating) and each % 1 > 0 for each in as_list(y))
+
+
 def engine_of(fitted: Any) -> Any:
     """The model inside one of docterm's fitted estimators, or any other model as it is."""
     return fitted._model() if _is_unchanged(fitted) else fitted
 
 
-def takes_table(model: Any, X: Any, inputs: Inputs) -> bool:
-    """A table of one text column stands for its texts, unless the pipeline asks for columns."""
-    if (
-        isinstance(model, Recipe | Model | Delegated)
-        or isinstance(X, Inputs)
-        or column_names(X) is None
-    ):
-        return False
+def with_table(inputs: Inputs, X: Any, model: Any) -> Inputs:
+    """With `X` itself, for another library's model that takes a table.
+
+    A table of one text column stands for its texts, unless the pipeline asks for columns.
+    """
+    is_own = isinstance(model, Recipe | Model | Delegated)
+    if is_own or isinstance(X, Inputs) or column_names(X) is None:
+        return inputs
     while hasattr(model, "steps") or hasattr(model, "estimator"):
         model = model.steps[0][1] if hasattr(model, "steps") else model.estimator
-    return inputs.is_table or hasattr(model, "transformers")
+    return replace(inputs, table=X) if inputs.is_table or hasattr(model, "transformers") else inputs
 
 
 def _is_unchanged(model: Any) -> bool:

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from docterm.evaluation.calibrators import Calibrators
-from docterm.evaluation.examples import Examples
-from docterm.evaluation.kinds.choice import kind_of, predicts_numbers, read_truth, target_kind
-from docterm.evaluation.learners import OwnLearner, engine_of, takes_table
+from docterm.evaluation.learners import engine_of, predicts_numbers, with_table
 from docterm.evaluation.scoring import Scored, gathered, score_rows
-from docterm.evaluation.splitting import FOLDS, Round
-from docterm.evaluation.study import Study, classes_of, given_split, labels_to_score
+from docterm.evaluation.study import Study, given_split, labels_to_score, target_to_score
 from docterm.model.blocks.inputs import Inputs
+from docterm.model.features import Dataset
 from docterm.model.model import Model
+from docterm.model.rows import Rows
 from docterm.model.scores.result import Evaluation
+from docterm.model.targets.labels import Labels
+from docterm.runtime.arrays import Array
 from docterm.runtime.listener import SILENT, Listener
+
+_FEW_REPEATS = 0.05  # if fewer rows than this have a copy, the score cannot move by much
 
 
 def evaluate(
@@ -30,6 +33,8 @@ def evaluate(
     time: Any = None,
 ) -> Evaluation:
     """Score a model on rows that it has not seen, nor seen copies of.
+
+    Where many texts recur, `duplicates.score_with_repeats` is the score on rows as they come.
 
     Parameters
     ----------
@@ -49,31 +54,43 @@ def evaluate(
         Train on the earlier rows, and score the latest fifth.
     """
     study = Study.of(texts, labels, model, test=test, groups=groups, time=time, seed=seed)
-    encoder = getattr(study.learner, "encoder", None)
+    encoder = study.model.recipe.encoder if isinstance(study.model, Dataset) else None
     return replace(carry_out(study), texts_cut=encoder.texts_cut if encoder else 0)
 
 
 def carry_out(study: Study, listener: Listener = SILENT) -> Evaluation:
-    split, learner = study.split, study.learner
-    calibrators = None
-    # The final model will be calibrated with no regard to the user's groups, so then each fold is.
-    if (
-        isinstance(learner, OwnLearner)
-        and len(split.rounds) == FOLDS
-        and split.groups is split.copies
-    ):
-        calibrators = Calibrators(learner.trainer, split.rounds)
-
-    def run(each: Round) -> Scored:
-        lender = calibrators.lender(each) if calibrators else None
-        return study.score(study.fit(each.seen, lender=lender), each)
-
+    split, parts = study.split, []
     listener.stage(f"Training and scoring by {split.method}", len(split.scored))
-    parts = []
-    for part in study.map(run, study.split.rounds):
+    for part in study.map(lambda each: study.score(study.fit(each.seen), each), split.rounds):
         parts.append(part)
         listener.advance(len(part.rows))
-    return gathered(study.kind, study.scored, study.split, parts, len(study.training), study.seed)
+    return concluded(study, parts, listener)
+
+
+def concluded(study: Study, parts: Sequence[Scored], listener: Listener) -> Evaluation:
+    """Where many texts recur, the rows are also held out one by one."""
+    split = study.split
+    result = gathered(study.target, study.scored, split, parts, len(study.training), study.seed)
+    has_copy = np.bincount(split.texts)[split.texts] > 1
+    if split.folds is None or not (has_copy.any() and _could_move(study, has_copy)):
+        return result
+    if split.is_repeat is not None:  # they could be held out in no other way
+        found = replace(result.duplicates, score_with_repeats=result.score.value)
+        return replace(result, duplicates=found)
+    listener.stage("Training and scoring row by row, since texts recur")
+    by_row = study.in_folds(np.arange(len(study.training)))
+    again = replace(study.outcome(by_row.rounds, by_row.groups), trained_share=result.trained_share)
+    found = replace(result.duplicates, score_with_repeats=again.score.value)
+    return replace(result, duplicates=found, with_repeats=again)
+
+
+def _could_move(study: Study, has_copy: Array) -> bool:
+    """With two classes, the score may rest on the positive one alone."""
+    if study.target.pos_label is not None:
+        is_positive = study.strata.values() == study.target.pos_label
+        if has_copy[is_positive].mean() >= _FEW_REPEATS:
+            return True
+    return bool(has_copy.mean() >= _FEW_REPEATS)
 
 
 def evaluate_fitted(
@@ -98,20 +115,20 @@ def evaluate_fitted(
     def inputs_of(X: Any) -> Inputs:
         return Inputs.of_table(X, names) if names else Inputs.of(X)
 
-    inputs, rare_class = inputs_of(texts), None
+    inputs = with_table(inputs_of(texts), texts, model)
     if is_own:
-        like, known = model.target.kind, classes_of(model.target)
-        rare_class = known[model.target.rare] if hasattr(model.target, "rare") else None
+        like, known = model.target.kind, model.target.class_list
+    elif predicts_numbers(model, labels):
+        like, known = "number", []
     else:
-        like = target_kind(read_truth(labels, len(inputs), predicts_numbers(model, labels)))
+        like = "set" if Labels.of(labels).is_multi else "class"
         known = np.asarray(getattr(model, "classes_", []) if like == "class" else []).tolist()
-    truth = labels_to_score(labels, len(inputs), like, known)
-    examples = Examples(inputs, truth, texts if takes_table(model, texts, inputs) else None)
-    kind = kind_of(examples.truth, known, rare_class)
+    rows = Rows(inputs, labels_to_score(labels, len(inputs), like, known), np.ones(len(inputs)))
+    target = target_to_score(rows.answers, known, model.target.pos_label if is_own else None)
     training = None if training_texts is None else inputs_of(training_texts)
     split = given_split(training, inputs)
-    part = score_rows(kind, model, examples, split, np.arange(len(inputs)))
-    result = gathered(kind, examples, split, [part], len(training or inputs), seed)
+    part = score_rows(target, model, rows, split, np.arange(len(inputs)))
+    result = gathered(target, rows, split, [part], len(training or inputs), seed)
     if training is not None or not is_own:
         return result
     found = replace(result.duplicates, estimated_overlap=model.estimated_overlap(inputs))

@@ -12,12 +12,14 @@ import numpy as np
 
 from docterm.batches.containers import as_list
 from docterm.evaluation.columns import answers_without_each, column_effects
-from docterm.evaluation.examples import Examples
-from docterm.evaluation.kinds.base import Answers, Kind
+from docterm.evaluation.learners import predictions_of
 from docterm.evaluation.splitting import Split
 from docterm.model.explanation import Explanation, explain
 from docterm.model.model import Model
+from docterm.model.predictions import Predictions
+from docterm.model.rows import Rows
 from docterm.model.scores.result import Duplicates, Evaluation, Mistake
+from docterm.model.targets.target import Target
 from docterm.runtime.arrays import Array
 
 MOST_MISTAKES = 20
@@ -42,33 +44,42 @@ class Scored(NamedTuple):
     """All that is kept of one round."""
 
     rows: Array
-    answers: Answers
+    answers: Predictions[Any]
     unseen: Counter[str]
     mistakes: list[Candidate]
-    without: list[tuple[Array, dict[str | None, Answers]]]
+    without: list[tuple[Array, dict[str | None, Predictions[Any]]]]
 
     def without_model(self) -> Scored:
         return self._replace(mistakes=[each.explained() for each in self.mistakes])
 
 
-def score_rows(kind: Kind, fitted: Any, examples: Examples, split: Split, rows: Array) -> Scored:
-    held_out = examples.take(rows)
-    answers = kind.answers(fitted, held_out)
-    outcome = kind.scored(examples.truth, split.groups, [rows], [answers])
+def score_rows(
+    target: Target[Any], fitted: Any, labelled: Rows, split: Split, rows: Array
+) -> Scored:
+    held_out = labelled.take(rows)
+    answers = predictions_of(fitted, held_out.inputs, target)
+    outcome = target.scored(labelled.answers, split.groups, [rows], [answers])
     model = fitted if isinstance(fitted, Model) else None
-    mistakes = _worst(outcome, held_out, model, split.copies[rows])
+    mistakes = _worst(outcome, held_out, model, split.texts[rows])
     if model is None:
         return Scored(rows, answers, Counter(), mistakes, [])
     unseen = Counter(dict(model.unseen_words(held_out.inputs)))
-    without = list(answers_without_each(kind, model, held_out.inputs, rows))
+    without = list(answers_without_each(model, held_out.inputs, rows))
     return Scored(rows, answers, unseen, mistakes, without)
 
 
 def gathered(
-    kind: Kind, examples: Examples, split: Split, parts: Sequence[Scored], documents: int, seed: int
+    target: Target[Any],
+    labelled: Rows,
+    split: Split,
+    parts: Sequence[Scored],
+    documents: int,
+    seed: int,
 ) -> Evaluation:
-    truth = examples.truth
-    outcome = kind.scored(truth, split.groups, [p.rows for p in parts], [p.answers for p in parts])
+    truth = labelled.answers
+    outcome = target.scored(
+        truth, split.groups, [p.rows for p in parts], [p.answers for p in parts]
+    )
     ranked = sorted(
         (each for part in parts for each in part.mistakes), key=lambda each: -each.severity
     )
@@ -79,7 +90,9 @@ def gathered(
         unseen=sum((part.unseen for part in parts), Counter[str]()).most_common(_MOST_UNSEEN),
         duplicates=_duplicates(outcome, truth, split),
         mistakes=[each.explained().mistake for each in ranked[:MOST_MISTAKES]],
-        columns=column_effects(kind, examples, split, [w for part in parts for w in part.without]),
+        columns=column_effects(
+            target, labelled, split, [w for part in parts for w in part.without]
+        ),
         seed=seed,
     )
     if split.folds is None:
@@ -90,25 +103,28 @@ def gathered(
 
 
 def _worst(
-    outcome: Evaluation, held_out: Examples, model: Model | None, copies: Array
+    outcome: Evaluation, held_out: Rows, model: Model | None, copies: Array
 ) -> list[Candidate]:
     """Copies with one label are one mistake."""
-    kind, severity = outcome.kind, outcome.severity()
+    target, severity = outcome.target, outcome.severity()
     wrong = np.flatnonzero(~np.isnan(severity))
     wrong = wrong[np.argsort(-severity[wrong], kind="stable")]
     firsts: dict[Any, tuple[int, Any]] = {}
-    for at, label in zip(wrong.tolist(), kind.values(outcome.truth.take(wrong)), strict=True):
+    for at, label in zip(wrong.tolist(), target.to_list(outcome.truth.take(wrong)), strict=True):
         firsts.setdefault((copies[at], str(label)), (at, label))
         if len(firsts) == MOST_MISTAKES:
             break
     places = np.array([at for at, _ in firsts.values()], np.int64)
-    inputs, predictions = held_out.inputs.take(places), kind.values(outcome.predicted.take(places))
+    inputs, predictions = (
+        held_out.inputs.take(places),
+        target.to_list(outcome.predicted.take(places)),
+    )
     texts = as_list(inputs.joined(held_out.inputs.text_columns))
     mistakes = []
     for number, (at, label) in enumerate(firsts.values()):
         text, prediction, why = texts[number], predictions[number], None
         if model is not None and isinstance(text, str):
-            side = kind.label_to_explain(label, prediction)
+            side = target.label_to_explain(label, prediction)
             why = partial(explain, model, _clipped(inputs.row(number)), side)
         shown, confidence = text if isinstance(text, str) else "", float(outcome.confidence[at])
         mistake = Mistake(int(outcome.rows[at]), shown, label, prediction, confidence, None)
@@ -124,11 +140,11 @@ def _clipped(row: Any) -> Any:
 
 def _duplicates(outcome: Evaluation, truth: Any, split: Split) -> Duplicates:
     """Among all the rows or, where training rows can be repeated, among the scored ones."""
-    copies = split.copies
+    copies = split.texts
     if split.folds is None:
         copies, truth = copies[outcome.rows], truth.take(outcome.rows)
     _, firsts, copies, sizes = np.unique(copies, True, True, True)
-    conflicting = np.unique(copies[outcome.kind.differs(truth, truth.take(firsts[copies]))])
+    conflicting = np.unique(copies[outcome.target.differs(truth, truth.take(firsts[copies]))])
     found = Duplicates(len(copies) - len(sizes), int((sizes > 1).sum()), len(conflicting))
     if split.is_repeat is None:
         return found

@@ -2,39 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
 
-from docterm.batches.containers import chunks, python_objects
+from docterm.batches.containers import as_list
 from docterm.evaluation import splitting
 from docterm.evaluation.dates import as_times
-from docterm.evaluation.examples import Examples, table_columns
-from docterm.evaluation.kinds.base import Kind
-from docterm.evaluation.kinds.choice import kind_of, predicts_numbers, read_truth, target_kind
 from docterm.evaluation.learners import (
     Delegated,
-    Learner,
     OnlyAnswer,
-    OtherLearner,
-    OwnLearner,
     as_recipe,
-    takes_table,
+    fit_other,
+    narrowed,
+    predictions_of,
+    predicts_numbers,
+    with_table,
 )
 from docterm.evaluation.scoring import Scored, score_rows
 from docterm.evaluation.splitting import Round, Split
 from docterm.model.blocks.inputs import Inputs, column_names
+from docterm.model.features import Dataset, build_features
+from docterm.model.predictions import Predictions
 from docterm.model.recipe import Recipe
-from docterm.model.targets.classes import Classes
-from docterm.model.targets.labels import Labels
+from docterm.model.rows import Rows, checked_rows
+from docterm.model.scores.result import Evaluation
+from docterm.model.targets.kinds import target_for
+from docterm.model.targets.labels import Labels, sorted_classes
+from docterm.model.targets.quantity import as_numbers
+from docterm.model.targets.target import Target
+from docterm.model.training import train
 from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_count
 from docterm.runtime.threads import ordered_map
-from docterm.similarity.related import related_texts
+from docterm.similarity.repeats import different_texts
 
 Result = TypeVar("Result")
 
@@ -44,10 +48,12 @@ _MOST_CLASSES_SIDE_BY_SIDE = 2000
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    kind: Kind
-    learner: Learner
-    training: Examples
-    scored: Examples  # the same as `training`, unless there is a test set
+    target: Target[Any]
+    model: Any  # the `Dataset` to train docterm's own on, or else the user's
+    training: Rows
+    scored: Rows  # the same as `training`, unless there is a test set
+    texts: Array  # for each training row, a number that its copies and near-copies share
+    given_groups: Array | None
     split: Split
     seed: int
 
@@ -65,66 +71,93 @@ class Study:
         """The parameters are those of `evaluate`. `model` may also be a `Recipe`."""
         check_count("seed", seed, 0)
         check_one_split({"test": test, "groups": groups, "time": time})
-        model, inputs = as_recipe(model), Inputs.of(X)
-        y = list(y) if isinstance(y, Iterator) else y
-        as_number = predicts_numbers(model.recipe if isinstance(model, Delegated) else model, y)
-        model = Recipe("number" if as_number else "classes", seed=seed) if model is None else model
-        truth = read_truth(y, len(inputs), as_number)
-        if isinstance(truth, Labels):
-            Classes.check(truth)
+        model, y = as_recipe(model), list(y) if isinstance(y, Iterator) else y
+        default = Recipe("number" if predicts_numbers(model, y) else "classes", seed=seed)
+        model = default if model is None else model
+        training = checked_rows(with_table(Inputs.of(X), X, model), y, None, default.reader)
+        default.reader.check(training.answers)
         times = None if time is None else as_times(time)
-        if times is not None and len(times) != len(inputs):
+        if times is not None and len(times) != len(training):
             raise ValueError(
-                f"There are {len(inputs):,} texts and {len(times):,} times. Give one each."
+                f"There are {len(training):,} texts and {len(times):,} times. Give one each."
             )
-        training = Examples(inputs, truth, X if takes_table(model, X, inputs) else None)
-        scored = training if test is None else _test_examples(test, training)
-        kind = kind_of(truth, classes_of(scored.truth))
-        learner: Learner = (
-            OwnLearner(model, training)
-            if isinstance(model, Recipe)
-            else OtherLearner(model, training, kind)
+        given = None if groups is None else splitting.numbered_groups(groups, len(training))
+        target = default.target(training.answers, training.weights)
+        scored = training if test is None else _test_rows(test, training, target, model)
+        # The rarer class is settled on all the rows, so that every fold's model means the same.
+        if isinstance(model, Recipe):
+            target = model.target(training.answers, training.weights)
+            model = build_features(training, replace(model, pos_label=target.pos_label))
+        elif isinstance(model, Delegated):
+            target = model.recipe.target(training.answers, training.weights)
+            model = replace(model, recipe=replace(model.recipe, pos_label=target.pos_label))
+        if isinstance(model, Dataset) and model.recipe.encoder and test is not None:
+            for name in training.inputs.text_columns:  # once, for all the models to come
+                model.recipe.encoder.encode(scored.inputs.columns[name])
+        texts = (
+            model.texts if isinstance(model, Dataset) else different_texts(training.inputs.texts)
         )
-        if isinstance(model, Recipe) and model.encoder:  # once, for all the models to come
-            for name in inputs.text_columns:
-                for examples in dict.fromkeys([training, scored]):
-                    model.encoder.encode(examples.inputs.columns[name])
         if test is not None:
-            split = given_split(inputs, scored.inputs)
+            split = given_split(training.inputs, scored.inputs)
+            target = target_to_score(scored.answers, target.class_list, target.pos_label)
         elif times is not None:
-            split = splitting.by_time(learner.related, times)
+            split = splitting.by_time(texts, times)
         else:
-            split = splitting.in_folds(learner.related, kind.strata(truth), groups, seed)
-        return Study(kind, learner, training, scored, split, seed)
+            split = splitting.in_folds(texts, target.strata(training.answers), given, seed)
+        return Study(target, model, training, scored, texts, given, split, seed)
+
+    @cached_property
+    def strata(self) -> Labels:
+        return self.target.strata(self.training.answers)
 
     @cached_property
     def final_model(self) -> Any:
         """Fitted on all the training rows."""
-        return self.learner.fit(np.arange(len(self.training)))
+        return self._fit(np.arange(len(self.training)))
 
-    def fit(self, rows: Array, **savings: Any) -> Any:
+    def fit(self, rows: Array) -> Any:
         if len(rows) == len(self.training):
             return self.final_model
-        return self.only_answer(rows) or self.learner.fit(rows, **savings)
+        return self.only_answer(rows) or self._fit(rows)
 
     def only_answer(self, rows: Array) -> OnlyAnswer | None:
-        answer = self.kind.only_answer(self.training.truth.take(rows))
-        return OnlyAnswer(answer) if answer else None
+        if len(np.unique(self.strata.take(rows).codes)) > 1:
+            return None
+        return OnlyAnswer(self.target.to_list(self.training.answers.take(rows[:1])))
+
+    def in_folds(self, texts: Array) -> Split:
+        """Of the training rows, keeping together only those with the same number in `texts`."""
+        return splitting.in_folds(texts, self.strata, self.given_groups, self.seed)
 
     def score(self, fitted: Any, each: Round) -> Scored:
         """On large data, nothing is left that holds on to the model."""
-        scored = score_rows(self.kind, fitted, self.scored, self.split, each.scored)
+        scored = score_rows(self.target, fitted, self.scored, self.split, each.scored)
         return scored if self._is_small else scored.without_model()
 
+    def outcome(self, rounds: Sequence[Round], groups: Array) -> Evaluation:
+        """The bare scores of a model for each round."""
+
+        def run(each: Round) -> Predictions[Any]:
+            inputs = self.scored.take(each.scored).inputs
+            return predictions_of(self.fit(each.seen), inputs, self.target)
+
+        parts, rows = list(self.map(run, rounds)), [each.scored for each in rounds]
+        return self.target.scored(self.scored.answers, groups, rows, parts)
+
     def map(self, work: Callable[[Round], Result], rounds: Sequence[Round]) -> Iterator[Result]:
-        """Small data keeps one fit from using every core, and large data leaves room for one."""
-        is_small = len(rounds) > 1 and self.learner.threads > 1 and self._is_small
-        return ordered_map(work, rounds, self.learner.threads if is_small else 1)
+        """Large data leaves room for one fit at a time, and other models may not share threads."""
+        is_shared = isinstance(self.model, Dataset) and self._is_small
+        return ordered_map(work, rounds, self.model.recipe.n_jobs if is_shared else 1)
+
+    def _fit(self, rows: Array) -> Any:
+        if isinstance(self.model, Dataset):
+            return train(*narrowed(self.model, rows))
+        return fit_other(self.model, self.training.take(rows), self.target)
 
     @cached_property
     def _is_small(self) -> bool:
         characters = sum(map(_size, self.training.inputs.columns.values()))
-        classes = len(self.kind.strata(self.training.truth).classes)
+        classes = len(self.strata.classes)
         return characters < _MOST_CHARACTERS_SIDE_BY_SIDE and classes < _MOST_CLASSES_SIDE_BY_SIDE
 
 
@@ -136,20 +169,28 @@ def check_one_split(choices: dict[str, Any]) -> None:
 
 def given_split(training: Inputs | None, test: Inputs) -> Split:
     """`training` is `None` if its texts are not at hand."""
-    if training is None:
-        return splitting.as_given(related_texts(test.texts), 0, len(test))
-    pieces = chain(chunks(training.texts), chunks(test.texts))
-    both = related_texts(chain.from_iterable(map(python_objects, pieces)))
-    return splitting.as_given(both, len(training), len(test))
+    earlier = [] if training is None else as_list(training.texts)
+    texts = different_texts([*earlier, *as_list(test.texts)])
+    return splitting.as_given(texts, len(earlier), len(test))
+
+
+def target_to_score(truth: Any, known: list[Any], pos_label: Any) -> Target[Any]:
+    """For a test set's answers. The model may have `known` classes that it lacks."""
+    if not isinstance(truth, Labels):
+        return target_for("number", truth, np.ones(len(truth)), None)
+    if not truth.is_multi:
+        truth = truth.among(sorted_classes([*truth.classes.tolist(), *known]), False)
+    target = target_for("classes", truth, np.ones(len(truth)), None)
+    return target if target.pos_label is None else target.with_threshold(None, pos_label)[0]
 
 
 def labels_to_score(y: Any, rows: int, like: str, known: list[Any]) -> Any:
     """A test set's answers, for a model of this `target.kind` that has the `known` classes."""
     if not rows:
         raise ValueError("The test set has no rows. Pass some labelled texts.")
-    truth = read_truth(y, rows, like == "number")
     if like == "number":
-        return truth
+        return as_numbers(y, rows)
+    truth = Labels.of(y, rows)
     if like == "class" and truth.is_multi:
         raise ValueError(
             "The test rows have lists of labels, and the model gives one class a row. "
@@ -165,24 +206,25 @@ def labels_to_score(y: Any, rows: int, like: str, known: list[Any]) -> Any:
     return replace(truth, is_multi=like == "set")
 
 
-def classes_of(holder: Any) -> list[Any]:
-    """Those of labels or of a target. Numbers have none."""
-    return list(holder.classes.tolist()) if hasattr(holder, "classes") else []
-
-
-def _test_examples(test: Any, training: Examples) -> Examples:
+def _test_rows(test: Any, training: Rows, target: Target[Any], model: Any) -> Rows:
     names = list(training.inputs.columns) if training.inputs.is_table else ["text"]
     if isinstance(test, tuple | list) and len(test) == 2:
         X, y = test
     elif {*names, "label"} <= set(column_names(test) or ()):
-        X, y = table_columns(test, names), test["label"]
+        X, y = _table_columns(test, names), test["label"]
     else:
         raise TypeError(
             f"test must be (texts, labels), or a table with the columns {[*names, 'label']}."
         )
     inputs = Inputs.of_table(X, list(map(str, names))) if training.inputs.is_table else Inputs.of(X)
-    truth = labels_to_score(y, len(inputs), target_kind(training.truth), classes_of(training.truth))
-    return Examples(inputs, truth, None if training.table is None else X)
+    truth = labels_to_score(y, len(inputs), target.kind, target.class_list)
+    return Rows(with_table(inputs, X, model), truth, np.ones(len(inputs)))
+
+
+def _table_columns(table: Any, names: list[Any]) -> Any:
+    if isinstance(table, Mapping):
+        return {name: table[name] for name in names}
+    return table.select(names) if hasattr(type(table), "select") else table[names]
 
 
 def _size(column: Any) -> int:

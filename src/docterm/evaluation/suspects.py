@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from docterm.evaluation.kinds.base import samples
-from docterm.evaluation.splitting import Round, in_folds, rounds_of
+from docterm.evaluation.learners import predictions_of
+from docterm.evaluation.splitting import Round, in_parts, rounds_of
 from docterm.evaluation.study import Study
 from docterm.inspection.notebook import displayable
+from docterm.model import constants
+from docterm.model.folds import apart
 from docterm.model.targets.labels import Labels
 from docterm.runtime.arrays import Array
 
@@ -35,15 +37,16 @@ def suspects_of(study: Study) -> pa.Table:
     The most doubtful fifth is then judged again, by models that have nearly all the other rows and
     none of the implausible labels. Each is wrong in its own way, so the two verdicts are averaged.
     """
-    kind, truth, split = study.kind, study.training.truth, study.split
-    strata = kind.strata(truth)
-    if split.folds is None:
-        split = in_folds(study.learner.related, strata, None, study.seed)
+    target, truth, texts, strata = study.target, study.training.answers, study.texts, study.strata
+    # A wrong label may have been copied, but a standard message has rows enough to judge it.
+    split = study.in_folds(
+        apart(texts, np.bincount(texts)[texts] >= constants.STANDARD_MESSAGE_ROWS)
+    )
     assert split.folds is not None
     rounds = rounds_of(split.folds)
     rows, suggestions, doubts = _judged(study, rounds)
     doubts = doubts[rows.argsort()]
-    probability = kind.plausibility(doubts)
+    probability = target.plausibility(doubts)
     is_doubtful = probability <= np.quantile(probability, _RECHECKED_SHARE)
     is_trusted = ~(is_doubtful & _implausible(probability, strata))
     again = []
@@ -55,14 +58,14 @@ def suspects_of(study: Study) -> pa.Table:
         later_rows, later_suggestions, later_doubts = _judged(study, again)
         doubts[later_rows] = np.sqrt(doubts[later_rows] * later_doubts)
         rows, suggestions = np.r_[later_rows, rows], later_suggestions + suggestions
-    probability = kind.plausibility(doubts)
-    given, suggested = kind.aligned(truth, suggestions)
+    probability = target.plausibility(doubts)
+    given, suggested = target.aligned(truth, suggestions)
     order, latest = np.argsort(probability, kind="stable"), np.unique(rows, return_index=True)[1]
     return pa.table(
         {
             "row": order,
-            "label": kind.to_arrow(given.take(order)),
-            "suggestion": kind.to_arrow(suggested.take(latest[order])),
+            "label": target.to_arrow(given.take(order)),
+            "suggestion": target.to_arrow(suggested.take(latest[order])),
             "probability": probability[order],
         }
     )
@@ -70,13 +73,15 @@ def suspects_of(study: Study) -> pa.Table:
 
 def _judged(study: Study, rounds: list[Round]) -> tuple[Array, list[Any], Array]:
     """The scored rows, the answers for them in several parts, and the doubt in each label."""
-    kind, examples = study.kind, study.training
-    width = len(kind.strata(examples.truth).classes)
+
+    def judge(fitted: Any, rows: Array) -> tuple[Array, Any, Array]:
+        some = study.training.take(rows)
+        predicted = predictions_of(fitted, some.inputs, study.target, probabilities=True)
+        return rows, predicted.answers, study.target.doubts(predicted, some.answers)
 
     def run(each: Round) -> list[tuple[Array, Any, Array]]:
-        fitted = study.fit(each.seen)
-        parts = (each.scored[places] for places in samples(len(each.scored), width))
-        return [(rows, *kind.doubts(fitted, examples.take(rows))) for rows in parts]
+        fitted, parts = study.fit(each.seen), in_parts(len(each.scored), len(study.strata.classes))
+        return [judge(fitted, each.scored[places]) for places in parts]
 
     rows, answers, doubts = zip(*chain.from_iterable(study.map(run, rounds)), strict=True)
     return np.concatenate(rows), list(answers), np.concatenate(doubts, dtype=float)

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from docterm.evaluation.dates import as_times
-from docterm.evaluation.examples import check_numbers
 from docterm.files.cells import as_text, is_filled
 from docterm.inputs.model_inputs import Source
 from docterm.model.blocks.cells import read_numbers
+from docterm.model.blocks.column_kinds import NUMBER
 from docterm.model.blocks.inputs import Inputs
 from docterm.model.model import Model
 from docterm.model.scores.spelling import label_text, speller
@@ -89,7 +89,7 @@ def read_labelled(
             f"{reader.name}: skipped {skipped:,} of {counted(documents, 'row')} with no {noun}."
         )
         if source.columns:  # while the rows still have the file's numbers
-            check_numbers(Inputs.of(inputs.take(pa.array(np.arange(documents), mask=~is_kept))))
+            _check_numbers(Inputs.of(inputs.take(pa.array(np.arange(documents), mask=~is_kept))))
         inputs = inputs.filter(has_label)
     if empty := is_filled(whole.text).filter(has_label).false_count:
         reader.listener.note(f"{reader.name}: the text is empty in {counted(empty, 'row')}.")
@@ -101,11 +101,18 @@ def read_labelled(
 
 def with_text_classes(model: Model) -> Model:
     """Files give labels as text, and a model trained from Python may have numbers or booleans."""
-    if not hasattr(model.target, "classes"):
+    if not model.target.class_list:
         return model
-    texts = np.array(list(map(label_text, model.target.classes.tolist())), object)
+    texts = np.array(list(map(label_text, model.target.class_list)), object)
     target: Any = model.target
     return replace(model, target=replace(target, classes=texts))
+
+
+def _check_numbers(inputs: Inputs) -> None:
+    """A stray word among numbers is named by its row in the file."""
+    for name, kind in inputs.kinds.items():
+        if kind == NUMBER:
+            read_numbers(inputs.columns[name], f"The column {name!r}")
 
 
 def _group_numbers(column: pa.ChunkedArray) -> Array:

@@ -26,7 +26,7 @@ def habits_of(dataset: Dataset, target: str | None, is_table: bool) -> Habits:
 
 
 def save_with_habits(model: Model, path: PathLike, recipe: Recipe, habits: Habits) -> None:
-    names = "C", "class_weight", "threshold", "seed"
+    names = "C", "class_weight", "threshold", "pos_label", "seed"
     parameters = {"vectorizers": [], **{name: getattr(recipe, name) for name in names}}
     save_model(model, path, parameters | {"text": habits.text, "label": habits.label})
 

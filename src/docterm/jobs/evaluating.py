@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from docterm.evaluation.protocol import evaluate_fitted
-from docterm.evaluation.study import classes_of
 from docterm.inputs.labelled import read_labelled, with_text_classes
 from docterm.inputs.model_files import load_with_habits
 from docterm.inputs.model_inputs import Source
@@ -29,7 +28,7 @@ def evaluate_file(
     """The keyword parameters are the options of `docterm evaluate`."""
     assessor = Assessor(listener, against, predictions, report)
     saved, habits = load_with_habits(model_file, download)
-    data, classes = replace(data, label=target or data.label), classes_of(saved.target)
+    data, classes = replace(data, label=target or data.label), saved.target.class_list
     if classes:
         source = Source.like_training(data, assessor, saved.columns, habits, "required")
         target = None

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from docterm.evaluation.study import classes_of
 from docterm.inputs.model_files import load_with_habits
 from docterm.inputs.model_inputs import Source
 from docterm.jobs.data_file import DataFile
@@ -30,7 +29,7 @@ def explain_texts(
     """Explain `label`, or else each text's own answer. `limit` applies to a file's rows."""
     check_count("--limit", limit)
     model, habits = load_with_habits(model_file, download)
-    classes = classes_of(model.target)
+    classes = model.target.class_list
     chosen = speller(classes)(label)
     if chosen is not None and chosen not in classes:
         known = (

@@ -12,7 +12,6 @@ import numpy as np
 import pyarrow as pa
 
 from docterm.cluster.scheduling import Threads, workers
-from docterm.evaluation.study import classes_of
 from docterm.files.dataset import DataRows
 from docterm.inputs.model_files import load_with_habits
 from docterm.inputs.model_inputs import Source
@@ -20,9 +19,10 @@ from docterm.jobs.data_file import DataFile
 from docterm.jobs.glossary import documented
 from docterm.model.blocks.cells import NotANumberError
 from docterm.model.blocks.numbers import NumberBlock
-from docterm.model.decisions import Decisions
 from docterm.model.model import Model
+from docterm.model.predictions import Predictions
 from docterm.model.scores.spelling import label_text
+from docterm.model.targets.two_classes import threshold_sentence
 from docterm.outputs.tables import (
     Part,
     TableSummary,
@@ -48,6 +48,7 @@ def predict_file(
     *,
     format: str | None = None,
     min_confidence: float = 0,
+    threshold: float | None = None,
     probabilities: bool = False,
     download: bool = False,
     scheduler: str | None = None,
@@ -59,7 +60,10 @@ def predict_file(
     """
     check_number("--min-confidence", min_confidence, 0, 1)
     model, habits = load_with_habits(model_file, download)
-    classes = classes_of(model.target)
+    classes = model.target.class_list
+    if threshold is not None:
+        model = model.with_threshold(threshold, model.target.pos_label)
+        listener.note(threshold_sentence(model.target))
     if not classes and (probabilities or min_confidence):
         option = "--probabilities" if probabilities else "--min-confidence"
         raise ValueError(
@@ -75,11 +79,11 @@ def predict_file(
     def input_names(*added: str) -> list[str]:
         return kept_names(source.reader.dataset.column_names, [n.lower() for n in added], listener)
 
-    def part(batch: DataRows, decisions: Decisions) -> Part:
-        counts.update(_counts(decisions, min_confidence))
-        brief = added = decisions.to_arrow(min_confidence)
-        if decisions.probabilities is not None:
-            chances = [pa.array(c, mask=decisions.is_empty) for c in decisions.probabilities.T]
+    def part(batch: DataRows, predicted: Predictions[Any]) -> Part:
+        counts.update(_counts(predicted, min_confidence))
+        brief = added = model.table(predicted, min_confidence)
+        if predicted.probabilities is not None:
+            chances = [pa.array(c, mask=predicted.is_empty) for c in predicted.probabilities.T]
             added = beside(added, pa.table(chances, names=by_class))
         whole = beside(batch.table.rename_columns(input_names(*added.column_names)), added)
         return Part(
@@ -107,14 +111,14 @@ def predict_file(
     return replace(summary, counts=dict(counts))
 
 
-def _counts(decisions: Decisions, min_confidence: float) -> dict[str, int]:
-    has_text = ~decisions.is_empty
-    confidence = 1.0 if decisions.confidence is None else decisions.confidence
+def _counts(predicted: Predictions[Any], min_confidence: float) -> dict[str, int]:
+    has_text = ~predicted.column("is_empty")
+    confidence = 1.0 if predicted.confidence is None else predicted.confidence
     flags = {
         "empty": ~has_text,
         "below_min_confidence": has_text & (confidence < min_confidence),
-        "no_known_word": has_text & (decisions.coverage == 0),
-        "unfamiliar": has_text & (decisions.familiarity < _UNFAMILIAR),
+        "no_known_word": has_text & (predicted.coverage == 0),
+        "unfamiliar": has_text & (predicted.column("familiarity") < _UNFAMILIAR),
     }
     return {name: int(np.count_nonzero(flag)) for name, flag in flags.items()}
 
@@ -131,7 +135,7 @@ def _are_too_many(unfamiliar: int, rows: int) -> bool:
 
 def _decided(
     model: Model, source: Source, pool: Threads, probabilities: int
-) -> Iterator[tuple[DataRows, Decisions]]:
+) -> Iterator[tuple[DataRows, Predictions[Any]]]:
     """Only the model's inputs go to the workers; the other columns wait here."""
     waiting: deque[DataRows] = deque()
     step = _MOST_PROBABILITIES_AT_ONCE // max(probabilities, 1)
@@ -145,8 +149,8 @@ def _decided(
 
     decide = partial(Model.decide, probabilities=bool(probabilities))
     try:
-        for decisions in pool.map(decide, model, inputs()):
-            yield waiting.popleft(), decisions
+        for predicted in pool.map(decide, model, inputs()):
+            yield waiting.popleft(), predicted
     except NotANumberError:  # once more, to name the file's row and not the batch's
         for batch, block in product(waiting, model.blocks):
             if isinstance(block, NumberBlock):

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from docterm.cluster.scheduling import workers
+from docterm.cluster.training import train_scattered
 from docterm.evaluation.curve import curve_of
 from docterm.evaluation.encoder_trial import try_encoder
 from docterm.evaluation.learners import Delegated
@@ -27,8 +28,9 @@ from docterm.jobs.data_file import DataFile
 from docterm.jobs.glossary import documented
 from docterm.model.blocks.pretrained import Encoder
 from docterm.model.recipe import Recipe
-from docterm.model.targets.labels import check_learnable
-from docterm.model.targets.numbers import as_numbers
+from docterm.model.scores.spelling import speller
+from docterm.model.targets.labels import Labels, check_learnable
+from docterm.model.targets.quantity import as_numbers
 from docterm.outputs.assessment import Assessment, Assessor
 from docterm.runtime.listener import SILENT, Listener, counted, first_few
 from docterm.storage.atomic import PathLike
@@ -48,6 +50,7 @@ def train_file(
     group: str | int | None = None,
     time: str | int | None = None,
     threshold: float | None = None,
+    pos_label: str | None = None,
     class_weight: str | None = None,
     encoder: str | None = None,
     seed: int = 0,
@@ -60,7 +63,12 @@ def train_file(
 ) -> Assessment:
     """The model, saved to `output` if that is given, has seen every labelled row of `data`."""
     check_one_split({"--test": test, "--group": group, "--time": time})
-    for_classes = {"--label": data.label, "--threshold": threshold, "--class-weight": class_weight}
+    for_classes = {
+        "--label": data.label,
+        "--threshold": threshold,
+        "--pos-label": pos_label,
+        "--class-weight": class_weight,
+    }
     if target is not None and (given := [n for n, v in for_classes.items() if v is not None]):
         raise ValueError(f"{given[0]} is for classes, and --target for a number. Pass only one.")
     if encoder is not None and scheduler is not None:
@@ -72,6 +80,8 @@ def train_file(
     rows, tests, habits = _read(data, test, with_columns, roles, assessor, output)
     pa.default_memory_pool().release_unused()  # reading leaves as much behind as the text takes
     scored = tests or rows
+    if pos_label is not None:
+        recipe = replace(recipe, pos_label=speller(Labels.of(rows.labels).classes)(pos_label))
     plan = partial(
         Study.of,
         rows.inputs,
@@ -81,8 +91,8 @@ def train_file(
         time=rows.times,
         seed=seed,
     )
-    with workers(scheduler, listener) as pool:
-        elsewhere = Delegated(pool.trainer(), recipe)
+    with workers(scheduler, listener):
+        elsewhere = Delegated(train_scattered, recipe)
         if against is not None:  # this learner does not so much as split the text until it fits
             assessor.check_rival(plan(elsewhere), scored)
         if encoder is not None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from html import escape
 from typing import Any
 
@@ -124,37 +123,35 @@ def explain(model: Model, row: Any, label: Any = None) -> Explanation:
     """Explain `label`, by default the answer. `row` is a text, a dict or a one-row table."""
     cells = _cells_of(row, model)
     inputs = Inputs({name: [cell] for name, cell in cells.items()})
-    scores, decisions = model.scores(inputs)[0], model.decide(inputs, probabilities=True)
+    features, scores, predicted = model.trace(inputs)
     place = model.target.side_of(scores, label)
-    label, output, sign = model.target.sides()[place]
-    gauges = {b.column: b for b in model.blocks if isinstance(b, TextBlock) and b.counts_words}
-    stretches: dict[ColumnName, list[Stretches]] = {column: [] for column in gauges}
+    label, output, unit = model.target.sides()[place]
+    score, bias, factor = model.target.explained(
+        unit * scores[output], unit * model.intercepts[output]
+    )
+    worded = {b.column: b for b in model.blocks if isinstance(b, TextBlock) and b.counts_words}
+    stretches: dict[ColumnName, list[Stretches]] = {column: [] for column in worded}
     wholes = []
-    for block, weights in zip(model.blocks, model.weights, strict=True):
-        part = block.attribute(cells[block.column], partial(weights.of_output, output))
+    for block, weights, own in zip(model.blocks, model.weights, features, strict=True):
+        cell = cells[block.column]
+        part = block.attribute(cell, own, unit * factor * weights.of_output(output, own.indices))
         if isinstance(part, Stretches):
             stretches[block.column].append(part)
         else:
-            wholes.append(Cell(block.column, block.shown(cells[block.column]), sign * part))
-    words = [
-        word
-        for column, own in stretches.items()
-        for word in _words(cells[column], own, sign, gauges[column])
-    ]
-    score, confidence = float(sign * scores[output]), None
-    if decisions.probabilities is None:
-        label = score
-    else:
-        confidence = float(decisions.probabilities[0, place])
-    texts = {column: cells[column] for column in gauges}
-    figures = (
+            wholes.append(Cell(block.column, block.shown(cell), part))
+    words = [w for name, own in stretches.items() for w in _words(cells[name], own, worded[name])]
+    chances = predicted.probabilities
+    return Explanation(
+        cells[next(iter(worded))] if worded else "",
+        score if chances is None else label,
         score,
-        float(sign * model.intercepts[output]),
-        confidence,
-        float(decisions.coverage[0]),
+        bias,
+        None if chances is None else float(chances[0, place]),
+        float(predicted.column("coverage")[0]),
+        words,
+        wholes,
+        {column: cells[column] for column in worded if column is not None},
     )
-    named = {column: text for column, text in texts.items() if column is not None}
-    return Explanation(next(iter(texts.values()), ""), label, *figures, words, wholes, named)
 
 
 def _cells_of(row: Any, model: Model) -> dict[ColumnName, Any]:
@@ -178,14 +175,14 @@ def _cells_of(row: Any, model: Model) -> dict[ColumnName, Any]:
     return cells | {name: "" for name in texts if is_missing(cells[name])}
 
 
-def _words(text: str, found: list[Stretches], sign: float, block: TextBlock) -> list[Word]:
+def _words(text: str, found: list[Stretches], block: TextBlock) -> list[Word]:
     """A stretch is shared evenly among the words that it touches, or goes to the word before it."""
     word_starts, word_ends = _word_places(text, block)
     steps = np.zeros(len(word_starts) + 1)
     for starts, ends, parts in found:
         last = np.maximum(np.searchsorted(word_starts, ends) - 1, 0)
         first = np.minimum(np.searchsorted(word_ends, starts, "right"), last)
-        shares = sign * parts / (last - first + 1)
+        shares = parts / (last - first + 1)
         np.add.at(steps, first, shares)
         np.subtract.at(steps, (last + 1).clip(max=len(word_starts)), shares)
     places = zip(word_starts.tolist(), word_ends.tolist(), np.cumsum(steps).tolist(), strict=False)

@@ -1,4 +1,4 @@
-"""Rows that a fit has not seen, and what is decided on them."""
+"""Score some of the training rows as a model that had not seen them would."""
 
 from __future__ import annotations
 
@@ -8,100 +8,126 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docterm.model.blocks.block import ColumnName
-from docterm.model.blocks.text import Lexicon
-from docterm.model.examples import Examples
-from docterm.model.fitting import Fit
+from docterm.model import constants
+from docterm.model.blocks.terms import TextFeaturizer
+from docterm.model.features import Dataset
+from docterm.model.folds import (
+    FOLDS,
+    apart,
+    assign_folds,
+    drawn,
+    ranks_within,
+    renumbered,
+    strata_of,
+)
 from docterm.model.model import evidence_of
-from docterm.model.shards import Shards
+from docterm.model.rows import shares_of_text
+from docterm.model.shards import fetch
+from docterm.model.solving import Solution, solve
 from docterm.model.targets.target import HeldOut, Target
-from docterm.model.weights import SparseWeights
+from docterm.model.weights import SparseWeights, packed_scores
 from docterm.runtime.arrays import Array
+from docterm.runtime.threads import run_all
 
-_ENCODER_SHARES = np.array([0, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 1])
-# Until held-out rows show otherwise the encoder leads, as it does with few rows.
-_LIKELY_ENCODER_SHARE, _PRIOR_STRENGTH = 0.85, 30
 _SAMPLE_STRIDE, _MOST_HALVINGS = 37, 9
-_ENOUGH_RIGHT, _MOST_LOST = 500, 0.001
 
 
-class Scored(NamedTuple):
-    scores: Array  # layouts × rows × outputs
-    answers: Any
+class HeldOutScores(NamedTuple):
+    rows: Array
+    scores: Array  # parts × rows × outputs
     word_tallies: Array
-    weights: Array
+    counts: Array  # how many rows each stands for
+    least_weight: float  # the smallest that these rows needed
 
-    @staticmethod
-    def concatenate(parts: Sequence[Scored], target: Target) -> Scored:
-        scores, answers, tallies, weights = zip(*parts, strict=True)
-        joined = np.concatenate(scores, 1), target.concatenate(answers), np.concatenate(tallies, 1)
-        return Scored(*joined, np.concatenate(weights))
-
-    def mixed(self, mix: Array, is_all_text: bool) -> HeldOut:
-        """`mix` has a weight for each layout."""
-        scores = self.scores[0] if len(mix) == 1 else np.einsum("l,lro->ro", mix, self.scores)
-        weights = self.weights * (len(self.weights) / (self.weights.sum() or 1))
-        return HeldOut(scores, self.answers, evidence_of(self.word_tallies, is_all_text), weights)
+    def mixed(self, data: Dataset, mix: Array) -> HeldOut:
+        """`mix` has a weight for each part."""
+        scores = self.scores[0] if len(mix) == 1 else np.einsum("p,pro->ro", mix, self.scores)
+        is_all_text = data.parts[0].is_all_text and not mix[1:].any()
+        weights = self.counts * data.rows.weights[self.rows]
+        weights *= len(weights) / (weights.sum() or 1)
+        evidence = evidence_of(self.word_tallies, is_all_text)
+        return HeldOut(scores, data.rows.answers.take(self.rows), evidence, weights)
 
 
-def score_fold(examples: Shards, fold: int, fits: Sequence[Fit], least: float = 0) -> list[Scored]:
-    """`fits` has one for each layout. Sparse weights below `least` are left out."""
-    target, scorers = fits[0].target, []
-    for fit in fits:
-        weights, intercepts = fit.solution()
-        if least and isinstance(weights, SparseWeights):
-            weights = weights.above(least)
-        scorers.append((fit.gains(), fit.layout.is_normalised, weights, intercepts))
-    most = target.held_out_rows() // len(examples) + 1
-    return examples.map(_score, fold, most, target, scorers, fits[0].lexicons())
+def hold_out(data: Dataset, rows: Array, target: Target[Any]) -> HeldOutScores:
+    """Fit without a fifth of `rows` and score it; without several in turn, if they are few.
+
+    A model meets both new texts and repeats. So some of the texts that recur are held out whole,
+    and the others row by row. The commonest text of a class goes row by row, since the class may
+    have no other.
+    """
+    texts, strata = renumbered(data.texts[rows]), target.strata(data.rows.answers.take(rows))
+    by_size = ranks_within(strata_of(strata, texts), -np.bincount(texts))
+    is_repeat = by_size[texts] % constants.REPEAT_EVERY == 0
+    units, presence = apart(texts, is_repeat), shares_of_text(texts)
+    folds = assign_folds(strata, units, data.recipe.seed, np.ones(units.max() + 1, np.int64))
+    counts = np.where(is_repeat, 1, np.minimum(presence * constants.NEW_TEXT_ROWS, 1))
+    wanted = int(np.ceil(target.held_out_texts * FOLDS / presence.sum()))
+
+    def score(fold: int) -> HeldOutScores:
+        held = np.flatnonzero(folds == fold)
+        # Half of the draw goes by text and half by row, so that both are well measured.
+        places, chances = drawn(presence[held] + presence[held].mean(), target.most_held_out)
+        own = counts[held[places]] / chances
+        return _score(data, rows[folds != fold], rows[held[places]], own, target)
+
+    count = min(wanted, folds.max() + 1) if folds.any() else 0
+    found = run_all([partial(score, fold) for fold in range(count)], data.recipe.n_jobs)
+    if not found:
+        none = np.empty((len(data.parts), 0, target.outputs))
+        return HeldOutScores(rows[:0], none, np.empty((3, 0)), np.empty(0), 0)
+    scored, scores, tallies, amounts, least = zip(*found, strict=True)
+    joined = np.concatenate(scores, 1), np.concatenate(tallies, 1), np.concatenate(amounts)
+    return HeldOutScores(np.concatenate(scored), *joined, min(least))
 
 
-def thinned(fits: Sequence[Fit]) -> tuple[list[Scored], float]:
-    """The fold's scores from as few weights as it needs, and the smallest of those.
+def _score(
+    data: Dataset, seen: Array, held: Array, counts: Array, target: Target[Any]
+) -> HeldOutScores:
+    solutions = [solve(data, part, seen, target, is_final=False) for part in data.parts]
+    # As for a new text, a term that the fit left out takes no part in a row's length.
+    features = [
+        fetch(part.rows, held).normalised(solution.gains, part.is_normalised)
+        for part, solution in zip(data.parts, solutions, strict=True)
+    ]
+    scores = np.stack(
+        [
+            packed_scores(f, s.weights, s.intercepts)
+            for f, s in zip(features, solutions, strict=True)
+        ]
+    )
+    least = 0.0
+    if len(solutions) == 1 and target.kind == "class":
+        codes = data.rows.answers.take(held).codes
+        scores[0], least = _thinned(features[0], solutions[0], scores[0], codes)
+    return HeldOutScores(held, scores, _word_tallies(data, held, solutions), counts, least)
+
+
+def _thinned(features: Any, solution: Solution, scores: Array, codes: Array) -> tuple[Array, float]:
+    """The scores from as few sparse weights as they need, and the smallest of those.
 
     The weights are halved for as long as that costs next to no held-out row its right answer. The
     last halving is then taken back, since those rows are only a sample.
     """
-    score = partial(score_fold, fits[0].examples, fits[0].fold, fits)
-    weights, target, tried = fits[0].solution().weights, fits[0].target, [(score(), 0.0)]
-    if not isinstance(weights, SparseWeights) or target.kind != "class" or len(fits) > 1:
+    weights, tried = solution.weights, [(scores, 0.0)]
+    if not isinstance(weights, SparseWeights):
         return tried[0]
-
-    def is_right(parts: list[Scored]) -> Array:
-        return np.concatenate([part.scores[0].argmax(1) == part.answers.codes for part in parts])
-
-    was_right, sizes = is_right(tried[0][0]), np.sort(abs(weights.values[::_SAMPLE_STRIDE]))
-    for halvings in range(1, _MOST_HALVINGS * (was_right.sum() >= _ENOUGH_RIGHT)):
+    was_right, sizes = scores.argmax(1) == codes, np.sort(abs(weights.values[::_SAMPLE_STRIDE]))
+    for halvings in range(1, _MOST_HALVINGS * (was_right.sum() >= constants.ROWS_TO_THIN_BY)):
         least = float(sizes[len(sizes) - 1 - (len(sizes) >> halvings)])
-        scored = score(least)
-        if (was_right & ~is_right(scored)).mean() > _MOST_LOST:
+        scores = packed_scores(features, weights.above(least), solution.intercepts)
+        if (was_right & (scores.argmax(1) != codes)).mean() > constants.MOST_ROWS_LOST:
             break
-        tried = [tried[-1], (scored, least)]
+        tried = [tried[-1], (scores, least)]
     return tried[0]
 
 
-def nothing_scored(no_answers: Any, layouts: int, outputs: int) -> Scored:
-    return Scored(np.empty((layouts, 0, outputs)), no_answers, np.empty((3, 0)), np.empty(0))
-
-
-def best_mix(scored: Scored, target: Target) -> Array:
-    """The weights of the words and of the encoder."""
-    mixes = np.stack([1 - _ENCODER_SHARES, _ENCODER_SHARES], 1)
-    losses = _PRIOR_STRENGTH * np.square(_ENCODER_SHARES - _LIKELY_ENCODER_SHARE)
-    if len(scored.weights):
-        losses += [target.loss(scored.mixed(mix, False)) for mix in mixes]
-    return np.asarray(mixes[losses.argmin()])
-
-
-def _score(
-    examples: Examples,
-    fold: int,
-    most: int,
-    target: Target,
-    scorers: list[tuple[Any, ...]],
-    lexicons: list[tuple[ColumnName, Lexicon]],
-) -> Scored:
-    rows, weights = examples.held_out_rows(fold, most)
-    scores = np.stack([examples.scores(rows, part, *each) for part, each in enumerate(scorers)])
-    answers = target.own(examples.answers).take(rows)
-    return Scored(scores, answers, examples.word_tallies(rows, lexicons), weights)
+def _word_tallies(data: Dataset, held: Array, solutions: Sequence[Solution]) -> Array:
+    inputs, words, solution = fetch(data.rows.inputs, held), data.parts[0], solutions[0]
+    tallies = np.zeros((3, len(held)))
+    for block, own, counted in zip(words.blocks, words.columns, solution.frequencies, strict=True):
+        if isinstance(block, TextFeaturizer) and block.counts_words:
+            lexicon = block.lexicon(counted, solution.gains[own])
+            batches = lexicon.analyzer.batches(inputs.columns[block.column])
+            tallies += np.concatenate([tallies[:, :0], *map(lexicon.tally, batches)], 1)
+    return tallies

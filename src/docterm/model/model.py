@@ -12,18 +12,18 @@ import numpy as np
 from docterm.batches import documents
 from docterm.batches.containers import as_list, chunks
 from docterm.batches.strings import Strings
+from docterm.counts.matrix import Matrix
 from docterm.inspection.coverage import commonest_unseen
 from docterm.model.blocks.block import Block, ColumnName
 from docterm.model.blocks.inputs import Inputs
 from docterm.model.blocks.text import INFORMATION, KNOWN, WORDS, TextBlock
-from docterm.model.decisions import Decisions
-from docterm.model.familiarity import Familiarity
+from docterm.model.predictions import Predictions, as_table
 from docterm.model.sketch import Sketch
 from docterm.model.targets.target import Evidence, Target
 from docterm.model.weights import Weights
 from docterm.runtime.arrays import Array
+from docterm.runtime.checks import check_number
 from docterm.runtime.threads import ordered_map
-from docterm.similarity.related import related_texts
 
 Result = TypeVar("Result")
 
@@ -37,13 +37,19 @@ class Model:
     blocks: Sequence[Block]
     weights: Sequence[Weights]  # for each block
     intercepts: Array
-    target: Target
-    familiarity: Familiarity
+    target: Target[Any]
+    fits: Array  # how well held-out rows fitted, rising; none if no row was held out
     sketch: Sketch | None
     n_jobs: int | None = None
 
     def with_threads(self, n_jobs: int | None) -> Model:
         return self if n_jobs == self.n_jobs else replace(self, n_jobs=n_jobs)
+
+    def with_threshold(self, threshold: float | None, pos_label: Any) -> Model:
+        target, shift = self.target.with_threshold(threshold, pos_label)
+        if target is self.target:
+            return self
+        return replace(self, target=target, intercepts=self.intercepts + shift)
 
     def scores(self, inputs: Any) -> Array:
         """Rows × outputs."""
@@ -68,27 +74,32 @@ class Model:
         parts = self._each(lambda batches: self.target.choose(self._scores(batches)), inputs)
         return parts[0] if len(parts) == 1 else self.target.concatenate(parts)
 
-    def decide(self, inputs: Any, probabilities: bool = False) -> Decisions:
-        def decide(batches: Sequence[Any]) -> Decisions:
-            scores, evidence = self._scores(batches), self._evidence(batches)
-            verdicts = self.target.decide(scores, evidence)
-            return Decisions(
-                verdicts.answers,
-                verdicts.confidence,
-                evidence.coverage,
-                self.familiarity.share_below(self.target.fit_of(scores, evidence)),
-                self._is_empty(batches, evidence.coverage),
-                verdicts.probabilities if probabilities else None,
-                verdicts.interval,
-            )
+    def decide(self, inputs: Any, probabilities: bool = False) -> Predictions[Any]:
+        """The answers, with how far to trust each."""
+        parts = self._each(lambda own: self._decide(own, self._scores(own), probabilities), inputs)
+        if len(parts) == 1:
+            return parts[0]
+        return Predictions.concatenate(parts, self.target.concatenate([p.answers for p in parts]))
 
-        return Decisions.concatenate(self._each(decide, inputs), self.target)
+    def table(self, predicted: Predictions[Any], min_confidence: float = 0) -> Any:
+        """As an Arrow table, with no prediction for an empty text or one below `min_confidence`."""
+        check_number("min_confidence", min_confidence, 0, 1)
+        trust = {name: predicted.column(name) for name in ("coverage", "familiarity")}
+        return as_table(self.target.table(predicted, min_confidence) | trust)
+
+    def trace(self, row: Inputs) -> tuple[list[Matrix], Array, Predictions[Any]]:
+        """For one row: each block's features, the scores, and the prediction."""
+        batches, scores = next(self._batches(row)), self.intercepts[None].copy()
+        features = [block.features(batches[self._place(block)]) for block in self.blocks]
+        for own, weights in zip(features, self.weights, strict=True):
+            weights.add_product(own, scores)
+        return features, scores[0], self._decide(batches, scores, probabilities=True)
 
     def unseen_words(self, inputs: Any, most: int = 50) -> list[tuple[str, int]]:
         """The commonest words that the model does not know, with their counts."""
 
         def unseen(batches: Sequence[Any]) -> list[Any]:
-            return [block.lexicon.unknown(batches[place]) for block, place in self._gauges]
+            return [block.lexicon.unknown(batches[place]) for block, place in self._word_blocks]
 
         found = ordered_map(unseen, self._batches(inputs), self.n_jobs)
         return commonest_unseen((words for part in found for words in part), most)
@@ -99,7 +110,7 @@ class Model:
             return None
         given = Inputs.of_table(inputs, self.columns) if self.columns else Inputs.of(inputs)
         texts = given.joined({block.column for block in self.blocks if block.is_text})
-        return self.sketch.estimated_overlap(related_texts(texts, self.n_jobs).fingerprints)
+        return self.sketch.estimated_overlap(texts, self.n_jobs)
 
     def _each(self, function: Callable[[Sequence[Any]], Result], inputs: Any) -> list[Result]:
         """The result for each batch of rows. No rows are one empty batch."""
@@ -148,16 +159,29 @@ class Model:
             weights.add_product(block.features(batches[place]), scores)
         return scores
 
-    def _evidence(self, batches: Sequence[Any]) -> Evidence:
-        tallies = np.zeros((3, len(batches[0])))
-        for block, place in self._gauges:
+    def _decide(
+        self, batches: Sequence[Any], scores: Array, probabilities: bool
+    ) -> Predictions[Any]:
+        tallies = np.zeros((3, len(scores)))
+        for block, place in self._word_blocks:
             tallies += block.lexicon.tally(batches[place])
-        return evidence_of(tallies, self._is_all_text)
+        evidence, familiarity = evidence_of(tallies, self._is_all_text), None
+        if len(self.fits):
+            worse = self.fits.searchsorted(self.target.fit_of(scores, evidence))
+            familiarity = worse / len(self.fits)
+        found = self.target.decide(scores, evidence)
+        return replace(
+            found,
+            probabilities=found.probabilities if probabilities else None,
+            coverage=evidence.coverage,
+            familiarity=familiarity,
+            is_empty=self._is_empty(batches, evidence.coverage),
+        )
 
     def _is_empty(self, batches: Sequence[Any], coverage: Array) -> Array:
         """Which rows hold nothing but white space. In a table, other cells may still speak."""
         is_empty = np.full(len(coverage), all(block.is_text for block in self.blocks))
-        for block, place in self._gauges:
+        for block, place in self._word_blocks:
             texts = batches[place]
             is_blank = np.diff(texts.offsets) == 0
             if isinstance(texts, Strings):
@@ -186,7 +210,7 @@ class Model:
         ]
 
     @cached_property
-    def _gauges(self) -> list[tuple[TextBlock, int]]:
+    def _word_blocks(self) -> list[tuple[TextBlock, int]]:
         blocks = (b for b in self.blocks if isinstance(b, TextBlock) and b.counts_words)
         return [(block, self._place(block)) for block in blocks]
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from docterm.model.blocks.pretrained import Encoder
-from docterm.model.targets.kinds import FAMILIES
-from docterm.model.targets.target import Preferences, Target
+from docterm.model.targets.kinds import FAMILIES, target_for
+from docterm.model.targets.target import Target
+from docterm.model.targets.two_classes import check_threshold
+from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_choice, check_count, check_number
 from docterm.runtime.threads import thread_count
 from docterm.vectorize.settings import Settings
@@ -19,6 +21,7 @@ class Recipe:
     C: float = 1.0
     class_weight: str | Mapping[Any, float] | None = None
     threshold: float | None = None
+    pos_label: Any = None
     encoder: Encoder | None = None
     seed: int = 0
     n_jobs: int | None = None
@@ -30,20 +33,18 @@ class Recipe:
         thread_count(self.n_jobs)
         if not isinstance(self.class_weight, Mapping | None) and self.class_weight != "balanced":
             raise ValueError("class_weight must be None, 'balanced', or a dict of class to weight.")
-        if self.threshold is not None:
-            check_number("threshold", self.threshold, 0, 1)
-            if self.threshold in (0, 1):
-                raise ValueError(
-                    f"threshold={self.threshold} would give every text the same class. "
-                    "Use a probability between 0 and 1."
-                )
+        check_threshold(self.threshold)
 
     @property
-    def reader(self) -> type[Target]:
+    def reader(self) -> type[Target[Any]]:
         """A target that reads labels as this kind of model takes them."""
         return FAMILIES[self.kind][0]
 
     @property
-    def preferences(self) -> Preferences:
-        threshold = None if self.threshold is None else float(self.threshold)
-        return Preferences(self.class_weight, threshold)
+    def runs_users_code(self) -> bool:
+        """Which must stay on the caller's thread."""
+        return bool(self.vectorizers or self.encoder)
+
+    def target(self, answers: Any, weights: Array) -> Target[Any]:
+        target = target_for(self.kind, answers, weights, self.class_weight)
+        return target.with_threshold(self.threshold, self.pos_label)[0]

@@ -1,97 +1,43 @@
-"""Labelled rows, and which of them repeat one another. A cluster holds one set for each shard."""
+"""Labelled rows, checked, and which of them repeat one another."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from docterm.model.blocks.block import ColumnName
 from docterm.model.blocks.inputs import Inputs
-from docterm.model.targets.target import FOLDS, Target
+from docterm.model.shards import fetch, map_shards
+from docterm.model.targets.target import Target
 from docterm.runtime.arrays import Array
-from docterm.similarity.related import RelatedTexts, related_texts
-
-# More different near-copies than this are a template that many people filled in.
-_MOST_VERSIONS = 20
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+from docterm.similarity.repeats import Signatures, signatures, text_numbers
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    inputs: Inputs
-    answers: Any
+    inputs: Any  # `Inputs`, or a `Remote` that stands in for them
+    answers: Any  # `Labels`, or numbers
     weights: Array
 
-    @staticmethod
-    def of(inputs: Any, labels: Any, weights: Any, reader: type[Target]) -> Rows:
-        """Rows of weight zero are left out, so that they leave no trace in the vocabulary."""
-        inputs = Inputs.of(inputs)
-        answers = reader.read(labels, len(inputs))
-        rows = Rows(inputs, answers, checked_weights(weights, len(inputs)))
-        return rows if rows.weights.all() else rows.take(np.flatnonzero(rows.weights))
-
-    @staticmethod
-    def concatenate(parts: Sequence[Rows], reader: type[Target]) -> Rows:
-        return Rows(
-            Inputs.concatenate([part.inputs for part in parts]),
-            reader.concatenate([part.answers for part in parts]),
-            np.concatenate([part.weights for part in parts]),
-        )
-
-    def worth(self) -> Array:
-        return self.weights
+    def __len__(self) -> int:
+        return len(self.weights)
 
     def take(self, rows: Array) -> Rows:
+        """`rows` are rising."""
+        if len(rows) == len(self):
+            return self
         return Rows(self.inputs.take(rows), self.answers.take(rows), self.weights[rows])
 
 
-@dataclass(frozen=True, eq=False)
-class Kinship:
-    """Which rows are copies or near-copies, and what follows for each row."""
-
-    related: RelatedTexts  # by their texts
-    copies: Array  # by all their cells
-    owners: dict[ColumnName, Array]  # for each column: equal for cells that count as one text
-    tickets: Array  # a random number for each text, from which its fold follows
-    folds: Array
-
-    @staticmethod
-    def of(
-        inputs: Inputs, text_columns: Collection[ColumnName], seed: int, n_jobs: int | None
-    ) -> Kinship:
-        related = related_texts(inputs.joined(text_columns), n_jobs)
-        if not text_columns and 2 * related.copies.max(initial=0) < len(inputs):
-            # With no text and so few different rows, equal ones are no copies.
-            each = np.arange(len(inputs))
-            related = RelatedTexts(each, each, related.fingerprints + each.astype(np.uint64))
-        whole, copies = _owners(related), related.copies
-        owners = dict.fromkeys(inputs.columns, whole)
-        if inputs.is_table and text_columns:
-            copies = related_texts(inputs.joined(()), n_jobs).copies
-        if len(text_columns) > 1:  # a text may be sent again under another subject
-            owners |= {c: _owners(related_texts(inputs.columns[c], n_jobs)) for c in text_columns}
-        tickets = _tickets(whole, related.fingerprints, seed)
-        return Kinship(related, copies, owners, tickets, _folds(tickets))
-
-    def take(self, rows: Array) -> Kinship:
-        related = RelatedTexts(*(each[rows] for each in self.related))
-        owners = {column: each[rows] for column, each in self.owners.items()}
-        tickets = self.tickets[rows]
-        return Kinship(related, self.copies[rows], owners, tickets, _folds(tickets))
-
-    @cached_property
-    def presence(self) -> Array:
-        """What a row counts for in term statistics."""
-        return _discounted(self.related.groups)
-
-    @cached_property
-    def novelty(self) -> Array:
-        """What a row counts for in the loss."""
-        return _discounted(self.copies)
+def checked_rows(X: Any, y: Any, sample_weight: Any, reader: type[Target[Any]]) -> Rows:
+    """Rows of weight zero are left out, so that they leave no trace in the vocabulary."""
+    inputs = Inputs.of(X)
+    rows = Rows(inputs, reader.read(y, len(inputs)), checked_weights(sample_weight, len(inputs)))
+    return rows.take(np.flatnonzero(rows.weights))
 
 
 def checked_weights(sample_weight: Any, documents: int) -> Array:
@@ -103,28 +49,24 @@ def checked_weights(sample_weight: Any, documents: int) -> Array:
     return weights
 
 
-def _discounted(groups: Array) -> Array:
-    """A group of n rows counts as 1 + log n of them."""
-    sizes = np.bincount(groups)[groups].astype(np.float32)
-    return np.asarray((1 + np.log(sizes)) / sizes)
+def find_texts(
+    inputs: Any, columns: Collection[ColumnName], n_jobs: int | None
+) -> tuple[Array, Array]:
+    """For each row, the number of its text in these columns, and a hash of its wording.
+
+    Copies and near-copies have the same number.
+    """
+    parts = map_shards(inputs, partial(_signatures, columns, n_jobs))
+    found = Signatures.concatenate(parts)
+    numbers = text_numbers(found, lambda rows: fetch(inputs, rows).joined(columns), n_jobs)
+    return numbers, found.wordings
 
 
-def _owners(related: RelatedTexts) -> Array:
-    """A number for each row: its group's, or within a template that of its words."""
-    groups = related.groups
-    if np.bincount(groups, minlength=1).max() <= _MOST_VERSIONS:
-        return groups.astype(np.int32)
-    _, firsts, versions = np.unique(related.fingerprints, return_index=True, return_inverse=True)
-    is_template = np.bincount(groups[firsts])[groups] > _MOST_VERSIONS
-    return np.where(is_template, len(groups) + versions, groups).astype(np.int32)
+def shares_of_text(texts: Array, counts: Array | None = None) -> Array:
+    """Each row's share of its text, so that every text counts once in all."""
+    sizes = np.bincount(texts, counts)[texts]
+    return np.asarray((1 if counts is None else counts) / sizes)
 
 
-def _tickets(owners: Array, fingerprints: Array, seed: int) -> Array:
-    """From a text's words, so that its fold does not depend on the order of the rows."""
-    tickets = np.zeros(owners.max(initial=0) + 1, np.uint64)
-    np.maximum.at(tickets, owners, (fingerprints ^ np.uint64(seed % 2**64)) * _MIXER)
-    return tickets[owners]
-
-
-def _folds(tickets: Array) -> Array:
-    return np.asarray(np.unique(tickets, return_inverse=True)[1] % FOLDS)
+def _signatures(columns: Collection[ColumnName], n_jobs: int | None, inputs: Inputs) -> Signatures:
+    return signatures(inputs.joined(columns), n_jobs)

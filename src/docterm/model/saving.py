@@ -6,14 +6,13 @@ import numpy as np
 
 from docterm.model.blocks.planning import BLOCKS
 from docterm.model.blocks.text import TextBlock
-from docterm.model.familiarity import Familiarity
-from docterm.model.format_1 import upgraded
+from docterm.model.migrations import upgraded
 from docterm.model.model import Model
 from docterm.model.sketch import Sketch
 from docterm.model.targets.kinds import TARGETS
 from docterm.model.weights import weights_from_state
 from docterm.storage.atomic import PathLike
-from docterm.storage.model_file import State, checked_array, require, write_model
+from docterm.storage.model_file import FORMAT_VERSION, State, checked_array, require, write_model
 from docterm.vectorize.saving import refuse_code
 
 KINDS = tuple(dict.fromkeys(target.file_kind for target in TARGETS.values()))
@@ -36,39 +35,41 @@ def model_to_state(model: Model) -> State:
         for block, own in zip(model.blocks, model.weights, strict=True)
     ]
     return {
+        "format": FORMAT_VERSION,
         "columns": list(model.columns),
         "blocks": blocks,
         "intercepts": model.intercepts,
         "target": {"name": model.target.name, **model.target.to_state()},
-        "familiarity": model.familiarity.to_state(),
+        "familiarity": {"fits": model.fits},
         "sketch": model.sketch and model.sketch.to_state(),
     }
 
 
 def model_from_state(state: State, download: bool = False) -> Model:
     """`download` allows fetching an encoder that this machine lacks."""
-    if "target" not in state:
-        state = upgraded(state)
+    state = upgraded(state)
     target, columns = TARGETS[state["target"]["name"]].from_state(state["target"]), state["columns"]
     require(all(isinstance(name, str) for name in columns), "names of columns")
     blocks = [
         BLOCKS[own["kind"]].from_state(own["column"], own, download) for own in state["blocks"]
     ]
     require({block.column for block in blocks} == set(columns or [None]), "columns of the blocks")
-    gauged = {
+    worded = {
         block.column for block in blocks if isinstance(block, TextBlock) and block.counts_words
     }
-    require(gauged == {block.column for block in blocks if block.is_text}, "blocks of words")
+    require(worded == {block.column for block in blocks if block.is_text}, "blocks of words")
     weights = [
         weights_from_state(own["weights"], block.width, target.outputs)
         for block, own in zip(blocks, state["blocks"], strict=True)
     ]
+    fits = checked_array(state["familiarity"], "fits", np.float64, None)
+    require((np.diff(fits) >= 0).all(), "order of fits")
     return Model(
         list(columns),
         blocks,
         weights,
         checked_array(state, "intercepts", np.float64, target.outputs),
         target,
-        Familiarity.from_state(state["familiarity"]),
+        fits,
         state["sketch"] and Sketch.from_state(state["sketch"]),
     )

@@ -1,69 +1,72 @@
-"""Where training rows live. All training is written against this, for one machine or many."""
+"""Work on rows wherever they are: in this process, or in shards on a cluster's workers.
+
+Only the inputs and their features are ever remote. Whatever else a row has, such as its label or
+its fold, is an array in this process, and each shard is sent its own part of that.
+"""
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from docterm.model.solver import warn_not_converged
 from docterm.runtime.arrays import Array
-from docterm.runtime.threads import thread_count
+
+if TYPE_CHECKING:
+    from docterm.model.solver import Descent
 
 Result = TypeVar("Result")
 
 
-class Shards(Protocol):
-    """A value for each share of the rows."""
+class Remote(ABC):
+    """Stands in for the `Inputs` or `Packed` rows that a cluster holds."""
 
-    is_remote: ClassVar[bool]
+    @property
+    @abstractmethod
+    def shard_count(self) -> int: ...
 
-    def __len__(self) -> int: ...
+    @abstractmethod
+    def take(self, rows: Array) -> Remote:
+        """`rows` are rising."""
 
-    def map(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
-        """`function(shard, *arguments)` for each, brought to this process."""
+    @abstractmethod
+    def map(self, function: Callable[..., Result], *by_row: Array) -> list[Result]: ...
 
-    def then(self, function: Callable[..., Any], *arguments: Any) -> Shards:
-        """The same, with the results left where the shards are."""
+    @abstractmethod
+    def apply(self, function: Callable[[Any], Any]) -> Remote: ...
 
-    def threads(self, n_jobs: int | None) -> int | None:
-        """How many threads one shard's work may take, when the user asked for `n_jobs`."""
-
-    def drivers(self, n_jobs: int | None) -> int:
-        """How many threads of this process may hand out work."""
-
-    def solve(self, outputs: Array, terms: Array, df: Array, tolerance: float, seed: int) -> None:
-        """For shards that are `Problem`s: fill in the weights in `terms`."""
-
-
-@dataclass(frozen=True)
-class Here:
-    """One shard, in this process."""
-
-    is_remote: ClassVar[bool] = False
-
-    shard: Any
-
-    def __len__(self) -> int:
-        return 1
-
-    def map(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
-        return [function(self.shard, *arguments)]
-
-    def then(self, function: Callable[..., Any], *arguments: Any) -> Here:
-        return Here(function(self.shard, *arguments))
-
-    def threads(self, n_jobs: int | None) -> int | None:
-        return n_jobs
-
-    def drivers(self, n_jobs: int | None) -> int:
-        return thread_count(n_jobs)
-
-    def solve(self, outputs: Array, terms: Array, df: Array, tolerance: float, seed: int) -> None:
-        if not self.shard.descent(outputs, terms).run(self.shard.rows, tolerance, seed):
-            warn_not_converged()
+    @abstractmethod
+    def descend(self, descent: Descent, df: Array, tolerance: float, seed: int) -> bool:
+        """As `descent.run` does on rows in this process."""
 
 
-def total(shards: Shards, function: Callable[..., Any], *arguments: Any) -> Any:
-    first, *others = shards.map(function, *arguments)
+def map_shards(rows: Any, function: Callable[..., Result], *by_row: Array) -> list[Result]:
+    """`function(shard, *its part of each array)` for each shard, brought to this process."""
+    return rows.map(function, *by_row) if isinstance(rows, Remote) else [function(rows, *by_row)]
+
+
+def sum_shards(rows: Any, function: Callable[..., Any], *by_row: Array) -> Any:
+    first, *others = map_shards(rows, function, *by_row)
     return sum(others, first)
+
+
+def apply_to_shards(rows: Any, function: Callable[[Any], Any]) -> Any:
+    """`function(shard)` for each shard, left where the shard is."""
+    return rows.apply(function) if isinstance(rows, Remote) else function(rows)
+
+
+def fetch(rows: Any, places: Array) -> Any:
+    """A few of the rows, in this process."""
+    taken = rows.take(places)
+    if not isinstance(taken, Remote):
+        return taken
+    parts = taken.map(_compact)
+    return type(parts[0]).concatenate(parts)
+
+
+def is_whole(rows: Any) -> bool:
+    return not isinstance(rows, Remote) or rows.shard_count == 1
+
+
+def _compact(shard: Any) -> Any:
+    return shard.compact()

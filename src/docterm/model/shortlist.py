@@ -6,131 +6,99 @@ are solved together, on their own rows, the rows that list them, and a few rows 
 
 from __future__ import annotations
 
-import threading
-from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from docterm.model.guided import ColumnFacts
-from docterm.model.problem import Problem
-from docterm.model.shards import Shards, total
+from docterm.model import constants
+from docterm.model.blocks.packed import Packed
+from docterm.model.folds import ranks_within
+from docterm.model.shards import map_shards, sum_shards
 from docterm.model.solver import LANES
+from docterm.model.targets.labels import Labels
 from docterm.model.weights import SparseWeights, packed_scores
 from docterm.runtime.arrays import Array
 from docterm.runtime.heap import offer
 from docterm.runtime.jit import kernel
 from docterm.runtime.threads import ordered_map
 
-_LISTED_PER_LABEL, _MOST_LISTED = 16, 48
-_ROWS_PER_CENTRE = 200
-_MOST_CLASSES_PER_TERM = 50
-_ROWS_FROM_ANYWHERE = 300
-_SCORES_AT_ONCE = 2**19
+_SCORES_AT_ONCE, _ROWS_AT_ONCE = 2**19, 2**14
 
 
-@dataclass(frozen=True, eq=False)
-class Shortlist:
-    """One shard's problem, and the rows that matter to each output."""
-
-    problem: Problem
-    near: Any  # outputs × rows, sparse
-    own: Any
-
-    @staticmethod
-    def of(problem: Problem, centres: SparseWeights, n_jobs: int | None) -> Shortlist:
-        height, outputs = problem.rows.height, centres.output_count
-        own = _by_output(*problem.target.members(problem.answers), (outputs, height))
-        count = min(round(_LISTED_PER_LABEL * max(own.nnz / (height or 1), 1)), _MOST_LISTED)
-        listed, step = np.zeros((height, count), np.int64), _SCORES_AT_ONCE // outputs
-
-        def list_classes(start: int) -> None:
-            some = problem.rows.take(slice(start, start + step))
-            scores = packed_scores(some, centres, np.zeros(outputs))
-            _best(scores, np.empty(count), listed[start : start + step])
-
-        list(ordered_map(list_classes, range(0, height, step), n_jobs))
-        rows, places = np.nonzero(listed >= 0)
-        return Shortlist(problem, own + _by_output(rows, listed[rows, places], own.shape), own)
-
-    def confusions(self) -> Any:
-        """Outputs × outputs: how many of one's rows list the other."""
-        return self.own @ self.near.T
-
-    def rows_for(self, outputs: Array, shard_count: int, is_sent: bool) -> Problem:
-        height, near = self.problem.rows.height, self.near
-        is_used = np.zeros(height, bool)
-        for output in outputs.tolist():
-            is_used[near.indices[near.indptr[output] : near.indptr[output + 1]]] = True
-        random = np.random.default_rng(outputs[0])
-        count = min(_ROWS_FROM_ANYWHERE // shard_count, height)
-        is_used[random.integers(height or 1, size=count)] = True
-        problem = self.problem.take(np.flatnonzero(is_used))
-        return replace(problem, rows=problem.rows.copy()) if is_sent else problem
-
-    def __sizeof__(self) -> int:
-        return self.problem.__sizeof__()
+def shortlists(
+    features: Any, labels: Labels, scales: Array, n_jobs: int | None
+) -> tuple[Any, list[Array]]:
+    """Outputs × rows, sparse: the rows that matter to each. And the groups of outputs."""
+    shape = len(labels.classes), len(labels)
+    owners, codes = labels.owners, labels.codes
+    ranks = ranks_within(codes, np.random.default_rng(0).random(len(codes)))
+    few = ranks < constants.ROWS_PER_CENTRE
+    members = _ones(owners[few], codes[few], shape[::-1])
+    centres = _centres(sum_shards(features, partial(_class_sums, len(scales)), members), scales)
+    wanted = round(constants.NEAR_CLASSES * max(len(codes) / len(labels), 1))
+    nearest = partial(_nearest, centres, min(wanted, constants.MOST_NEAR_CLASSES), n_jobs)
+    listed = np.concatenate(map_shards(features, nearest))
+    rows, places = np.nonzero(listed >= 0)
+    own = _ones(codes, owners, shape)
+    near = own + _ones(listed[rows, places], rows, shape)
+    return near, _grouped((own @ near.T).tocsr())
 
 
-class Neighbourhoods:
-    """Groups of outputs, and for each a small problem with its own numbers for the columns."""
-
-    def __init__(self, problems: Shards, facts: ColumnFacts, n_jobs: int | None) -> None:
-        centres = _centres(total(problems, _class_sums), facts)
-        self._shortlists = problems.then(Shortlist.of, centres, problems.threads(n_jobs))
-        self._width, self._scratch = len(facts.df), threading.local()
-        self.groups = _grouped(total(self._shortlists, Shortlist.confusions).tocsr())
-
-    def problem(self, outputs: Array) -> tuple[Problem, Array]:
-        """The problem, and the columns that it has."""
-        shards = self._shortlists
-        parts = shards.map(Shortlist.rows_for, outputs, len(shards), shards.is_remote)
-        if not hasattr(self._scratch, "numbers"):
-            self._scratch.numbers = np.zeros(self._width, np.int32)
-        problem = Problem.concatenate(parts)
-        rows, columns = problem.rows.renumbered(self._scratch.numbers)
-        return replace(problem, rows=rows, width=len(columns)), columns
+def rows_near(near: Any, outputs: Array) -> Array:
+    """With a few from anywhere."""
+    is_used = np.zeros(height := near.shape[1], bool)
+    for output in outputs.tolist():
+        is_used[near.indices[near.indptr[output] : near.indptr[output + 1]]] = True
+    random = np.random.default_rng(outputs[0])
+    is_used[random.integers(height, size=min(constants.FAR_ROWS, height))] = True
+    return np.flatnonzero(is_used)
 
 
-def _by_output(rows: Array, outputs: Array, shape: tuple[int, int]) -> Any:
+def _ones(rows: Array, columns: Array, shape: tuple[int, ...]) -> Any:
     from scipy import sparse
 
-    return sparse.csr_array((np.ones(len(rows), np.float32), (outputs, rows)), shape=shape)
+    return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=shape)
 
 
-def _class_sums(problem: Problem) -> Any:
-    """Outputs × columns: the sum of a few rows of each output."""
+def _class_sums(width: int, features: Packed, members: Any) -> Any:
+    """Outputs × columns: the sum of each output's rows. `members` is rows × outputs."""
     from scipy import sparse
 
-    rows, outputs = problem.target.members(problem.answers)
-    order = np.lexsort((np.random.default_rng(0).random(len(rows)), outputs))
-    rows, outputs = rows[order], outputs[order]
-    is_used = np.arange(len(rows)) - np.searchsorted(outputs, outputs) < _ROWS_PER_CENTRE
-    rows, outputs, count = rows[is_used], outputs[is_used], problem.target.outputs
-    parts, step = [], max(count * 2**14 // max(len(rows), 1), 1)
-    for first in range(0, count, step):
-        start, end = np.searchsorted(outputs, [first, first + step])
-        features = problem.rows.take(rows[start:end]).to_matrix(problem.width).to_scipy()
-        shape = min(step, count - first), end - start
-        parts.append(
-            _by_output(np.arange(end - start), outputs[start:end] - first, shape) @ features
-        )
+    by_output, parts = members.T.tocsr(), []
+    step = max(by_output.shape[0] * _ROWS_AT_ONCE // max(by_output.nnz, 1), 1)
+    for first in range(0, by_output.shape[0], step):
+        some = by_output[first : first + step]
+        rows = np.unique(some.indices)
+        parts.append(some[:, rows] @ features.take(rows).to_matrix(width).to_scipy())
     return sparse.vstack(parts, "csr")
 
 
-def _centres(sums: Any, facts: ColumnFacts) -> SparseWeights:
+def _nearest(centres: SparseWeights, count: int, n_jobs: int | None, features: Packed) -> Array:
+    listed = np.zeros((features.height, count), np.int64)
+    step = _SCORES_AT_ONCE // centres.output_count
+
+    def list_classes(start: int) -> None:
+        some = slice(start, start + step)
+        scores = packed_scores(features.take(some), centres, np.zeros(centres.output_count))
+        _best(scores, np.empty(count), listed[some])
+
+    list(ordered_map(list_classes, range(0, features.height, step), n_jobs))
+    return listed
+
+
+def _centres(sums: Any, scales: Array) -> SparseWeights:
     """Most weight is on the terms that few classes have.
 
     A centre is only partly normalised, since a large and varied class also attracts more rows.
     """
     classes = np.bincount(sums.indices, minlength=sums.shape[1])
     rarity = np.log((sums.shape[0] + 1) / np.maximum(classes, 1)).astype(np.float32)
-    rarity *= classes <= _MOST_CLASSES_PER_TERM
-    multipliers = facts.gains * np.sqrt(facts.shares)
-    sums.data = np.sqrt(abs(sums.data)) * (rarity * multipliers)[sums.indices]
+    rarity *= classes <= constants.MOST_CLASSES_PER_TERM
+    sums.data = np.sqrt(abs(sums.data)) * (rarity * scales)[sums.indices]
     sums.eliminate_zeros()
     sums.data /= np.repeat(sums.power(2).sum(1) ** 0.25, np.diff(sums.indptr))
-    sums.data *= multipliers[sums.indices]
+    sums.data *= scales[sums.indices]
     by_column = sums.tocsc()
     starts, outputs = by_column.indptr.astype(np.int64), by_column.indices.astype(np.uint16)
     return SparseWeights(starts, outputs, by_column.data, sums.shape[0])

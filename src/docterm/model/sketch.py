@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from docterm.runtime.arrays import Array
+from docterm.similarity.fingerprints import fingerprints
+from docterm.similarity.repeats import signatures
 from docterm.storage.model_file import State, checked_array, require
 
 _MOST_DIGESTS = 4096
@@ -15,14 +18,18 @@ _HALF = np.uint64(32)
 
 @dataclass(frozen=True, eq=False)
 class Sketch:
-    """The upper half of a fingerprint says whether its text is sampled; the lower is its digest."""
+    """The upper half of a hash says whether its text is sampled; the lower is its digest.
+
+    The hashes leave numbers out, so that nobody can find one by trying them all.
+    """
 
     digests: Array
     last_sampled: int
+    holds_numbers: bool = False  # as a sketch of format 2 does
 
     @staticmethod
-    def of(fingerprints: Array) -> Sketch:
-        ordered = np.sort(fingerprints)
+    def of(wordings: Array) -> Sketch:
+        ordered = np.sort(wordings)
         distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
         share = min(_MOST_DIGESTS / len(distinct), 1)
         last = int(share * 2**32) - 1
@@ -31,14 +38,19 @@ class Sketch:
     @staticmethod
     def from_state(state: State) -> Sketch:
         require(type(state["last_sampled"]) is int and 0 <= state["last_sampled"] < 2**32, "sketch")
-        return Sketch(checked_array(state, "digests", np.uint32, None), state["last_sampled"])
+        digests = checked_array(state, "digests", np.uint32, None)
+        return Sketch(digests, state["last_sampled"], bool(state["holds_numbers"]))
 
     def to_state(self) -> State:
         return dict(vars(self))
 
-    def estimated_overlap(self, fingerprints: Array) -> int | None:
+    def estimated_overlap(self, texts: Any, n_jobs: int | None) -> int | None:
         """`None` if the sample happens to hold none of these texts."""
-        sampled = fingerprints[fingerprints >> _HALF <= self.last_sampled].astype(np.uint32)
+        if self.holds_numbers:
+            hashes = fingerprints(texts, n_jobs)
+        else:
+            hashes = signatures(texts, n_jobs).wordings
+        sampled = hashes[hashes >> _HALF <= self.last_sampled].astype(np.uint32)
         if not len(sampled):
             return None
-        return round(float(np.isin(sampled, self.digests).mean()) * len(fingerprints))
+        return round(float(np.isin(sampled, self.digests).mean()) * len(hashes))

@@ -2,10 +2,10 @@
 
 For each output it minimises  ½ Σⱼ wⱼ² / sⱼ + Σᵢ cᵢ (gᵢ - w·xᵢ)²,  which is ridge regression on the
 goals g. If the loss is one-sided, a score past its goal of ±1 costs nothing, which is the squared
-hinge. With every scale sⱼ at 1 that is liblinear's problem, whose last feature is a constant 1.
+hinge. A goal in between, the mean of equal rows that disagree, is to be hit from both sides.
+With every scale sⱼ at 1 that is liblinear's problem, whose last feature is a constant 1.
 """
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,17 +18,13 @@ from docterm.runtime.jit import inline, kernel
 from docterm.runtime.lanes import load_lanes, multiply_add, store_lanes, zero_lanes
 
 LANES = 8
-MOST_EPOCHS = 1000
+_EPOCHS = range(1000)
 _SAFE_MARGIN = 1.1  # a row this far on the right side of every class is left out for a while
 _GAIN_OF_AN_EPOCH = 3  # the gap falls by about this factor, so all rows return one epoch early
 
 
 def lanes_for(outputs: int) -> int:
     return 1 if outputs == 1 else 4 if outputs <= 4 else LANES
-
-
-def warn_not_converged() -> None:
-    warnings.warn("The solver did not converge. Lower C, or use norm='l2'.", stacklevel=2)
 
 
 def new_terms(columns: int, lanes: int) -> Array:
@@ -43,17 +39,20 @@ def new_terms(columns: int, lanes: int) -> Array:
 class Descent:
     """The state of a few outputs. It can be put aside, and taken up again."""
 
-    goals: Array  # rows × lanes; 0 in a spare lane
+    goals: Array  # rows × lanes; 0 only in a spare lane
     costs: Array  # for each row; a row of cost 0 takes no part
+    counts: Array  # how many equal rows each stands for
     is_one_sided: bool
     duals: Array  # rows × lanes
     terms: Array
 
     @staticmethod
-    def start(goals: Array, costs: Array, is_one_sided: bool, terms: Array) -> "Descent":
+    def start(
+        goals: Array, costs: Array, counts: Array, is_one_sided: bool, terms: Array
+    ) -> "Descent":
         in_lanes = np.zeros((len(goals), terms.shape[2]), np.float32)
-        in_lanes[:, : goals.shape[1]] = goals
-        return Descent(in_lanes, costs, is_one_sided, np.zeros_like(in_lanes), terms)
+        in_lanes[:, : goals.shape[1]] = np.where(goals, goals, np.float32(1e-9))
+        return Descent(in_lanes, costs, counts, is_one_sided, np.zeros_like(in_lanes), terms)
 
     @property
     def weights(self) -> Array:
@@ -62,12 +61,12 @@ class Descent:
     def gap_and_objective(self, scores: Array) -> Array:
         """These rows' parts of the duality gap and the dual objective, given their scores."""
         goals, costs, duals = self.goals, self.costs[:, None], self.duals
-        errors = np.maximum(goals * (goals - scores), 0) if self.is_one_sided else goals - scores
+        errors = (goals - scores) * ~(self.is_one_sided & (abs(goals) == 1) & (goals * scores >= 1))
         gains = duals * goals - np.square(duals) / np.maximum(4 * costs, 1e-30)
         gaps = costs * np.square(errors) - gains + duals * scores
         return np.asarray(np.sum([gaps, gains - duals * scores / 2], 1))
 
-    def run(self, rows: Packed, tolerance: float, seed: int, epochs: int = MOST_EPOCHS) -> bool:
+    def run(self, rows: Packed, tolerance: float, seed: int, epochs: range = _EPOCHS) -> bool:
         """Stop once each output's duality gap is below `tolerance` times its objective."""
         lanes = self.goals.shape[1]
         every_row = awake = np.flatnonzero(self.costs)
@@ -77,13 +76,17 @@ class Descent:
         terms = self.terms.reshape(-1)
         problem = (*rows, self.goals, self.costs, self.is_one_sided, self.duals, terms)
         width = (0,) * lanes
-        for epoch in range(epochs):
-            order, gap = random.permutation(awake), np.zeros(lanes)
-            count = _epoch(*problem, order, not epoch, curvatures, width, scratch, gap, objective)
+        most = int(self.counts.max(initial=1))
+        for epoch in epochs:
+            # A row that stands for many may be as slow to settle as they would be. So the longer
+            # that takes, the more of their visits it gets.
+            visits = awake.repeat(self.counts[awake].clip(max=min(2**epoch, most)))
+            order, gap, is_first = random.permutation(visits), np.zeros(lanes), epoch == epochs[0]
+            count = _epoch(*problem, order, is_first, curvatures, width, scratch, gap, objective)
             if (gap <= tolerance * objective).all() and len(awake) == len(every_row):
                 return True
             is_close = (gap <= _GAIN_OF_AN_EPOCH * tolerance * objective).all()
-            awake = every_row if is_close else order[:count]
+            awake = every_row if is_close else np.flatnonzero(np.bincount(order[:count]))
         return False
 
 
@@ -138,16 +141,17 @@ def _epoch(
         for lane in range(lanes):
             goal, dual, score = goals[row, lane], duals[row, lane], scratch[lane]
             scratch[lane] = 0
-            is_idle = is_one_sided and not dual
-            if is_idle and (not goal or goal * score >= _SAFE_MARGIN):
+            is_hinge = is_one_sided and abs(goal) == 1
+            is_idle = is_hinge and not dual
+            if not goal or (is_idle and goal * score >= _SAFE_MARGIN):
                 continue
             is_near = True
-            is_past_goal = is_one_sided and goal * score >= 1
+            is_past_goal = is_hinge and goal * score >= 1
             if is_idle and is_past_goal:
                 continue
             curvature, gradient = curvatures[row, lane] + softness, score - goal + dual * softness
             moved = dual - gradient / curvature
-            duals[row, lane] = 0 if is_one_sided and moved * goal < 0 else moved
+            duals[row, lane] = 0 if is_hinge and moved * goal < 0 else moved
             step, error = duals[row, lane] - dual, 0 if is_past_goal else goal - score
             gap[lane] += costs[row] * error * error + dual * (0.5 * dual * softness + score - goal)
             objective[lane] -= step * (gradient + 0.5 * step * curvature)

@@ -1,13 +1,13 @@
 """The words and phrases that speak most for each class, or for a higher or lower number."""
 
 from collections.abc import Iterator
-from html import escape
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
 from docterm.counts.sorting import taken
+from docterm.inspection.display import html_table
 from docterm.inspection.phrases import Ngrams, Passages, readable_phrases
 from docterm.model.blocks.inputs import Inputs
 from docterm.model.blocks.text import TextBlock
@@ -27,17 +27,15 @@ class TopTerms(dict[Any, Ranking]):
     """For each class, or for "higher" and "lower": (term, weight) pairs, heaviest first."""
 
     def __str__(self) -> str:
-        return "\n".join(f"{label}: {terms}" for label, terms in self._lines())
+        return "\n".join(
+            printable(f"{label}: {', '.join(terms)}") for label, *terms in self._rows()
+        )
 
     def _repr_html_(self) -> str:
-        rows = (f"<tr><th>{escape(a)}</th><td>{escape(b)}</td></tr>" for a, b in self._lines())
-        return f"<table>{''.join(rows)}</table>"
+        return html_table([], self._rows())
 
-    def _lines(self) -> list[tuple[str, str]]:
-        return [
-            (printable(label), printable(", ".join(term for term, _ in terms)))
-            for label, terms in self.items()
-        ]
+    def _rows(self) -> list[list[str]]:
+        return [[str(label), *(term for term, _ in terms)] for label, terms in self.items()]
 
 
 def top_terms(model: Model, k: int, texts: Any = None) -> TopTerms:
@@ -67,9 +65,9 @@ def _rankings(model: Model, block: TextBlock, weights: Weights, k: int) -> Itera
     columns = np.arange(block.width)
     if not weights.values.any():
         weights, columns = _words_alone(model, block, emphasis)
-    for _, output, sign in model.target.sides():
+    for _, output, unit in model.target.sides():
         places, values = weights.nonzero_of(output)
-        values = sign * values * emphasis[columns[places]]
+        values = unit * values.astype(float) * emphasis[columns[places]]
         best = _heaviest(values, 10 * k + 20)  # some will turn out to be fragments
         names = taken(block.known_terms, columns[places[best]]).to_list()
         yield list(zip(names, values[best].tolist(), strict=True))

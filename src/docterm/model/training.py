@@ -1,136 +1,107 @@
-"""Set training up, in the same way for one machine and for a cluster."""
+"""`fit`, from top to bottom: check the rows, build the features, solve, calibrate."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from docterm.model.assembly import Assembly, Fold
-from docterm.model.blocks.inputs import Inputs
-from docterm.model.blocks.planning import Wishes, plan
-from docterm.model.examples import EVERY_ROW, NO_FOLD, Examples
-from docterm.model.fitting import Fit
-from docterm.model.held_out import Scored, nothing_scored, score_fold
-from docterm.model.layout import Layout
+from docterm.model import constants
+from docterm.model.blocks.block import Block
+from docterm.model.features import Dataset, Features, build_features
+from docterm.model.held_out import HeldOutScores, hold_out
 from docterm.model.model import Model
 from docterm.model.recipe import Recipe
-from docterm.model.rows import Rows
-from docterm.model.shards import Here, Shards
-from docterm.model.targets.kinds import target_for
-from docterm.model.targets.target import Target
+from docterm.model.rows import Rows, shares_of_text
+from docterm.model.sketch import Sketch
+from docterm.model.solving import Solution, solve
+from docterm.model.targets.target import Target, evenly_ranked
+from docterm.model.weights import Weights
 from docterm.runtime.arrays import Array
 from docterm.runtime.threads import run_all
-from docterm.similarity.related import RelatedTexts
 
-# Gives held-out scores, from `score_unseen`, for so many fifths of the rows to fit.
-Lender: TypeAlias = Callable[[int], list[Scored]]
+_MOST_FITS = 500
 
 
-def train(inputs: Any, labels: Any, recipe: Recipe, sample_weight: Any = None) -> Model:
-    return Trainer.of(inputs, labels, recipe, sample_weight).fit()
+class Calibrated(NamedTuple):
+    """All that the held-out rows decide."""
+
+    target: Target[Any]
+    shift: Array | float  # of the intercepts
+    mix: Array  # a weight for each part
+    least_weight: float
+    fits: Array  # how well they fitted, rising, for familiarity
 
 
-class Trainer:
-    """Reads the rows once, and fits models on any of them. Nothing is learned until then."""
+def fit(rows: Rows, recipe: Recipe) -> Model:
+    recipe.reader.check(rows.answers)
+    data = build_features(rows, recipe)
+    return train(data, np.arange(len(rows)))
 
-    def __init__(self, rows: Shards, recipe: Recipe) -> None:
-        """Each shard holds `Rows`."""
-        self._recipe = recipe
-        target, answers = self._target_of(rows)
-        recipe.reader.check(answers)
-        sample = Inputs.concatenate(rows.map(lambda own: own.inputs.sample()))
-        self._columns = [name for name in sample.columns if name is not None]
-        wishes = Wishes(target.outputs, target.follows_length, recipe.vectorizers, recipe.encoder)
-        self._plan = plan(sample, len(answers), wishes)
-        threads = rows.threads(recipe.n_jobs)
-        self._examples = rows.then(Examples.of, self._plan, len(rows) == 1, recipe.seed, threads)
-        self._layouts: list[Layout] | None = None  # if the folds can share them
-        if self._plan.serves_any_rows:
-            self._examples, self._layouts = self._packed(self._examples, len(answers))
 
-    @staticmethod
-    def of(inputs: Any, labels: Any, recipe: Recipe, sample_weight: Any = None) -> Trainer:
-        return Trainer(Here(Rows.of(inputs, labels, sample_weight, recipe.reader)), recipe)
+def train(data: Dataset, rows: Array) -> Model:
+    """A model that knows only these rows. Solving and calibrating need nothing of each other."""
+    target = data.target(rows)
+    steps: list[Callable[[], Any]] = [
+        lambda: [solve(data, part, rows, target, is_final=True) for part in data.parts],
+        lambda: calibrate(data, hold_out(data, rows, target), target),
+    ]
+    solutions, calibrated = run_all(steps, data.recipe.n_jobs)
+    return assemble(data, rows, solutions, calibrated)
 
-    @property
-    def related(self) -> RelatedTexts:
-        related: RelatedTexts = self._examples.map(lambda own: own.kinship.related)[0]
-        return related
 
-    def fit(
-        self, rows: Array | None = None, calibrated: bool = True, lender: Lender | None = None
-    ) -> Model:
-        """A model that knows only these rows. Unless `calibrated`, only its answers are right.
+def calibrate(
+    data: Dataset, scores: HeldOutScores, target: Target[Any], mix: Array | None = None
+) -> Calibrated:
+    """`mix` has a weight for each part. By default the held-out rows choose it."""
+    mix = _best_mix(data, scores, target) if mix is None else mix
+    held_out = scores.mixed(data, mix)
+    target, shift = target.calibrated(held_out)
+    fits = target.fit_of(held_out.scores + shift, held_out.evidence)
+    # Each text counts once, or beside a flood of one message all the others would be unfamiliar.
+    fits = evenly_ranked(fits, shares_of_text(data.texts[scores.rows]), _MOST_FITS)
+    return Calibrated(target, shift, mix, scores.least_weight, fits)
 
-        A `lender` saves the calibration's own fits, where nothing but confidence depends on them.
-        """
-        assembly = self._assembly(rows, calibrated, lender)
-        return assembly.model(assembly.best(), self._columns)
 
-    def fit_parts(self, rows: Array | None = None) -> dict[str, Model]:
-        """With an encoder: the models of the words alone, the encoder alone, and both."""
-        assembly = self._assembly(rows, True, None)
-        words, encoder = map(assembly.calibrated, np.eye(2))
-        parts = {"words": words, "encoder": encoder, "both": assembly.best()}
-        return {name: assembly.model(own, self._columns) for name, own in parts.items()}
+def assemble(
+    data: Dataset, rows: Array, solutions: Sequence[Solution], calibrated: Calibrated
+) -> Model:
+    target, shift, mix, least_weight, fits = calibrated
+    intercepts, steps = np.zeros(target.outputs) + shift, []
+    for part, solution, share in zip(data.parts, solutions, mix.tolist(), strict=True):
+        # The words stay even with no weight, since they measure coverage.
+        if share or part is data.parts[0]:
+            intercepts += share * solution.intercepts.astype(float)
+            block = partial(_weighted_block, part, solution, share, least_weight)
+            steps += [partial(block, place) for place in range(len(part.blocks))]
+    blocks, weights = zip(*run_all(steps, data.recipe.n_jobs), strict=True)
+    sketch = Sketch.of(data.wordings[rows])
+    return Model(
+        data.columns, blocks, weights, intercepts, target, fits, sketch, data.recipe.n_jobs
+    )
 
-    def score_unseen(self, rows: Array, parts: Sequence[Array]) -> list[list[Scored]]:
-        """Each of `parts`, as a calibration fit on `rows` scores it."""
-        assert self._layouts is not None
-        examples = self._examples.then(Examples.take, rows)
-        target, threads = self._target_of(examples)[0], examples.drivers(self._recipe.n_jobs)
-        fits = self._fits(examples, self._layouts, NO_FOLD, target, threads)
-        run_all([task for fit in fits for task in fit.groups().tasks()], threads)
-        return [score_fold(self._examples.then(Examples.as_one_fold, p), 0, fits) for p in parts]
 
-    def _assembly(self, rows: Array | None, calibrated: bool, lender: Lender | None) -> Assembly:
-        examples = self._examples if rows is None else self._examples.then(Examples.take, rows)
-        (target, answers), layouts = self._target_of(examples), self._layouts
-        if layouts is None:
-            arguments = self._plan, len(examples) == 1, examples.threads(self._recipe.n_jobs)
-            surveyed = examples.then(Examples.surveyed, *arguments)
-            examples, layouts = self._packed(surveyed, len(answers))
-        count = target.folds(len(answers))
-        scored = [nothing_scored(answers.take(np.arange(0)), len(layouts), target.outputs)]
-        if not target.answers_need_calibration and len(layouts) == 1:
-            if not calibrated:
-                count = 0
-            elif lender and self._layouts is not None:
-                scored, count = scored + lender(count), 0
-        threads = examples.drivers(self._recipe.n_jobs)
-        within = max(threads // (count + 1), 1)
-        fits = [
-            self._fits(examples, layouts, f, target, within) for f in (*range(count), EVERY_ROW)
-        ]
-        assembly = Assembly(fits.pop(), list(map(Fold, fits)), scored)
-        del fits
-        assembly.carry_out(threads)
-        return assembly
+def _best_mix(data: Dataset, scores: HeldOutScores, target: Target[Any]) -> Array:
+    if len(data.parts) == 1:
+        return np.ones(1)
+    shares = np.array(constants.ENCODER_MIXES, float)
+    mixes = np.stack([1 - shares, shares], 1)
+    losses = constants.ENCODER_MIX_PRIOR * np.square(shares - constants.LIKELY_ENCODER_MIX)
+    if len(scores.rows):
+        held_out = scores.mixed(data, mixes[-1])  # so that every mix has the same evidence
+        for place, mix in enumerate(mixes):
+            losses[place] += target.loss(held_out._replace(scores=scores.mixed(data, mix).scores))
+    return np.asarray(mixes[losses.argmin()])
 
-    def _fits(
-        self, examples: Shards, layouts: list[Layout], fold: int, target: Target, n_jobs: int
-    ) -> list[Fit]:
-        return [
-            Fit(examples, part, layout, fold, target, self._recipe, n_jobs)
-            for part, layout in enumerate(layouts)
-        ]
 
-    def _packed(self, surveyed: Shards, rows: int) -> tuple[Shards, list[Layout]]:
-        by_part = zip(*surveyed.map(Examples.summaries), strict=True)
-        layouts = [Layout.of(*each) for each in zip(self._plan.parts, by_part, strict=True)]
-        layouts[0].check_not_empty(rows)
-        threads = surveyed.threads(self._recipe.n_jobs)
-        return surveyed.then(Examples.packed, layouts, threads), layouts
-
-    def _target_of(self, shards: Shards) -> tuple[Target, Any]:
-        """Also all the shards' answers."""
-        parts, weights = zip(*shards.map(lambda own: (own.answers, own.worth())), strict=True)
-        if not sum(map(len, weights)):
-            raise ValueError("There are no rows to learn from. Pass some, with a weight above 0.")
-        recipe = self._recipe
-        answers = recipe.reader.concatenate(parts)
-        return target_for(
-            recipe.kind, answers, np.concatenate(weights), recipe.preferences
-        ), answers
+def _weighted_block(
+    part: Features, solution: Solution, share: float, least_weight: float, place: int
+) -> tuple[Block, Weights]:
+    """A fitted block applies its own gains, so they come out of the weights."""
+    block, columns = part.blocks[place].pruned(solution.frequencies[place])
+    columns = columns + part.columns[place].start
+    gains = solution.gains[columns]
+    multipliers = np.float32(share) / np.where(gains, gains, np.float32(1))
+    return block, solution.weights.take(columns, multipliers, least_weight)

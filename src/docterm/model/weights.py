@@ -10,15 +10,14 @@ import numpy as np
 
 from docterm.batches.strings import offsets_of
 from docterm.counts.matrix import Matrix
+from docterm.model import constants
 from docterm.model.blocks.packed import Packed
-from docterm.model.targets.target import MANY_OUTPUTS
 from docterm.runtime.arrays import Array
 from docterm.runtime.intrinsics import prefetch, signed, unsigned
 from docterm.runtime.jit import inline, kernel, summing_kernel
 from docterm.storage.model_file import State, checked_array, require
 
-FEW_OUTPUTS = 16  # these keep all their weights
-_MOST_DENSE_WEIGHTS = 2**26
+_SAMPLED_WEIGHTS = 10_000
 _UNPACKED_AT_ONCE = 256
 _HALF = np.finfo(np.float16)
 _DROPPED_BITS = np.finfo(np.float32).nmant - _HALF.nmant
@@ -33,7 +32,8 @@ class DenseWeights:
         """`scores += features @ weights`, summed in double precision."""
         _add_dense(features.indptr, features.indices, features.data, self.values, scores)
 
-    def take(self, columns: Array, multipliers: Array) -> DenseWeights:
+    def take(self, columns: Array, multipliers: Array, least: float = 0) -> DenseWeights:
+        """Dense weights take no less room without the small ones, so `least` is not used."""
         values = self.values.take(columns, 0)
         values *= multipliers[:, None]
         return DenseWeights(
@@ -130,8 +130,20 @@ Weights: TypeAlias = DenseWeights | SparseWeights
 
 def are_dense(columns: int, outputs: int) -> bool:
     """Whether so many weights are held whole, and trained on all the rows."""
-    is_large = outputs > FEW_OUTPUTS and columns * outputs > _MOST_DENSE_WEIGHTS
-    return outputs <= MANY_OUTPUTS and not is_large
+    is_large = outputs > constants.FEW_OUTPUTS and columns * outputs > constants.MOST_DENSE_WEIGHTS
+    return outputs <= constants.MANY_OUTPUTS and not is_large
+
+
+def that_matter(weights: Array) -> Array:
+    """All but the smallest weights, which together hold a negligible share of their squares."""
+    squares = np.square(weights)
+    # An odd stride meets every output.
+    sample = np.sort(squares.ravel()[:: (squares.size // _SAMPLED_WEIGHTS) | 1])
+    if not len(sample):
+        return squares > 0
+    mass = sample.cumsum() * (squares.size / len(sample))
+    place = np.searchsorted(mass, constants.NEGLIGIBLE_WEIGHT * squares.sum())
+    return np.asarray(squares > sample[max(place - 1, 0)] * (place > 0))
 
 
 def packed_scores(rows: Packed, weights: Weights, intercepts: Array) -> Array:

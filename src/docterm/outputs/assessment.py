@@ -9,15 +9,14 @@ import pyarrow as pa
 
 from docterm.evaluation.curve import summary_of
 from docterm.evaluation.encoder_trial import EncoderTrial
-from docterm.evaluation.study import Study, classes_of
+from docterm.evaluation.study import Study
 from docterm.files.cells import as_text, is_list
 from docterm.files.dataset import read_table
 from docterm.files.writers import choose_format, table_writer
 from docterm.inputs.labelled import LabelledRows
 from docterm.model.model import Model
-from docterm.model.scores.comparison import Comparison, rival_columns
+from docterm.model.scores.comparison import Comparison, rival_answers, rival_columns
 from docterm.model.scores.result import Evaluation
-from docterm.model.targets.two_classes import TwoClasses
 from docterm.model.top_terms import TopTerms, top_terms
 from docterm.outputs.paths import check_model_name, check_outputs, check_suffix
 from docterm.outputs.tables import beside, kept_names
@@ -52,13 +51,13 @@ class Assessment:
         figures = self.evaluation.to_dict() | {
             "documents": self.documents,
             "skipped": self.skipped,
-            "classes": classes_of(self.model.target) or None,
+            "classes": self.model.target.class_list or None,
             "top_terms": {label: [t for t, _ in terms] for label, terms in self.top_terms.items()},
             "mistakes": mistakes,
             "comparison": self.comparison and self.comparison.to_dict(),
         }
-        if isinstance(self.model.target, TwoClasses):
-            figures["threshold"] = self.model.target.threshold
+        if (target := self.model.target).pos_label is not None:
+            figures |= {"threshold": target.threshold, "pos_label": target.pos_label}
         if self.curve is not None:
             points = self.curve.to_pylist()
             figures["learning_curve"] = {"points": points, "summary": summary_of(self.curve)}
@@ -106,7 +105,8 @@ class Assessor(Listener):
         """The split is known before any training, and so is whether the rival fits it."""
         if self._rival is not None:
             rows = study.split.scored
-            study.kind.rival(self._rival, scored.rows[rows], study.scored.truth.take(rows))
+            truth = study.scored.answers.take(rows)
+            rival_answers(self._rival, scored.rows[rows], truth, study.target)
 
     def assess(
         self,
@@ -118,7 +118,7 @@ class Assessor(Listener):
         read = trained or scored
         mistakes = [replace(each, row=int(scored.rows[each.row])) for each in evaluation.mistakes]
         evaluation = replace(evaluation, rows=scored.rows[evaluation.rows], mistakes=mistakes)
-        if unknown := sorted(set(classes_of(evaluation.truth)) - set(classes_of(model.target))):
+        if unknown := sorted(set(evaluation.target.class_list) - set(model.target.class_list)):
             self.note(
                 f"{scored.name} has {counted(len(unknown), 'label')} that the model never saw and "
                 f"cannot get right: {first_few(unknown)}."

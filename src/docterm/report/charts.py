@@ -11,8 +11,8 @@ import numpy as np
 from docterm.model.scores.figures import percent
 
 if TYPE_CHECKING:
-    from docterm.evaluation.kinds.number import NumberEvaluation
-    from docterm.evaluation.kinds.two_classes import TwoClassEvaluation
+    from docterm.model.targets.quantity import NumberEvaluation
+    from docterm.model.targets.two_classes import TwoClassEvaluation
 
 _MOST_STEPS = 6
 _CURVE_POINTS = 200

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
-    from docterm.evaluation.kinds.labelled import LabelledEvaluation
+    from docterm.model.targets.classes import LabelledEvaluation
 
 TermsByClass: TypeAlias = Mapping[Any, Sequence[tuple[str, float]]]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from docterm.evaluation.kinds.one_class import ClassEvaluation
+    from docterm.model.targets.one_class import ClassEvaluation
 
 _MOST_IN_TABLE = 14
 _MOST_IN_MAP = 100

@@ -1,13 +1,22 @@
-"""Run kernels on a thread pool, keeping the order of their results."""
+"""Run kernels on a thread pool, keeping the order of their results.
 
+A task may itself run tasks. They join the pool that it runs on, so a caller never has to divide its
+threads among steps, and there are never more threads than the outermost call asked for.
+"""
+
+from __future__ import annotations
+
+import math
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial, wraps
+from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
 from itertools import chain, islice
 from numbers import Integral
-from threading import Lock
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar
 
 import numba
 
@@ -46,71 +55,115 @@ def ordered_map(
     if len(first) < 2:
         return map(function, first)
     remaining, threads = chain(iter(first), remaining), thread_count(n_jobs)
-    return map(function, remaining) if threads == 1 else _pooled(function, remaining, threads)
-
-
-def _pooled(
-    function: Callable[[Item], Result], items: Iterator[Item], threads: int
-) -> Iterator[Result]:
-    # The caller is one of the threads: one more than there are cores would stall the others.
-    pool = ThreadPoolExecutor(threads - 1, thread_name_prefix="docterm")
-    queued: deque[_Task[Item, Result]] = deque()
-
-    def oldest_result() -> Result:
-        for task in queued:
-            if queued[0].future.done():
-                break
-            task.run_here_unless_started()
-        return queued.popleft().future.result()
-
-    try:
-        for item in items:
-            queued.append(_Task(pool, function, item))
-            if len(queued) > threads * _QUEUED_PER_THREAD:
-                yield oldest_result()
-        while queued:
-            yield oldest_result()
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-class _Task(Generic[Item, Result]):
-    def __init__(
-        self, pool: ThreadPoolExecutor, function: Callable[[Item], Result], item: Item
-    ) -> None:
-        self._run = partial(function, item)
-        self.future = pool.submit(self._run)
-
-    def run_here_unless_started(self) -> None:
-        if self.future.cancel():
-            self.future = Future()
-            self.future.set_result(self._run())
-
-
-def once(method: Callable[[Any], Result]) -> Callable[[Any], Result]:
-    """Keep a method's result. A thread that asks while another works it out waits for that."""
-    lock_name, result_name = f"_{method.__name__}_lock", f"_{method.__name__}_result"
-
-    @wraps(method)
-    def kept(self: Any) -> Result:
-        with vars(self).setdefault(lock_name, Lock()):
-            if result_name not in vars(self):
-                vars(self)[result_name] = method(self)
-        return cast(Result, vars(self)[result_name])
-
-    return kept
+    if threads == 1:
+        return map(function, remaining)
+    tasks = (partial(function, item) for item in remaining)
+    return _results(tasks, threads, threads * _QUEUED_PER_THREAD)
 
 
 def run_all(tasks: Sequence[Callable[[], Result]], n_jobs: int | None) -> list[Result]:
-    """For tasks of unlike lengths. They start in order, so one may wait for an earlier one."""
-    waiting, results = enumerate(tasks), {}
+    """For tasks of unlike lengths: each starts, in order, as soon as a thread is free."""
+    if len(tasks) < 2 or (threads := thread_count(n_jobs)) == 1:
+        return [task() for task in tasks]
+    return list(_results(tasks, threads, math.inf))
 
-    def work(_: int) -> None:
+
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """Whatever runs inside keeps to this thread."""
+    token = _running.set(_Call(_Pool(1), 0, deque()))
+    try:
+        yield
+    finally:
+        _running.reset(token)
+
+
+class _Call(NamedTuple):
+    pool: _Pool
+    depth: int  # how many tasks it is made from within
+    waiting: deque[tuple[Callable[[], Any], Future[Any]]]
+
+
+_running: ContextVar[_Call | None] = ContextVar("docterm_call", default=None)
+
+
+class _Pool:
+    """The caller is one of the threads: one more than there are cores would stall the others."""
+
+    def __init__(self, threads: int) -> None:
+        self.changed, self.calls = threading.Condition(), dict[int, _Call]()
+        self._unstarted, self._closed = threads - 1, Future[None]()
+        self._threads: list[threading.Thread] = []
+
+    def submit(self, call: _Call, task: Callable[[], Result]) -> Future[Result]:
+        future = Future[Result]()
+        with self.changed:
+            self.calls[id(call)] = call
+            call.waiting.append((task, future))
+            self.changed.notify_all()
+            if self._unstarted:
+                self._unstarted -= 1
+                arguments = self._closed, _Call(self, 0, deque())
+                thread = threading.Thread(None, self.work_until, "docterm", arguments, daemon=True)
+                thread.start()
+                self._threads.append(thread)
+        return future
+
+    def work_until(self, wanted: Future[Result], own: _Call) -> Result:
+        """Run the call's own tasks, or else those of any call that is no further out."""
+        while True:
+            with self.changed:
+                if wanted.done():
+                    return wanted.result()
+                if self._closed.done():  # after an error elsewhere
+                    raise CancelledError
+                calls = chain([own], self.calls.values())
+                call = next((c for c in calls if c.waiting and c.depth >= own.depth), None)
+                if call is None:
+                    self.changed.wait()
+                    continue
+                task = call.waiting.popleft()
+            self._run(call, *task)
+            del task  # it holds a batch and its result
+
+    def withdraw(self, call: _Call) -> None:
+        with self.changed:
+            call.waiting.clear()
+            self.calls.pop(id(call), None)
+
+    def close(self) -> None:
+        with self.changed:
+            self._closed.set_result(None)
+            self.changed.notify_all()
+        for thread in self._threads:
+            thread.join()
+
+    def _run(self, call: _Call, task: Callable[[], Result], future: Future[Result]) -> None:
+        token = _running.set(call)
         try:
-            for place, task in waiting:
-                results[place] = task()
+            future.set_result(task())
+        except BaseException as error:
+            future.set_exception(error)
+            if isinstance(error, KeyboardInterrupt):
+                raise
         finally:
-            deque(waiting, 0)  # after an error, no thread starts another
+            _running.reset(token)
+            with self.changed:
+                self.changed.notify_all()
 
-    list(ordered_map(work, range(min(thread_count(n_jobs), len(tasks))), n_jobs))
-    return [results[place] for place in range(len(tasks))]
+
+def _results(tasks: Iterable[Callable[[], Result]], threads: int, ahead: float) -> Iterator[Result]:
+    outer = _running.get()
+    pool = outer.pool if outer else _Pool(threads)
+    call, queued = _Call(pool, outer.depth + 1 if outer else 0, deque()), deque[Future[Result]]()
+    try:
+        for task in tasks:
+            queued.append(pool.submit(call, task))
+            if len(queued) > ahead:
+                yield pool.work_until(queued.popleft(), call)
+        while queued:
+            yield pool.work_until(queued.popleft(), call)
+    finally:
+        pool.withdraw(call)
+        if not outer:
+            pool.close()

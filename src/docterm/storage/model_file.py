@@ -16,7 +16,7 @@ from docterm.storage.atomic import PathLike, atomic_write
 State: TypeAlias = dict[str, Any]  # JSON values and NumPy arrays, nested freely
 Model = TypeVar("Model")
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAGIC = b"\x89docterm\r\n\x1a\n"
 _PREFIX = struct.Struct(f"<{len(MAGIC)}sIQ")  # magic, version, length of the header
 _CHECKSUM_BYTES = 32

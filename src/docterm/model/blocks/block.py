@@ -1,10 +1,9 @@
-"""What every kind of block provides: a `Draft` while training, and a `Block` once fitted."""
+"""What every kind of block provides, in training and once it is fitted."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -12,12 +11,11 @@ import numpy as np
 from docterm.batches.containers import as_list
 from docterm.counts.matrix import Matrix
 from docterm.model.blocks.frequencies import Frequencies
-from docterm.model.blocks.packed import Piece
+from docterm.model.blocks.packed import MatrixPiece, Piece
 from docterm.runtime.arrays import Array
 from docterm.storage.model_file import State
 
 ColumnName: TypeAlias = str | None  # None where the input is plain texts
-WeightsOf: TypeAlias = Callable[[Array], Array]  # from a block's columns to one output's weights
 
 
 class Stretches(NamedTuple):
@@ -28,11 +26,18 @@ class Stretches(NamedTuple):
     parts: Array
 
 
-class Block(ABC):
-    """Turns one input column into features, saves itself, and says where each came from."""
+class Featurizer(ABC):
+    """Makes one input column's features for training.
 
-    kind: ClassVar[str]
+    Each shard of the rows is scanned, and the scans together settle the columns. All the folds
+    share those, so whatever must not leak from held-out rows belongs in `gains` and `pruned`.
+    """
+
     is_text: ClassVar[bool] = False
+    is_sparse: ClassVar[bool] = True  # whether a row has few of its columns
+    # If not, an evaluation fits it again for each fold.
+    serves_any_rows: ClassVar[bool] = True
+
     column: ColumnName
 
     @property
@@ -40,11 +45,48 @@ class Block(ABC):
     def width(self) -> int: ...
 
     @property
+    def is_normalised(self) -> bool:
+        return False
+
+    def scan(self, cells: Any, is_whole: bool, n_jobs: int | None) -> tuple[Any, Any]:
+        """A summary for `fitted`, and what the shard keeps for `pieces`.
+
+        `is_whole` says that there is no other shard.
+        """
+        return None, cells
+
+    def fitted(self, summaries: Sequence[Any]) -> Self:
+        return self
+
+    @abstractmethod
+    def pieces(self, kept: Any, n_jobs: int | None) -> list[Piece]: ...
+
+    def gains(self, frequencies: Frequencies) -> Array:
+        """What each column's values are multiplied by, such as an idf. Zero leaves it out."""
+        return np.ones(self.width, np.float32)
+
+    @abstractmethod
+    def pruned(self, frequencies: Frequencies) -> tuple[Block, Array]:
+        """The block that a model keeps, and which of these columns it has."""
+
+
+class Block(Featurizer):
+    """Turns one input column into features, saves itself, and says where each came from."""
+
+    kind: ClassVar[str]
+
+    def pieces(self, kept: Any, n_jobs: int | None) -> list[Piece]:
+        return [MatrixPiece(self.features(self.batch(kept, 0)))]
+
+    def pruned(self, frequencies: Frequencies) -> tuple[Block, Array]:
+        return self, np.arange(self.width)
+
+    @property
     def reading(self) -> Hashable:
         """Blocks that have the same value here can share a batch."""
         return id(self)
 
-    def prepare(self) -> None:  # noqa: B027 (most blocks have nothing to build)
+    def prepare(self) -> None:
         """Build what `features` needs, before any thread starts."""
 
     @abstractmethod
@@ -55,10 +97,12 @@ class Block(ABC):
     def features(self, batch: Any) -> Matrix:
         """Safe on many threads."""
 
-    def attribute(self, cell: Any, weights_of: WeightsOf) -> Stretches | float:
-        """The block's part in one score: by stretches of the text, or for the cell as a whole."""
-        row = self.features(self.batch([cell], 0))
-        return float((row.data * weights_of(row.indices)).sum())
+    def attribute(self, cell: Any, row: Matrix, weights: Array) -> Stretches | float:
+        """Its part in a score: by stretches of the text, or for the cell as a whole.
+
+        `row` is the cell's features, and `weights` has one for each of its entries.
+        """
+        return float((row.data * weights).sum())
 
     def shown(self, cell: Any) -> Any:
         """What an explanation calls the part of a whole cell."""
@@ -74,53 +118,6 @@ class Block(ABC):
     @abstractmethod
     def from_state(cls, column: ColumnName, state: State, download: bool) -> Self:
         """`download` allows fetching what the file only names."""
-
-
-class Survey(NamedTuple):
-    summary: Any  # goes to `laid_out`, with those of the other shards
-    kept: Any  # stays with the shard, for `pieces`
-
-
-@dataclass(frozen=True, eq=False)
-class Draft(ABC):
-    """A block in training. Each shard is surveyed, and the surveys settle the columns.
-
-    Only `gains` and `block` learn, each from one fit's rows.
-    """
-
-    column: ColumnName
-    share: float  # of a row's squared length
-
-    # Whether its columns are the same whichever rows are fitted, so that folds can share them.
-    serves_any_rows: ClassVar[bool] = True
-    is_text: ClassVar[bool] = False
-    is_sparse: ClassVar[bool] = True  # whether a row has few of its columns
-
-    @property
-    def is_normalised(self) -> bool:
-        return False
-
-    @property
-    @abstractmethod
-    def width(self) -> int: ...
-
-    @abstractmethod
-    def survey(self, cells: Any, is_whole: bool, n_jobs: int | None) -> Survey:
-        """`is_whole` says that there is no other shard."""
-
-    @abstractmethod
-    def laid_out(self, summaries: Sequence[Any]) -> Self: ...
-
-    @abstractmethod
-    def pieces(self, kept: Any, n_jobs: int | None) -> list[Piece]: ...
-
-    def gains(self, frequencies: Frequencies) -> Array:
-        """What each column's values are multiplied by. Zero leaves the column out."""
-        return np.ones(self.width, np.float32)
-
-    @abstractmethod
-    def block(self, frequencies: Frequencies) -> tuple[Block, Array]:
-        """The fitted block, and which of the draft's columns it has."""
 
 
 def distinct_cells(cells: Any) -> tuple[list[Any], Array]:

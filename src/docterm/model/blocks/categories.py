@@ -12,10 +12,10 @@ import numpy as np
 
 from docterm.batches.strings import offsets_of
 from docterm.counts.matrix import Matrix
-from docterm.model.blocks.block import Block, ColumnName, Draft, Survey, distinct_cells
+from docterm.model import constants
+from docterm.model.blocks.block import Block, ColumnName, distinct_cells
 from docterm.model.blocks.cells import name_of
 from docterm.model.blocks.frequencies import Frequencies
-from docterm.model.blocks.packed import MatrixPiece, Piece
 from docterm.runtime.arrays import Array
 from docterm.storage.model_file import State, require
 
@@ -43,6 +43,19 @@ class CategoryBlock(Block):
     def width(self) -> int:
         return len(self.names)
 
+    def scan(self, cells: Any, is_whole: bool, n_jobs: int | None) -> tuple[set[str], Any]:
+        return set(map(name_of, distinct_cells(cells)[0])), cells
+
+    def fitted(self, summaries: Sequence[set[str]]) -> Self:
+        return replace(self, names=sorted(set(chain.from_iterable(summaries))))
+
+    def gains(self, frequencies: Frequencies) -> Array:
+        return (frequencies.rows >= constants.FEWEST_ROWS).astype(np.float32)
+
+    def pruned(self, frequencies: Frequencies) -> tuple[Block, Array]:
+        kept = np.flatnonzero(self.gains(frequencies))
+        return replace(self, names=[self.names[at] for at in kept.tolist()]), kept
+
     def batch(self, cells: Any, first_row: int) -> Array:
         values, codes = distinct_cells(cells)
         columns = [self._columns.get(name_of(value), _UNSEEN) for value in values]
@@ -59,29 +72,3 @@ class CategoryBlock(Block):
     @cached_property
     def _columns(self) -> dict[str, int]:
         return {name: column for column, name in enumerate(self.names)}
-
-
-@dataclass(frozen=True, eq=False)
-class CategoryDraft(Draft):
-    names: Sequence[str] = ()
-
-    @property
-    def width(self) -> int:
-        return len(self.names)
-
-    def survey(self, cells: Any, is_whole: bool, n_jobs: int | None) -> Survey:
-        return Survey(set(map(name_of, distinct_cells(cells)[0])), cells)
-
-    def laid_out(self, summaries: Sequence[set[str]]) -> Self:
-        return replace(self, names=sorted(set(chain.from_iterable(summaries))))
-
-    def pieces(self, kept: Any, n_jobs: int | None) -> list[Piece]:
-        every = CategoryBlock(self.column, list(self.names))
-        return [MatrixPiece(every.features(every.batch(kept, 0)))]
-
-    def gains(self, frequencies: Frequencies) -> Array:
-        return frequencies.is_shared.astype(np.float32)
-
-    def block(self, frequencies: Frequencies) -> tuple[Block, Array]:
-        kept = np.flatnonzero(frequencies.is_shared)
-        return CategoryBlock(self.column, [self.names[at] for at in kept.tolist()]), kept

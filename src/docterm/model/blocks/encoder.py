@@ -11,15 +11,13 @@ import numpy as np
 from docterm.batches import documents
 from docterm.batches.containers import python_objects
 from docterm.counts.matrix import Matrix
-from docterm.model.blocks.block import Block, ColumnName, Draft, Stretches, Survey, WeightsOf
-from docterm.model.blocks.frequencies import Frequencies
+from docterm.model.blocks.block import Block, ColumnName, Stretches
 from docterm.model.blocks.packed import MatrixPiece, Piece
 from docterm.model.blocks.pretrained import Encoder
 from docterm.runtime.arrays import Array
 from docterm.storage.model_file import State, checked_array
 
 _ROWS_PER_PIECE = 4096
-_SHARE = 0.6  # beside words, vectors do best when regularised a little more
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +26,13 @@ class EncoderBlock(Block):
 
     kind = "encoder"
     is_text = True
+    is_sparse = False
+    serves_any_rows = False
 
     column: ColumnName
     encoder: Encoder
     centre: Array
-    scale: float
+    scale: float = 1
 
     @classmethod
     def from_state(cls, column: ColumnName, state: State, download: bool) -> Self:
@@ -47,6 +47,20 @@ class EncoderBlock(Block):
     def width(self) -> int:
         return len(self.centre)
 
+    def scan(self, cells: Any, is_whole: bool, n_jobs: int | None) -> tuple[Any, Array]:
+        vectors = self.encoder.encode(cells)
+        return (vectors.sum(0, dtype=float), len(vectors)), vectors
+
+    def fitted(self, summaries: Sequence[tuple[Array, int]]) -> Self:
+        sums, counts = zip(*summaries, strict=True)
+        centre = np.sum(sums, 0) / sum(counts)
+        spread = max(1 - float(np.square(centre).sum()), 1e-3) ** 0.5  # of unit vectors
+        return replace(self, centre=centre.astype(np.float32), scale=1 / spread)
+
+    def pieces(self, kept: Array, n_jobs: int | None) -> list[Piece]:
+        parts = (kept[at : at + _ROWS_PER_PIECE] for at in range(0, len(kept), _ROWS_PER_PIECE))
+        return [MatrixPiece(self.features(part)) for part in parts]
+
     def batch(self, cells: Any, first_row: int) -> Array:
         texts = documents.texts(python_objects(cells), first_row)
         return self.encoder.encode(texts, remembers=False)
@@ -57,11 +71,10 @@ class EncoderBlock(Block):
         data = (batch - self.centre) * np.float32(self.scale)
         return Matrix(indptr, indices, data.ravel(), self.width)
 
-    def attribute(self, cell: Any, weights_of: WeightsOf) -> Stretches | float:
+    def attribute(self, cell: Any, row: Matrix, weights: Array) -> Stretches | float:
         """A mean of tokens is shared among them. The marks at the ends belong to all words."""
-        vectors, weights = self.batch([cell], 0), weights_of(np.arange(self.width))
-        whole = float((self.features(vectors).data * weights).sum())
-        found = self.encoder.token_parts(cell, vectors[0]) if cell else None
+        whole, vector = float((row.data * weights).sum()), row.data / self.scale + self.centre
+        found = self.encoder.token_parts(cell, vector) if cell else None
         if found is None:
             return whole
         (starts, ends), tokens = found[0].T, found[1]
@@ -75,39 +88,3 @@ class EncoderBlock(Block):
 
     def feature_names(self) -> list[str]:
         return [f"encoder {number}" for number in range(self.width)]
-
-
-@dataclass(frozen=True, eq=False)
-class EncoderDraft(Draft):
-    serves_any_rows = False
-    is_text = True
-    is_sparse = False
-
-    fitted: EncoderBlock
-
-    @staticmethod
-    def of(column: ColumnName, share: float, encoder: Encoder) -> EncoderDraft:
-        centre = np.zeros(encoder.width, np.float32)
-        return EncoderDraft(column, share * _SHARE, EncoderBlock(column, encoder, centre, 1))
-
-    @property
-    def width(self) -> int:
-        return self.fitted.width
-
-    def survey(self, cells: Any, is_whole: bool, n_jobs: int | None) -> Survey:
-        vectors = self.fitted.encoder.encode(cells)
-        return Survey((vectors.sum(0, dtype=float), len(vectors)), vectors)
-
-    def laid_out(self, summaries: Sequence[tuple[Array, int]]) -> Self:
-        sums, counts = zip(*summaries, strict=True)
-        centre = np.sum(sums, 0) / sum(counts)
-        spread = max(1 - float(np.square(centre).sum()), 1e-3) ** 0.5  # of unit vectors
-        fitted = replace(self.fitted, centre=centre.astype(np.float32), scale=1 / spread)
-        return replace(self, fitted=fitted)
-
-    def pieces(self, kept: Array, n_jobs: int | None) -> list[Piece]:
-        parts = (kept[at : at + _ROWS_PER_PIECE] for at in range(0, len(kept), _ROWS_PER_PIECE))
-        return [MatrixPiece(self.fitted.features(part)) for part in parts]
-
-    def block(self, frequencies: Frequencies) -> tuple[Block, Array]:
-        return self.fitted, np.arange(self.width)

@@ -1,8 +1,6 @@
-"""What a fit's rows say about each column, before their labels are looked at."""
+"""How common each feature is among a fit's rows, before their labels are looked at."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,52 +9,36 @@ from docterm.runtime.arrays import Array
 from docterm.runtime.intrinsics import unsigned
 from docterm.runtime.jit import kernel
 
-_NOBODY, _SEVERAL = 0, -1
+_ONE_TEXT = 1.01  # allows for rounding in the sum of a text's shares
 
 
-@dataclass(frozen=True)
-class Frequencies:
-    """They add up over shards."""
+class Frequencies(NamedTuple):
+    """Of one block's columns."""
 
-    df: Array  # the rows that hold the column, each counted by its presence
-    owners: Array  # how many different texts hold it: 0, 1, or more
-    documents: float
-
-    @staticmethod
-    def of(rows: Packed, width: int, presence: Array, owners: Array) -> Frequencies:
-        """`owners` is rows × blocks: a number that a text shares with its copies."""
-        tallies = np.zeros((width, 2), np.int32)
-        df, holder = tallies.view(np.float32)[:, 0], tallies[:, 1]
-        _tally(rows.entries, rows.bounds, presence, owners, df, holder)
-        counts = (holder != _NOBODY).astype(np.int32) + (holder == _SEVERAL)
-        return Frequencies(df.copy(), counts, float(presence.sum(dtype=float)))
-
-    def __add__(self, other: Frequencies) -> Frequencies:
-        return Frequencies(
-            self.df + other.df, self.owners + other.owners, self.documents + other.documents
-        )
-
-    def __getitem__(self, columns: slice | Array) -> Frequencies:
-        return Frequencies(self.df[columns], self.owners[columns], self.documents)
+    df: Array  # the different texts that hold each; a text's rows share its count of one
+    rows: Array
+    documents: float  # all the different texts
 
     @property
     def is_shared(self) -> Array:
-        """Whether the column tells of more than one text, so that it is nobody's secret."""
-        return np.asarray(self.owners > 1)
+        """Whether more than one text holds the column, so that it is nobody's secret."""
+        return np.asarray(self.df > _ONE_TEXT)
+
+
+def count_columns(features: Packed, presence: Array, counts: Array, width: int) -> Array:
+    """Columns × (df, rows). `presence` is rows × blocks: each row's share of its text."""
+    totals = np.zeros((width, 2), np.float32)
+    _count(features.entries, features.bounds, presence, counts.astype(np.float32), totals)
+    return totals
 
 
 @kernel
-def _tally(
-    entries: Array, bounds: Array, presence: Array, owners: Array, df: Array, holder: Array
-) -> None:
-    """`holder` takes one more than the number of a column's only owner."""
+def _count(entries: Array, bounds: Array, presence: Array, counts: Array, totals: Array) -> None:
     for row in range(len(bounds)):
         for block in range(bounds.shape[1]):
             start, end = span(bounds, row, block)
-            owner, amount = np.int32(owners[row, block] + 1), presence[row]
+            share, count = presence[row, block], counts[row]
             for at in range(start, end):
                 column = unsigned(column_of(entries[at]))
-                df[column] += amount
-                earlier = holder[column]
-                is_only = (earlier == _NOBODY) | (earlier == owner)
-                holder[column] = owner if is_only else _SEVERAL
+                totals[column, 0] += share
+                totals[column, 1] += count

@@ -22,6 +22,7 @@ _SAMPLED_ROWS, _SAMPLED_TEXTS = 2000, 200
 class Inputs:
     columns: dict[ColumnName, Any]  # each can be indexed; plain texts have no name
     categorical: frozenset[ColumnName] = frozenset()  # by their type in the user's table
+    table: Any = None  # the user's own, kept for another library's model that takes it
 
     @staticmethod
     def of(given: Any) -> Inputs:
@@ -73,7 +74,18 @@ class Inputs:
 
     def take(self, rows: Array) -> Inputs:
         columns = {name: take_rows(column, rows) for name, column in self.columns.items()}
-        return Inputs(columns, self.categorical)
+        table = None if self.table is None else _table_rows(self.table, rows)
+        return Inputs(columns, self.categorical, table)
+
+    def for_estimator(self) -> Any:
+        """For another library: the table in the type that it came in, or a list of texts."""
+        if self.table is not None:
+            return self.table
+        return self if self.is_table else as_list(self.texts)
+
+    def compact(self) -> Inputs:
+        """With nothing of the columns that it was taken from, for sending to another process."""
+        return Inputs.concatenate([self])
 
     def row(self, number: int) -> Any:
         """A text, or a dict of cells."""
@@ -124,6 +136,12 @@ def column_names(given: Any) -> list[Any] | None:
     # Asked of the class, because a Series answers to any name in its index.
     listing = next((n for n in ("column_names", "columns") if hasattr(type(given), n)), None)
     return None if listing is None else list(getattr(given, listing))
+
+
+def _table_rows(table: Any, rows: Array) -> Any:
+    if isinstance(table, Mapping):
+        return {name: take_rows(as_indexable(column), rows) for name, column in table.items()}
+    return table.take(rows) if hasattr(type(table), "take") else table[rows]
 
 
 def _cells(column: Any) -> Any:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 from unicodedata import normalize
@@ -11,14 +10,12 @@ import numpy as np
 
 from docterm.batches.containers import as_list
 from docterm.counts.matrix import Matrix
-from docterm.model.blocks.block import Block, ColumnName, Draft, Stretches, Survey, WeightsOf
-from docterm.model.blocks.frequencies import Frequencies
+from docterm.model.blocks.block import Block, ColumnName, Stretches
 from docterm.model.blocks.numbers import between_knots
-from docterm.model.blocks.packed import MatrixPiece, Piece
 from docterm.runtime.arrays import Array
 from docterm.storage.model_file import State
 
-_KNOTS = 2 ** np.arange(2, 16.5, 0.5)  # in characters
+_KNOTS = 2 ** np.arange(2, 16.5, 0.5)  # in characters; saved models depend on them
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,31 +48,9 @@ class LengthBlock(Block):
         places = np.interp(batch, _KNOTS, np.arange(self.width))
         return between_knots(places, self.width, batch > 0)
 
-    def attribute(self, cell: Any, weights_of: WeightsOf) -> Stretches:
+    def attribute(self, cell: Any, row: Matrix, weights: Array) -> Stretches:
         """All the words share it."""
-        whole = super().attribute(cell, weights_of)
-        return Stretches(np.array([0]), np.array([len(cell)]), np.array([whole]))
+        return Stretches(np.array([0]), np.array([len(cell)]), np.array([row.data @ weights]))
 
     def feature_names(self) -> list[str]:
         return [f"length near {knot:.0f}" for knot in _KNOTS.tolist()]
-
-
-@dataclass(frozen=True, eq=False)
-class LengthDraft(Draft):
-    is_text = True
-
-    @property
-    def width(self) -> int:
-        return len(_KNOTS)
-
-    def survey(self, cells: Any, is_whole: bool, n_jobs: int | None) -> Survey:
-        return Survey(None, LengthBlock(self.column).batch(cells, 0))
-
-    def laid_out(self, summaries: Sequence[Any]) -> Self:
-        return self
-
-    def pieces(self, kept: Array, n_jobs: int | None) -> list[Piece]:
-        return [MatrixPiece(LengthBlock(self.column).features(kept))]
-
-    def block(self, frequencies: Frequencies) -> tuple[Block, Array]:
-        return LengthBlock(self.column), np.arange(self.width)

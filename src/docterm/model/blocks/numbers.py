@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
 from docterm.counts.matrix import Matrix
-from docterm.model.blocks.block import Block, ColumnName, Draft, Survey
+from docterm.model import constants
+from docterm.model.blocks.block import Block, ColumnName
 from docterm.model.blocks.cells import read_numbers, read_numbers_and_mark
-from docterm.model.blocks.frequencies import Frequencies
 from docterm.model.blocks.packed import MatrixPiece, Piece
 from docterm.runtime.arrays import Array
 from docterm.storage.model_file import State, checked_array, require
 
-_KNOTS = 8
-_MOST_OWN_KNOTS = 16  # with no more values than this, each has its own weight
 _SAMPLED = 20_000
 
 
@@ -26,10 +24,11 @@ class NumberBlock(Block):
     """A number is shared between the knots on each side. A last feature marks a missing one."""
 
     kind = "number"
+    serves_any_rows = False
 
     column: ColumnName
-    knots: Array
-    decimal_mark: str
+    knots: Array = field(default_factory=lambda: np.zeros(1))
+    decimal_mark: str = "."
 
     @classmethod
     def from_state(cls, column: ColumnName, state: State, download: bool) -> Self:
@@ -45,6 +44,25 @@ class NumberBlock(Block):
     def width(self) -> int:
         return len(self.knots) + 1
 
+    def scan(self, cells: Any, is_whole: bool, n_jobs: int | None) -> tuple[Any, Array]:
+        numbers, mark = read_numbers_and_mark(cells, f"The column {self.column!r}")
+        present = np.sort(numbers[~np.isnan(numbers)])
+        sample = present[:: len(present) // _SAMPLED + 1]
+        return (np.append(sample, present[-1:]), mark), numbers
+
+    def fitted(self, summaries: Sequence[tuple[Array, str]]) -> Self:
+        samples, marks = zip(*summaries, strict=True)
+        numbers = np.concatenate(samples)
+        knots = np.unique(numbers) if len(numbers) else self.knots
+        if len(knots) > 2 * constants.NUMBER_KNOTS:
+            # Distinct values take part too, in case most cells hold the same one.
+            levels = np.linspace(0.01, 0.99, constants.NUMBER_KNOTS)
+            knots = np.quantile(np.append(numbers, knots), levels)
+        return replace(self, knots=_rounded(knots), decimal_mark=min(marks))
+
+    def pieces(self, kept: Array, n_jobs: int | None) -> list[Piece]:
+        return [MatrixPiece(self.features(kept))]
+
     def batch(self, cells: Any, first_row: int) -> Array:
         return read_numbers(cells, f"The column {self.column!r}", first_row, self.decimal_mark)
 
@@ -54,44 +72,6 @@ class NumberBlock(Block):
 
     def feature_names(self) -> list[str]:
         return [*(f"near {knot:g}" for knot in self.knots.tolist()), "missing"]
-
-
-@dataclass(frozen=True, eq=False)
-class NumberDraft(Draft):
-    serves_any_rows = False
-
-    fitted: NumberBlock | None = None
-
-    @property
-    def width(self) -> int:
-        return self._block.width
-
-    def survey(self, cells: Any, is_whole: bool, n_jobs: int | None) -> Survey:
-        numbers, mark = read_numbers_and_mark(cells, f"The column {self.column!r}")
-        present = np.sort(numbers[~np.isnan(numbers)])
-        sample = present[:: len(present) // _SAMPLED + 1]
-        return Survey((np.append(sample, present[-1:]), mark), numbers)
-
-    def laid_out(self, summaries: Sequence[tuple[Array, str]]) -> Self:
-        samples, marks = zip(*summaries, strict=True)
-        numbers = np.concatenate(samples)
-        knots = np.unique(numbers) if len(numbers) else np.zeros(1)
-        if len(knots) > _MOST_OWN_KNOTS:
-            # Distinct values take part too, in case most cells hold the same one.
-            levels = np.linspace(0.01, 0.99, _KNOTS)
-            knots = np.quantile(np.append(numbers, knots), levels)
-        return replace(self, fitted=NumberBlock(self.column, _rounded(knots), min(marks)))
-
-    def pieces(self, kept: Array, n_jobs: int | None) -> list[Piece]:
-        return [MatrixPiece(self._block.features(kept))]
-
-    def block(self, frequencies: Frequencies) -> tuple[Block, Array]:
-        return self._block, np.arange(self.width)
-
-    @property
-    def _block(self) -> NumberBlock:
-        assert self.fitted is not None
-        return self.fitted
 
 
 def between_knots(places: Array, width: int, amounts: Array | int = 1) -> Matrix:

@@ -15,7 +15,7 @@ import numpy as np
 from docterm.batches.strings import offsets_of
 from docterm.counts.matrix import Matrix
 from docterm.runtime.arrays import Array
-from docterm.runtime.intrinsics import float_from_bits, signed, unsigned
+from docterm.runtime.intrinsics import float_from_bits, mix, signed, unsigned
 from docterm.runtime.jit import inline, kernel, summing_kernel
 from docterm.runtime.memory import require_memory
 from docterm.runtime.threads import ordered_map
@@ -24,6 +24,7 @@ CODE_BITS = 8
 CODE_MASK = (1 << CODE_BITS) - 1
 NARROW_COLUMNS = 1 << (32 - CODE_BITS)
 _FLOAT_BITS = 32
+_MIXER = 0x1E3779B97F4A7C15
 # A count's code is the count itself up to here. Each further code stands for 6% more.
 EXACT_COUNTS, LOG_STEP = 128, 1 / 16
 _CODES = np.arange(CODE_MASK + 1)
@@ -107,6 +108,8 @@ class Packed(NamedTuple):
 
     @staticmethod
     def concatenate(parts: Sequence[Packed]) -> Packed:
+        if len(parts) == 1:
+            return parts[0]
         starts = offsets_of([len(part.entries) for part in parts])
         bounds = [part.bounds + start for part, start in zip(parts, starts, strict=False)]
         entries, _, factors = zip(*parts, strict=True)
@@ -120,12 +123,18 @@ class Packed(NamedTuple):
         """The entries are shared."""
         return Packed(self.entries, self.bounds[rows], self.factors[rows])
 
-    def copy(self) -> Packed:
+    def compact(self) -> Packed:
         """With only its own entries."""
         lengths = self._lengths().ravel()
         offsets = offsets_of(lengths)
         places = np.repeat(self.bounds[:, :, 0].ravel() - offsets[:-1], lengths)
         return self._in_order(self.entries[places + np.arange(offsets[-1])], offsets)
+
+    def hashes(self) -> Array:
+        """Equal for rows with the same entries."""
+        hashes = np.empty(self.height, np.uint64)
+        _hash_rows(self.entries, self.bounds, hashes)
+        return hashes
 
     def normalised(self, gains: Array, is_normalised: Array) -> Packed:
         """With the factors that give these blocks unit length, under these gains."""
@@ -186,6 +195,17 @@ def count_entry(like: int, column: int, code: int) -> int:
 @inline
 def span(bounds: Array, row: int, block: int) -> tuple[int, int]:
     return unsigned(bounds[row, block, 0]), unsigned(bounds[row, block, 1])
+
+
+@kernel
+def _hash_rows(entries: Array, bounds: Array, hashes: Array) -> None:
+    for row in range(len(bounds)):
+        total = unsigned(0)
+        for block in range(bounds.shape[1]):
+            start, end = span(bounds, row, block)
+            for at in range(start, end):
+                total += mix(mix(unsigned(entries[at]) + unsigned(1), _MIXER), _MIXER)
+        hashes[row] = total
 
 
 @summing_kernel

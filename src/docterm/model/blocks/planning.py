@@ -4,21 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from docterm.batches.containers import as_list
-from docterm.model.blocks.block import Block, ColumnName, Draft
-from docterm.model.blocks.categories import CategoryBlock, CategoryDraft
+from docterm.model import constants
+from docterm.model.blocks.block import Block, ColumnName, Featurizer
+from docterm.model.blocks.categories import CategoryBlock
 from docterm.model.blocks.column_kinds import CATEGORY, NUMBER, mean_words
-from docterm.model.blocks.encoder import EncoderBlock, EncoderDraft
+from docterm.model.blocks.encoder import EncoderBlock
 from docterm.model.blocks.inputs import Inputs
-from docterm.model.blocks.length import LengthBlock, LengthDraft
-from docterm.model.blocks.numbers import NumberBlock, NumberDraft
-from docterm.model.blocks.pretrained import Encoder
-from docterm.model.blocks.terms import TermsDraft, VectorizerDraft
+from docterm.model.blocks.length import LengthBlock
+from docterm.model.blocks.numbers import NumberBlock
+from docterm.model.blocks.terms import TermsFeaturizer, VectorizerFeaturizer
 from docterm.model.blocks.text import TextBlock
+from docterm.model.recipe import Recipe
+from docterm.model.targets.target import Target
 from docterm.vectorize.settings import Settings
 from docterm.vectorize.vectorizer import Vectorizer
 
@@ -27,82 +29,74 @@ BLOCKS: dict[str, type[Block]] = {
     for block in (TextBlock, CategoryBlock, NumberBlock, LengthBlock, EncoderBlock)
 }
 
-_WORD_SHARE, _WORD_SHARE_IF_LONG = 0.5, 0.65
-_CATEGORY_SHARE, _NUMBER_SHARE = 0.25, 0.5
-_WEIGHTS: dict[str, Any] = {"tf": "log", "idf": "root", "dtype": np.float32}
-_WORDS = Settings.of(**_WEIGHTS, ngram_range=(1, 2), punctuation=True)
-_CHARACTERS = Settings.of(**_WEIGHTS, ngram_range=(1, 4), analyzer="char_wb")
-# Among many long texts, the shorter n-grams take half the memory and add no accuracy.
-_LONG_CHARACTERS = Settings.of(**_WEIGHTS, ngram_range=(4, 4), analyzer="char_wb")
-_WORDS_OF_A_LONG_TEXT, _MANY_WORDS = 30, 500_000
-# With more rows than these, in all and for each output, words of one text add no accuracy.
-_ENOUGH_ROWS, _ENOUGH_ROWS_PER_OUTPUT = 15_000, 100
-_DF_OF_A_RECURRING_TEXT = 2.3  # four copies. It may well come again, so its words do count.
+
+# Each featurizer, with its share of a row's squared length.
+Plan: TypeAlias = list[tuple[Featurizer, float]]
 
 
-class Plan(NamedTuple):
-    parts: Sequence[Sequence[Draft]]  # each is solved on its own: the words, and any encoder
-    runs_users_code: bool  # which must stay on the caller's thread
-
-    @property
-    def serves_any_rows(self) -> bool:
-        return all(draft.serves_any_rows for part in self.parts for draft in part)
-
-
-class Wishes(NamedTuple):
-    """What the target and the user ask of the blocks."""
-
-    outputs: int
-    with_length: bool
-    vectorizers: Sequence[Settings]
-    encoder: Encoder | None
-
-
-def plan(sample: Inputs, rows: int, wishes: Wishes) -> Plan:
-    is_large = rows >= max(_ENOUGH_ROWS, _ENOUGH_ROWS_PER_OUTPUT * wishes.outputs)
-    fewest = _DF_OF_A_RECURRING_TEXT if is_large else 0
+def plan(sample: Inputs, rows: int, target: Target[Any], recipe: Recipe) -> list[Plan]:
+    """The parts that are each solved on their own: the words and cells, and any encoder."""
+    enough = max(constants.ENOUGH_ROWS, constants.ENOUGH_ROWS_PER_OUTPUT * target.outputs)
+    for_digest = constants.FEWEST_ROWS if rows >= enough else 1
     words = {name: mean_words(as_list(sample.columns[name])) for name in sample.text_columns}
-    # A short column beside a long one would otherwise have the larger values.
-    longest_first = sorted(words, key=lambda name: -words[name])
-    shares = {name: (words[name] / max(words.values())) ** 0.75 for name in longest_first}
-    drafts: list[Draft] = []
+    shares = {
+        name: (words[name] / max(words.values())) ** constants.SHORT_COLUMN_POWER
+        for name in sorted(words, key=lambda name: -words[name])
+    }
+    main: Plan = []
     for name, share in shares.items():
-        if wishes.vectorizers:
-            drafts += _users_drafts(name, share, wishes.vectorizers, fewest)
+        if recipe.vectorizers:
+            main += _users_terms(name, share, recipe.vectorizers, for_digest)
             continue
-        is_long = words[name] >= max(_WORDS_OF_A_LONG_TEXT, _MANY_WORDS / rows)
-        characters = Vectorizer.create(_LONG_CHARACTERS if is_long else _CHARACTERS)
-        of_words = share * (_WORD_SHARE_IF_LONG if is_long else _WORD_SHARE)
-        drafts.append(TermsDraft(name, of_words, Vectorizer.create(_WORDS), True, fewest))
-        drafts.append(TermsDraft(name, share - of_words, characters, False))
-        if wishes.with_length:
-            drafts.append(LengthDraft(name, share * _NUMBER_SHARE))
+        is_long = words[name] >= max(constants.LONG_TEXT_WORDS, constants.MANY_WORDS / rows)
+        main += _own_terms(name, share, is_long, for_digest)
+        if target.follows_length:
+            main.append((LengthBlock(name), share * constants.LENGTH_SHARE))
     for name, kind in sample.kinds.items():
         if kind == CATEGORY:
-            drafts.append(CategoryDraft(name, _CATEGORY_SHARE))
+            main.append((CategoryBlock(name, []), constants.CATEGORY_SHARE))
         elif kind == NUMBER:
-            drafts.append(NumberDraft(name, _NUMBER_SHARE))
-    if (encoder := wishes.encoder) is None:
-        return Plan([drafts], bool(wishes.vectorizers))
+            main.append((NumberBlock(name), constants.NUMBER_SHARE))
+    if (encoder := recipe.encoder) is None:
+        return [main]
     if not shares:
         raise ValueError("An encoder reads text, and no column of the table has any. Leave it out.")
-    return Plan([drafts, [EncoderDraft.of(*each, encoder) for each in shares.items()]], True)
+    centre = np.zeros(encoder.width, np.float32)
+    encoded: Plan = [
+        (EncoderBlock(name, encoder, centre), share * constants.ENCODER_SHARE)
+        for name, share in shares.items()
+    ]
+    return [main, encoded]
 
 
-def _users_drafts(
-    column: ColumnName, share: float, own: Sequence[Settings], fewest: float
-) -> list[Draft]:
+def _own_terms(column: ColumnName, share: float, is_long: bool, for_digest: int) -> Plan:
+    words = _vectorizer(ngram_range=constants.WORD_NGRAMS, punctuation=constants.PUNCTUATION)
+    lengths = constants.LONG_CHARACTER_NGRAMS if is_long else constants.CHARACTER_NGRAMS
+    characters = _vectorizer(ngram_range=lengths, analyzer="char_wb")
+    of_words = share * (constants.LONG_WORD_SHARE if is_long else constants.WORD_SHARE)
+    return [
+        (TermsFeaturizer(column, words, True, for_digest), of_words),
+        (TermsFeaturizer(column, characters, False), share - of_words),
+    ]
+
+
+def _users_terms(
+    column: ColumnName, share: float, own: Sequence[Settings], for_digest: int
+) -> Plan:
     """The first always lists single words, since coverage is counted in words."""
     terms = own[0].terms
     is_by_word = terms.analyzer == "word" or callable(terms.analyzer)
     lists_words = is_by_word and terms.ngram_range[0] == 1 and not own[0].n_features
     vectorizers = (Vectorizer.create(replace(each, dtype=np.float32)) for each in own)
-    drafts: list[Draft] = [
-        VectorizerDraft(column, share / len(own), vectorizer, lists_words and not place)
+    given: Plan = [
+        (VectorizerFeaturizer(column, vectorizer, lists_words and not place), share / len(own))
         for place, vectorizer in enumerate(vectorizers)
     ]
     if lists_words:
-        return drafts
+        return given
     reading = {name: getattr(terms, name) for name in ("input", "encoding", "decode_error")}
-    words = Vectorizer.create(Settings.of(**_WEIGHTS, **reading))
-    return [TermsDraft(column, 0, words, True, fewest), *drafts]
+    return [(TermsFeaturizer(column, _vectorizer(**reading), True, for_digest), 0), *given]
+
+
+def _vectorizer(**options: Any) -> Vectorizer:
+    return Vectorizer.create(Settings.of(tf="log", idf=constants.IDF, dtype=np.float32, **options))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +15,8 @@ from docterm.batches.strings import Strings
 from docterm.counts.columns import Vocabulary
 from docterm.counts.sorting import taken
 from docterm.counts.statistics import TermStatistics
-from docterm.model.blocks.block import Block, Draft, Survey
+from docterm.model import constants
+from docterm.model.blocks.block import Block, ColumnName, Featurizer
 from docterm.model.blocks.counting import Counts, count_terms
 from docterm.model.blocks.digests import Digests, hold_numbers
 from docterm.model.blocks.frequencies import Frequencies
@@ -26,13 +26,12 @@ from docterm.runtime.arrays import Array
 from docterm.terms.spans import Spans
 from docterm.vectorize.vectorizer import Vectorizer
 
-_OFTEN_REPEATED = 3  # the df of about eight copies
-
 
 @dataclass(frozen=True, eq=False)
-class TextDraft(Draft):
+class TextFeaturizer(Featurizer):
     is_text = True
 
+    column: ColumnName
     vectorizer: Vectorizer
     counts_words: bool
 
@@ -42,11 +41,11 @@ class TextDraft(Draft):
 
 
 @dataclass(frozen=True, eq=False)
-class TermsDraft(TextDraft):
+class TermsFeaturizer(TextFeaturizer):
     """Log tf, an idf and unit length. No term that only one text holds is spelled out."""
 
-    # A term of one text gets a digest if its df, which counts the text's copies, is at least this.
-    fewest_for_digest: float = math.inf
+    # How many rows of its one text must hold a term for it to be learned as a digest.
+    rows_for_digest: float = math.inf
     vocabulary: Vocabulary | None = None
 
     @property
@@ -57,14 +56,14 @@ class TermsDraft(TextDraft):
     def width(self) -> int:
         return len(self._terms)
 
-    def survey(self, cells: Any, is_whole: bool, n_jobs: int | None) -> Survey:
-        min_df = 2 if is_whole and self.fewest_for_digest > 1 else 1
+    def scan(self, cells: Any, is_whole: bool, n_jobs: int | None) -> tuple[Any, Any]:
+        min_df = 2 if is_whole and self.rows_for_digest > 1 else 1
         counts = count_terms(self.vectorizer.analyzer, cells, min_df, n_jobs)
-        return Survey(counts.statistics, counts)
+        return counts.statistics, counts
 
-    def laid_out(self, summaries: Sequence[TermStatistics]) -> Self:
+    def fitted(self, summaries: Sequence[TermStatistics]) -> Self:
         total = sum(summaries[1:], summaries[0])
-        if len(summaries) > 1 and self.fewest_for_digest > 1:
+        if len(summaries) > 1 and self.rows_for_digest > 1:
             total = total.take(np.flatnonzero(total.df > 1))
         assert total.terms is not None
         return replace(self, vocabulary=Vocabulary(total.terms))
@@ -89,15 +88,14 @@ class TermsDraft(TextDraft):
         information = information_of(df, documents) * (gains > 0)
         return Lexicon(self.vectorizer.analyzer, self.vocabulary, information)
 
-    def block(self, frequencies: Frequencies) -> tuple[Block, Array]:
+    def pruned(self, frequencies: Frequencies) -> tuple[Block, Array]:
         named, private = map(
             np.flatnonzero, (frequencies.is_shared, self._is_digested(frequencies))
         )
-        self._warn_of_lost_numbers(frequencies)
         digests, order = Digests.of(taken(self._terms, private))
         private = private[order]
-        documents, df = self._whole_counts(frequencies[named])
-        terms = taken(self._terms, named)
+        documents, df = self._whole_counts(frequencies)
+        terms, df = taken(self._terms, named), df[named]
         statistics, own = TermStatistics(terms, df, df, documents), self.vectorizer
         fitted = Vocabulary(terms), statistics, own.idf_of(statistics)
         block = TextBlock(
@@ -115,25 +113,15 @@ class TermsDraft(TextDraft):
         return self.vocabulary.terms
 
     @cached_property
-    def _may_be_digested(self) -> Array:
-        return ~hold_numbers(self._terms, self.vectorizer.analyzer.tables)
+    def _hold_numbers(self) -> Array:
+        return hold_numbers(self._terms, self.vectorizer.analyzer.tables)
 
     def _is_digested(self, frequencies: Frequencies) -> Array:
-        is_wanted = (frequencies.owners == 1) & (frequencies.df >= self.fewest_for_digest)
-        return np.asarray(is_wanted & self._may_be_digested if is_wanted.any() else is_wanted)
-
-    def _warn_of_lost_numbers(self, frequencies: Frequencies) -> None:
-        """A few messages sent over and over may differ only in a code, which is then left out."""
-        is_repeated = (frequencies.owners == 1) & (frequencies.df > _OFTEN_REPEATED)
-        if self.counts_words and is_repeated.any():
-            lost = frequencies.df[is_repeated & ~self._may_be_digested].sum()
-            if lost > frequencies.documents / 2:
-                warnings.warn(
-                    "Most rows are copies of a few texts. A number that only one text holds is "
-                    "kept out of the model, so these cannot be told apart by their numbers. To "
-                    "keep them, pass vectorizer=TfidfVectorizer().",
-                    stacklevel=2,
-                )
+        """All numbers can be tried in turn, so only those of a standard message get a digest."""
+        is_wanted = ~frequencies.is_shared & (frequencies.rows >= self.rows_for_digest)
+        if is_wanted.any():
+            is_wanted &= ~self._hold_numbers | (frequencies.rows >= constants.STANDARD_MESSAGE_ROWS)
+        return np.asarray(is_wanted)
 
     @staticmethod
     def _whole_counts(frequencies: Frequencies) -> tuple[int, Array]:
@@ -144,7 +132,7 @@ class TermsDraft(TextDraft):
 
 
 @dataclass(frozen=True, eq=False)
-class VectorizerDraft(TextDraft):
+class VectorizerFeaturizer(TextFeaturizer):
     """The user's own terms and weights, which are kept as the vectoriser has them."""
 
     serves_any_rows = False
@@ -157,10 +145,10 @@ class VectorizerDraft(TextDraft):
     def width(self) -> int:
         return self.vectorizer.width
 
-    def survey(self, cells: Any, is_whole: bool, n_jobs: int | None) -> Survey:
-        return Survey(self.vectorizer.with_threads(n_jobs).count(cells), cells)
+    def scan(self, cells: Any, is_whole: bool, n_jobs: int | None) -> tuple[Any, Any]:
+        return self.vectorizer.with_threads(n_jobs).count(cells), cells
 
-    def laid_out(self, summaries: Sequence[TermStatistics]) -> Self:
+    def fitted(self, summaries: Sequence[TermStatistics]) -> Self:
         fitted = self.vectorizer.plus(sum(summaries[1:], summaries[0]))
         fitted.check_not_empty()
         return replace(self, vectorizer=fitted.frozen())
@@ -171,12 +159,12 @@ class VectorizerDraft(TextDraft):
     def gains(self, frequencies: Frequencies) -> Array:
         """A fold's model must not know the terms of the rows that it holds out."""
         is_given = self.vectorizer.settings.fixes_columns
-        return np.asarray(is_given | (frequencies.owners > 0), np.float32)
+        return np.asarray(is_given | (frequencies.rows > 0), np.float32)
 
     def lexicon(self, frequencies: Frequencies, gains: Array) -> Lexicon:
         information = information_of(frequencies.df, frequencies.documents) * gains
         return Lexicon(self.vectorizer.analyzer, self.vectorizer.fitted.columns, information)
 
-    def block(self, frequencies: Frequencies) -> tuple[Block, Array]:
+    def pruned(self, frequencies: Frequencies) -> tuple[Block, Array]:
         block = TextBlock(self.column, self.vectorizer, counts_words=self.counts_words)
         return block, np.arange(self.width)

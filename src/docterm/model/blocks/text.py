@@ -14,7 +14,7 @@ from docterm.batches.strings import Strings
 from docterm.counts.columns import Columns, Vocabulary
 from docterm.counts.matrix import Matrix
 from docterm.counts.sorting import padded
-from docterm.model.blocks.block import Block, ColumnName, Stretches, WeightsOf
+from docterm.model.blocks.block import Block, ColumnName, Stretches
 from docterm.model.blocks.digests import NO_DIGESTS, Digests, TermsAndDigests
 from docterm.runtime.arrays import Array
 from docterm.runtime.jit import kernel
@@ -113,14 +113,13 @@ class TextBlock(Block):
         nothing = np.empty(0, np.int32), np.empty(0, np.float32)
         return Matrix(np.zeros(len(batch) + 1, np.int32), *nothing, 0)
 
-    def attribute(self, cell: Any, weights_of: WeightsOf) -> Stretches:
+    def attribute(self, cell: Any, row: Matrix, weights: Array) -> Stretches:
         """Each occurrence of a known term has an even share of its column's part."""
-        row = self.features(self.batch([cell], 0))
         spans, starts, ends = locate(self.vectorizer.analyzer, cell)
         ids = self._columns.ids(spans) >> np.uint32(self._columns.with_sign)
         is_known = ids < self.width
         entries = np.searchsorted(row.indices, ids[is_known])
-        parts = (row.data * weights_of(row.indices))[entries] / np.bincount(entries)[entries]
+        parts = (row.data * weights)[entries] / np.bincount(entries)[entries]
         return Stretches(starts[is_known], ends[is_known], parts)
 
     def feature_names(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from docterm.batches.containers import as_list
 from docterm.model.scores.figures import Scale
 from docterm.model.scores.intervals import Interval
 from docterm.runtime.arrays import Array
+
+if TYPE_CHECKING:
+    from docterm.model.targets.target import Target
 
 
 @dataclass(frozen=True)
@@ -71,22 +74,29 @@ def rival_columns(other: Any) -> dict[str, Any]:
         raise ValueError(
             f"The other predictions have the columns {names}. They need `row` and `prediction`."
         )
-    if (
-        len(
-            {
-                np.shape(each)[0] if hasattr(each, "shape") else len(each)
-                for each in columns.values()
-            }
-        )
-        > 1
-    ):
+    lengths = {each.shape[0] if hasattr(each, "shape") else len(each) for each in columns.values()}
+    if len(lengths) > 1:
         raise ValueError(
             "The other predictions' columns differ in length. Give each a value a row."
         )
     return columns
 
 
-def rival_order(numbers: Any, rows: Array) -> Array:
+def rival_answers(other: Any, rows: Array, truth: Any, target: "Target[Any]") -> Any:
+    """Another model's answers for `rows`, checked."""
+    columns = rival_columns(other)
+    order = _rival_order(columns["row"], rows)
+    theirs = target.of_rival(columns["prediction"], truth).take(order)
+    labels = target.of_rival(columns["label"], truth).take(order) if "label" in columns else truth
+    if target.differs(truth, labels).any():
+        raise ValueError(
+            "The other predictions' `label` column differs from the labels of these rows, so they "
+            "are for other data. Export the split with .predictions and keep its `row` column."
+        )
+    return theirs
+
+
+def _rival_order(numbers: Any, rows: Array) -> Array:
     """Where each of `rows`, which are sorted, stands among the other model's row numbers."""
     try:
         theirs = np.array(as_list(numbers), float)

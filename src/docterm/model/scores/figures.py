@@ -35,11 +35,18 @@ class Score(NamedTuple):
     baseline_name: str  # short, for a chart
     baseline_method: str  # to fit "better than ..."
     scale: Scale = Scale()
+    works_on_repeats: bool = False  # whether it beats the baseline where texts recur
+
+    @property
+    def beats_baseline(self) -> bool:
+        return self.interval.low > self.baseline
 
     @property
     def verdict(self) -> str:
-        if self.interval.low > self.baseline:
+        if self.beats_baseline:
             return "clearly better"
+        if self.works_on_repeats:
+            return "clearly better on repeats"
         return "worse" if self.interval.high < self.baseline else "not clearly better"
 
     @property

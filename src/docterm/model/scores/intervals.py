@@ -20,6 +20,8 @@ _SHARED_TRAINING = 0.35
 # Stratified folds score each class as often as it was taught, and new rows do not oblige. That
 # flatters a model's lead by about this share, divided by the rows that a class has.
 _STRATIFYING = 0.2
+# A weak model of a number errs much as the mean does, which hides how lucky its training was.
+TRAINING_VARIANCE = 0.5
 
 
 class Interval(NamedTuple):

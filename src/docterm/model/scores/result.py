@@ -1,4 +1,4 @@
-"""What an evaluation found, whatever the kind of target. Each file in `kinds` adds its scores."""
+"""What an evaluation found, whatever the kind of target. Each file in `targets` adds its scores."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ from html import escape
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-import pyarrow as pa
 
-from docterm.inspection.notebook import displayable
-from docterm.model.scores.comparison import Comparison
+from docterm.inspection.display import html_table
+from docterm.model.predictions import Predictions, as_table
+from docterm.model.scores.comparison import Comparison, rival_answers
 from docterm.model.scores.figures import Figure, Score
 from docterm.model.scores.intervals import Interval, paired_difference
 from docterm.runtime.arrays import Array
@@ -22,7 +22,10 @@ from docterm.runtime.listener import counted
 from docterm.runtime.text import printable
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from docterm.model.explanation import Explanation
+    from docterm.model.targets.target import Target
 
 _HARMLESS_OVERLAP = 0.05
 
@@ -35,6 +38,7 @@ class Duplicates:
     test_overlap: int | None = None  # test rows that repeat a training text
     accuracy_without_overlap: float | None = None
     score_without_overlap: float | None = None  # the leading score
+    score_with_repeats: float | None = None  # the same, when rows are held out one by one
     estimated_overlap: int | None = None  # from a saved model's sketch, with no texts to check
 
 
@@ -75,20 +79,20 @@ class Evaluation(ABC):
     and `spearman`. `score` is the one that the verdict rests on.
     """
 
-    kind: Any
+    target: Target[Any]
     rows: Array  # the rows that were scored, in order; the arrays below match it
     folds: Array
     groups: Array
     truth: Any  # `Labels`, or numbers
-    predicted: Any
-    confidence: Array  # NaN where the model gives no probabilities
-    known: Array  # each row's share of known words; NaN for a model that is not docterm's
-    extras: dict[str, Array]  # what else this kind of target keeps for each row
+    given: Predictions[Any]
     method: str = "the given test set"
     documents: int = 0
     trained_share: float = 1  # of the rows that a final model would learn from
     unseen: list[tuple[str, int]] = field(default_factory=list)  # the commonest unknown words
     duplicates: Duplicates = Duplicates()
+    with_repeats: Evaluation | None = (
+        None  # where texts recur: the result when rows are held out one by one
+    )
     mistakes: list[Mistake] = field(default_factory=list)  # the worst first
     columns: list[ColumnEffect] = field(default_factory=list)
     texts_cut: int = 0  # at the length of an encoder
@@ -98,18 +102,15 @@ class Evaluation(ABC):
 
     @property
     @abstractmethod
-    def score(self) -> Score:
-        """The leading score, with its interval and baseline."""
+    def _score(self) -> Score: ...
 
     @property
     @abstractmethod
-    def headline(self) -> str:
-        """The result in one sentence."""
+    def _headline(self) -> str: ...
 
     @property
-    @abstractmethod
     def subject(self) -> str:
-        """What is predicted, such as "4 classes"."""
+        return self.target.subject
 
     @property
     @abstractmethod
@@ -117,8 +118,7 @@ class Evaluation(ABC):
         """The report's sections that depend on the target."""
 
     @abstractmethod
-    def figures(self) -> list[Figure]:
-        """The scores to show, the leading one first."""
+    def _figures(self) -> list[Figure]: ...
 
     @abstractmethod
     def listing(self) -> Listing: ...
@@ -132,12 +132,48 @@ class Evaluation(ABC):
         """Each row's part in the leading score."""
 
     @abstractmethod
-    def _predictions(self) -> dict[str, Any]: ...
+    def _predictions(self) -> dict[str, Any]:
+        """The columns of `predictions` that say how sure the model was."""
+
+    @cached_property
+    def score(self) -> Score:
+        """The leading score, with its interval and baseline."""
+        works = self.with_repeats is not None and self.with_repeats.score.beats_baseline
+        return self._score._replace(works_on_repeats=works)
+
+    @property
+    def headline(self) -> str:
+        """The result in one sentence."""
+        if self.with_repeats is None:
+            return self._headline
+        return f"{self.with_repeats.headline} when texts recur as they do here"
+
+    def figures(self) -> list[Figure]:
+        """The scores to show, the leading one first."""
+        if self.with_repeats is None:
+            return self._figures()
+        new = self.score.figure("No copy of a scored text was in training.")
+        again = self.with_repeats.score.figure("Rows were held out one by one, so texts recur.")
+        return [
+            new._replace(name=f"{new.name} on texts never seen"),
+            again._replace(name=f"{again.name} on rows as they come"),
+            *(each for each in self._figures() if each.name != new.name),
+        ]
+
+    @property
+    def predicted(self) -> Any:
+        return self.given.answers
+
+    @property
+    def confidence(self) -> Array:
+        """NaN where the model gives no probabilities."""
+        return self.given.column("confidence")
 
     @property
     def coverage(self) -> float | None:
         """The mean share of a scored text's words that training had seen."""
-        return None if np.isnan(self.known).any() else float(self.known.mean())
+        known = self.given.column("coverage")
+        return None if np.isnan(known).any() else float(known.mean())
 
     @property
     def is_inflated(self) -> bool:
@@ -150,7 +186,9 @@ class Evaluation(ABC):
     @cached_property
     def predictions(self) -> pa.Table:
         """Each scored row. Its model was trained on all the rows that are not in its fold."""
-        return displayable(pa.table({"row": self.rows, "fold": self.folds, **self._predictions()}))
+        label, prediction = map(self.target.to_arrow, (self.truth, self.predicted))
+        columns = {"row": self.rows, "fold": self.folds, "label": label, "prediction": prediction}
+        return as_table(columns | self._predictions())
 
     def compare(self, other: Any) -> Comparison:
         """Test whether the gap to another model is real.
@@ -158,8 +196,8 @@ class Evaluation(ABC):
         `other` is a table or dict with `row` and `prediction` for these rows, or an `Evaluation`.
         """
         table = other.predictions if isinstance(other, Evaluation) else other
-        theirs = self.kind.rival(table, self.rows, self.truth)
-        return self._against_answers(replace(self, predicted=theirs))
+        theirs = rival_answers(table, self.rows, self.truth, self.target)
+        return self._against_answers(replace(self, given=Predictions(theirs)))
 
     def gap_to(self, other: Self) -> Comparison:
         """The gap in the leading score to an evaluation of the same rows."""
@@ -168,10 +206,8 @@ class Evaluation(ABC):
 
     def take(self, places: Array) -> Self:
         """The scores of some of the scored rows."""
-        names = "rows", "folds", "groups", "truth", "predicted", "confidence", "known"
-        taken = {name: getattr(self, name).take(places) for name in names}
-        extras = {name: values[places] for name, values in self.extras.items()}
-        return replace(self, **taken, extras=extras)
+        names = "rows", "folds", "groups", "truth", "given"
+        return replace(self, **{name: getattr(self, name).take(places) for name in names})
 
     def findings(self) -> Iterator[str]:
         """Sentences on how the score was found, and on what could make it mislead."""
@@ -186,7 +222,12 @@ class Evaluation(ABC):
                     f"The column {printable(column.name)!r} gives the answer away by itself. "
                     "Leave it out unless it is known before the answer is."
                 )
-        if score.verdict != "clearly better":
+        if score.verdict == "clearly better on repeats":
+            yield (
+                f"On rows as they come, the model is clearly better than {score.baseline_method}. "
+                "It does that by knowing the texts that recur, and only guesses at a new one."
+            )
+        elif not score.beats_baseline:
             yield f"This is {score.verdict} than {score.baseline_method}."
 
     def to_dict(self) -> dict[str, Any]:
@@ -205,16 +246,9 @@ class Evaluation(ABC):
         return "\n".join([*map(str, self.figures()), *self.findings()])
 
     def _repr_html_(self) -> str:
-        cell = "<{0} style='text-align:{1}'>{2}</{0}>".format
-        lines = (
-            f"<tr>{cell('th', 'left', escape(each.name))}{cell('td', 'right', escape(each.value))}"
-            f"{cell('td', 'left', escape(each.detail))}</tr>"
-            for each in self.figures()
-        )
-        return (
-            f"<p><b>{escape(self.headline)}</b></p><table>{''.join(lines)}</table>"
-            f"<p>{'<br>'.join(map(escape, self.findings()))}</p>"
-        )
+        table = html_table([], (each[:3] for each in self.figures()))
+        findings = "<br>".join(map(escape, self.findings()))
+        return f"<p><b>{escape(self.headline)}</b></p>{table}<p>{findings}</p>"
 
     def __getattr__(self, name: str) -> Any:
         """Tells type checkers that the scores vary, and users why one is missing."""
@@ -243,11 +277,17 @@ class Evaluation(ABC):
         found, score = self.duplicates, self.score
         row = "row" if found.test_overlap is None else "test row"
         if found.rows:
-            together = "; copies stay on one side of a split" * (self.trained_share < 1)
+            is_apart = self.trained_share < 1 and not found.test_overlap
+            together = "; copies stay on one side of a split" * is_apart
             repeat = counted(found.rows, f"{row} repeats", f"{row}s repeat")
             yield f"Duplicates: {repeat} another, exactly or nearly{together}."
         else:
             yield f"Duplicates: no {row} repeats another."
+        if self.with_repeats is not None:
+            yield (
+                f"So {score.name} is given both ways. Expect the second if new rows repeat old "
+                "texts as these do. All the other figures are on texts never seen."
+            )
         if found.conflicting_groups:
             texts = counted(found.conflicting_groups, "repeated text has", "repeated texts have")
             yield f"{texts} conflicting labels."

@@ -3,13 +3,18 @@
 from collections.abc import Callable, Iterable
 from enum import Enum
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from docterm.files.cells import value_as_text
-from docterm.files.labels import label_key
-from docterm.model.targets.labels import arrow_classes
+from docterm.batches.containers import as_list
+from docterm.batches.documents import is_missing
+from docterm.batches.strings import offsets_of
+from docterm.files.cells import strings, value_as_text
+from docterm.files.labels import as_labels, label_key
+from docterm.model.targets.labels import Labels, arrow_classes
 
 
 def label_text(label: Any) -> str:
@@ -44,3 +49,20 @@ def speller(classes: Iterable[Any]) -> Callable[[Any], Any]:
         return None if label is None else of_text(label_text(label))
 
     return spelled
+
+
+def respelled(column: Any, truth: Labels) -> Labels:
+    """Numbered as `truth` is, with one more class for whatever spells none of its own."""
+    cells = [None if is_missing(cell) else cell for cell in as_list(column)]
+    if truth.is_multi and all(isinstance(cell, str | None) for cell in cells):
+        cells = as_labels(pa.chunked_array([strings(cells)]), True).to_pylist()
+    classes = truth.classes.tolist()
+    spelled, places = speller(classes), {label: place for place, label in enumerate(classes)}
+    lists = (
+        cell if isinstance(cell, list | tuple | set | np.ndarray) else [cell] * (cell is not None)
+        for cell in cells
+    )
+    sets = [{places.get(spelled(label), len(classes)) for label in each} for each in lists]
+    codes = np.fromiter(chain.from_iterable(sets), np.int64)
+    names = np.array([*classes, None], object)
+    return Labels(names, codes, offsets_of(list(map(len, sets))), truth.is_multi)

@@ -1,50 +1,42 @@
-"""From scores to probabilities, fitted on scores for texts that the model had not seen.
+"""From scores to probabilities, fitted on scores for rows that the model had not seen.
 
-Scores go through a rising curve, and are multiplied by a sharpness that depends on the text's known
-words. Neither changes which class is first. Sharpness falls towards zero for gibberish, for other
+Scores go through one rising curve, and are then multiplied by how far the text's known words can be
+trusted. Neither changes which class is first. Trust falls towards zero for gibberish, for other
 languages, and for a text that says far less than the training texts did.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from docterm.batches.strings import offsets_of
+from docterm.model import constants
 from docterm.model.targets.target import Evidence
 from docterm.runtime.arrays import Array
 from docterm.storage.model_file import State, checked_array, require
 
+# Saved models depend on these two.
 COVERAGE_KNOTS = np.array([0, 0.5, 0.8, 1])
 SCORE_KNOTS = np.array([-1, -0.5, 0.5])
-_STRETCH_ENDS = np.array([[-np.inf, *SCORE_KNOTS], [*SCORE_KNOTS, np.inf]])[:, :, None, None]
 
-# The fitted parameters, in one vector, and their Gaussian prior. A strength of 1 is worth about
-# twenty texts. Until held-out texts show otherwise, sharpness falls with coverage as in the shape.
-_SHARPNESS, _FULL, _SLOPES, _ODDS = slice(0, 4), 3, slice(4, 8), 8
-_PRIOR_SHAPE = np.array([0, 0.2, 0.75])
-_PRIOR_MEAN = np.array([*3 * _PRIOR_SHAPE, 3, 1, 1, 1, 1, -4])
-_DEPARTURES = np.eye(9)
-_DEPARTURES[:_FULL, _FULL] = -_PRIOR_SHAPE
-_PRIOR = _DEPARTURES.T @ np.diag([12, 1, 0.5, 0.1, 5, 5, 5, 5, 0.05]) @ _DEPARTURES
-_TRUST = np.array([0, 1, 1, 1.0])
-_LEAST = np.array([0.01] * _ODDS + [-np.inf])
-_MOST_STEPS, _CLOSE_ENOUGH = 40, 0.05
+_STRETCH_ENDS = np.array([[-np.inf, *SCORE_KNOTS], [*SCORE_KNOTS, np.inf]])[:, :, None, None]
+_LEAST_SLOPE = 0.03
+_MOST_STEPS, _CLOSE_ENOUGH = 40, 0.01
 _EXACT_RANKS, _RANK_GROWTH = 6, 1.6
-# Calibration has seen no texts that say less than its shortest hundredth.
-_SHORT_TEXTS, _MOST_INFORMATION_NEEDED = 0.01, 10.0
 
 
 class Ranked(NamedTuple):
     """Each row's scores, best first. Beyond the first few, one stands for a run of them."""
 
     scores: Array  # ranks × rows: long rows are quicker to sum
+    classes: Array  # whose they are
     sizes: Array  # how many each rank stands for
     true_rows: Array
+    true_classes: Array
     true_scores: Array
 
     @staticmethod
@@ -54,48 +46,31 @@ class Ranked(NamedTuple):
             edge = edges[-1] + 1 if len(edges) <= _EXACT_RANKS else int(edges[-1] * _RANK_GROWTH)
             edges.append(min(edge, scores.shape[1]))
         sizes, scores = np.diff(edges), scores.astype(np.float32)
-        kept = np.sort(scores, 1)[:, -1 - (offsets_of(sizes)[:-1] + (sizes - 1) // 2)]
-        true_scores = scores[true_rows, true_classes]
-        return Ranked(kept.T.copy(), sizes[:, None].astype(np.float32), true_rows, true_scores)
+        classes = scores.argsort(1)[:, -1 - (offsets_of(sizes)[:-1] + (sizes - 1) // 2)].T.copy()
+        kept = scores[np.arange(len(scores)), classes], classes, sizes[:, None].astype(np.float32)
+        return Ranked(*kept, true_rows, true_classes, scores[true_rows, true_classes])
+
+    def shifted(self, shift: Array) -> Ranked:
+        true_scores = self.true_scores + shift[self.true_classes]
+        return self._replace(scores=self.scores + shift[self.classes], true_scores=true_scores)
 
 
 @dataclass(frozen=True)
 class Calibration:
-    sharpness: Array  # at each coverage knot
-    slopes: Array  # of the rising curve that scores go through first, in each of its stretches
+    sharpness: Array  # the trust at each coverage knot
+    slopes: Array  # of the rising curve, in each of its stretches
     base_odds: float | None = None  # the log-odds of a score of -1, unless classes compete
-    enough_information: float = 0  # a text with less is scored less sharply
+    enough_information: float = 0  # a text with less is trusted less
 
     @staticmethod
     def fit(ranked: Ranked, evidence: Evidence, weights: Array, competes: bool) -> Calibration:
-        enough = _enough_information(evidence)
-        basis = np.stack([_sharpness(unit, evidence, enough) for unit in np.eye(4)])
-        stretches, rows = _stretches(ranked.scores), len(weights)
-        true_stretches = np.stack(
-            [
-                np.bincount(ranked.true_rows, own[0], rows)
-                for own in _stretches(ranked.true_scores[None])
-            ]
+        """First the curve, and then how far to trust a text of which half is unknown."""
+        trust = np.array([0, constants.HALF_KNOWN_TRUST, 1, 1])
+        usual = Calibration(
+            trust, np.empty(0), None if competes else 0, enough_information(evidence)
         )
-        true_counts = np.bincount(ranked.true_rows, minlength=rows)
-
-        def losses(parameters: Array) -> tuple[Array, Array]:
-            """Each row's loss, and its gradient."""
-            slopes, odds = parameters[_SLOPES], parameters[_ODDS] * (not competes)
-            sharpness = np.einsum("k,kt->t", parameters[_SHARPNESS], basis)
-            curved = np.einsum("s,sct->ct", slopes.astype(np.float32), stretches)
-            true_curved = np.einsum("s,st->t", slopes, true_stretches)
-            logits = sharpness.astype(np.float32) * curved + np.float32(odds)
-            normalisers, chances = _normalised(logits, ranked.sizes, competes, axis=0)
-            by_sharpness = basis * (np.einsum("ct,ct->t", chances, curved) - true_curved)
-            by_slope = sharpness * (np.einsum("sct,ct->st", stretches, chances) - true_stretches)
-            by_odds = (chances.sum(0) - true_counts) * (not competes)
-            loss = normalisers - sharpness * true_curved - odds * true_counts
-            return loss, np.vstack([by_sharpness, by_slope, by_odds])
-
-        best = _minimised(losses, weights)
-        odds = None if competes else float(best[_ODDS])
-        return Calibration(best[_SHARPNESS], best[_SLOPES], odds, enough)
+        fitted = usual._with_curve(ranked, evidence, weights)
+        return fitted._with_trust(ranked, evidence, weights) if evidence.is_all else fitted
 
     @staticmethod
     def from_state(state: State) -> Calibration:
@@ -109,21 +84,9 @@ class Calibration:
         return dict(vars(self))
 
     def probabilities(self, scores: Array, evidence: Evidence) -> Array:
-        sharpness = _sharpness(self.sharpness, evidence, self.enough_information)[:, None]
-        logits = sharpness * self.curve(scores) + (self.base_odds or 0)
+        trust = trust_in(evidence, self.sharpness, self.enough_information)[:, None]
+        logits = trust * self.curve(scores) + (self.base_odds or 0)
         return _normalised(logits, 1, self.base_odds is None, axis=1)[1]
-
-    def with_doubts(self, evidence: Evidence) -> Calibration:
-        """For one that was fitted as if every text were well known: what `trust` needs."""
-        return replace(self, enough_information=_enough_information(evidence))
-
-    def trust(self, evidence: Evidence) -> Array:
-        """From 0 for a text with no known word, to 1 for one that is mostly known."""
-        return _sharpness(_TRUST, evidence, self.enough_information)
-
-    def sufficiency(self, evidence: Evidence) -> Array:
-        """1 for a text that says as much as the shortest training texts did; less for less."""
-        return _sharpness(np.ones(len(COVERAGE_KNOTS)), evidence, self.enough_information)
 
     def curve(self, scores: Array) -> Array:
         """The rising curve, which is zero at -1."""
@@ -132,27 +95,74 @@ class Calibration:
             curved += bend * np.maximum(scores - knot, 0)
         return np.asarray(curved)
 
+    def _with_curve(self, ranked: Ranked, evidence: Evidence, weights: Array) -> Calibration:
+        """Logistic regression on how far each score goes into each stretch of the curve."""
+        trust = trust_in(evidence, self.sharpness, self.enough_information)
+        features = _with_constant(_stretches(ranked.scores) * trust)
+        true = _with_constant(_stretches(ranked.true_scores[None])[:, 0] * trust[ranked.true_rows])
+        # What is believed beforehand: no bends, even odds at a score of zero, and the usual slope.
+        beliefs = np.zeros((6, 5))
+        beliefs[:4, :4] = np.eye(4) - 1 / 4
+        beliefs[4] = *_stretches(np.zeros((1, 1))).ravel(), 1
+        beliefs[5, :4] = 1 / 4
+        firmness = [*[constants.BEND_PRIOR] * 4, constants.ODDS_PRIOR, constants.SLOPE_PRIOR]
+        usual = constants.USUAL_SLOPE * np.array([1, 1, 1, 1, -1.0])
+        prior, competes = (usual, beliefs.T @ np.diag(firmness) @ beliefs), self.base_odds is None
+        best = _logistic(ranked, features, true, weights, competes, *prior)
+        return replace(self, slopes=best[:4], base_odds=None if competes else float(best[4]))
 
-def _enough_information(evidence: Evidence) -> float:
+    def _with_trust(self, ranked: Ranked, evidence: Evidence, weights: Array) -> Calibration:
+        """Where words inflect a lot, an unknown one is no cause for doubt."""
+        knots = np.array([[0, 1, 0, 0], [0, 0, 1, 1.0]])
+        parts = np.stack([trust_in(evidence, each, self.enough_information) for each in knots])
+        features = _with_constant(self.curve(ranked.scores) * parts[:, None])
+        true = _with_constant(self.curve(ranked.true_scores) * parts[:, ranked.true_rows])
+        usual = np.array([*self.sharpness[1:3], self.base_odds or 0])
+        prior = usual, np.diag([constants.TRUST_PRIOR, constants.TRUST_PRIOR, 1])
+        best = _logistic(ranked, features, true, weights, self.base_odds is None, *prior)
+        odds = None if self.base_odds is None else float(best[2])
+        return replace(self, sharpness=best[:2] @ knots, base_odds=odds)
+
+
+def size_shift(ranked: Ranked, sizes: Array, weights: Array) -> Array:
+    """What to add to each class's score for its size. The weaker the scores, the more size counts.
+
+    The hinge finds the likeliest class only where the text tells it.
+    """
+    logs = np.log(sizes / sizes.sum()).astype(np.float32)
+    logs -= np.average(logs, weights=sizes)
+    features = np.stack([ranked.scores, logs[ranked.classes]])
+    true = np.stack([ranked.true_scores, logs[ranked.true_classes]])
+    usual = np.array([constants.USUAL_SLOPE, 0.0])
+    firmness = np.diag([constants.SLOPE_PRIOR, constants.SIZE_PRIOR * len(sizes)])
+    slope, pull = _logistic(ranked, features, true, weights, True, usual, firmness)
+    return np.asarray(logs * np.float32(pull / slope))
+
+
+def enough_information(evidence: Evidence) -> float:
     known = evidence.information[evidence.information > 0]
     if not evidence.is_all or not len(known):
         return 0.0
-    return min(float(np.quantile(known, _SHORT_TEXTS)), _MOST_INFORMATION_NEEDED)
+    return min(float(np.quantile(known, constants.SHORT_TEXTS)), constants.MOST_INFORMATION_NEEDED)
 
 
-def _sharpness(at_knots: Array, evidence: Evidence, enough_information: float) -> Array:
+def trust_in(evidence: Evidence, at_knots: Array, enough_information: float) -> Array:
     if not evidence.is_all:
-        return np.full(len(evidence.coverage), at_knots[_FULL])
-    sharpness = np.interp(evidence.coverage, COVERAGE_KNOTS, at_knots)
+        return np.full(len(evidence.coverage), at_knots[-1])
+    trust = np.interp(evidence.coverage, COVERAGE_KNOTS, at_knots)
     if enough_information:
-        sharpness *= np.minimum(evidence.information / enough_information, 1)
-    return np.asarray(sharpness)
+        trust *= np.minimum(evidence.information / enough_information, 1)
+    return np.asarray(trust)
 
 
 def _stretches(scores: Array) -> Array:
     """How far each score goes into each stretch between the knots, counting from -1."""
     lows, highs = _STRETCH_ENDS.astype(scores.dtype)
     return np.asarray(np.minimum(np.maximum(scores, lows), highs) - np.maximum(lows, -1))
+
+
+def _with_constant(features: Array) -> Array:
+    return np.concatenate([features, np.ones_like(features[:1])], dtype=np.float32)
 
 
 def _normalised(
@@ -169,29 +179,47 @@ def _normalised(
     return (top + np.log(total)).squeeze(axis), chances
 
 
-def _minimised(losses: Callable[[Array], tuple[Array, Array]], weights: Array) -> Array:
-    """Newton's method, with the spread of the rows' gradients for the curvature (BHHH).
+def _logistic(
+    ranked: Ranked,
+    features: Array,
+    true_features: Array,
+    weights: Array,
+    competes: bool,
+    usual: Array,
+    firmness: Array,
+) -> Array:
+    """The likeliest coefficients under a Gaussian prior. All but the last are slopes, and positive.
 
-    SciPy's L-BFGS needs more passes, and leaves BLAS threads spinning on the solver's cores.
+    `features` is coefficients × ranks × rows. This is Newton's method: SciPy's L-BFGS needs more
+    passes, and leaves BLAS threads spinning on the solver's cores.
     """
+    observed = np.einsum("ct,t->c", true_features, weights[ranked.true_rows])
+    least = np.array([_LEAST_SLOPE] * (len(usual) - 1) + [-np.inf])
 
-    def objective(parameters: Array) -> tuple[float, Array, Array]:
-        loss, gradients = losses(parameters)
-        pull, weighted = _PRIOR @ (parameters - _PRIOR_MEAN), gradients * weights
-        value = (loss * weights).sum() + pull @ (parameters - _PRIOR_MEAN) / 2
-        return value, weighted.sum(1) + pull, np.einsum("it,jt->ij", weighted, gradients) + _PRIOR
+    def objective(coefficients: Array) -> tuple[float, Array, Array]:
+        logits = np.einsum("c,crt->rt", coefficients.astype(np.float32), features)
+        normalisers, chances = _normalised(logits, ranked.sizes, competes, axis=0)
+        expected = np.einsum("crt,rt->ct", features, chances)
+        spread = features - expected[:, None] if competes else features
+        variances = chances if competes else chances * (1 - chances / ranked.sizes)
+        weighted = spread * (variances * weights.astype(np.float32))
+        pull = firmness @ (coefficients - usual)
+        value = (normalisers * weights).sum() - coefficients @ observed
+        gradient = np.einsum("ct,t->c", expected, weights) - observed + pull
+        curvature = np.einsum("crt,drt->cd", weighted, spread) + firmness
+        return value + pull @ (coefficients - usual) / 2, gradient, curvature
 
-    best = _PRIOR_MEAN
+    best = usual
     value, gradient, curvature = objective(best)
     for _ in range(_MOST_STEPS):
-        is_free, step = (best > _LEAST) | (gradient < 0), np.zeros(len(best))
+        is_free, step = (best > least) | (gradient < 0), np.zeros(len(best))
         step[is_free] = np.linalg.solve(curvature[np.ix_(is_free, is_free)], -gradient[is_free])
         while -(gradient @ step) > _CLOSE_ENOUGH:
-            found = objective(tried := np.maximum(best + step, _LEAST))
+            found = objective(tried := np.maximum(best + step, least))
             if found[0] < value:
                 best, (value, gradient, curvature) = tried, found
                 break
             step /= 3
         else:
             break
-    return np.asarray(np.maximum(best, _LEAST))
+    return best

@@ -32,6 +32,7 @@ class Labels:
     rows: Array
     is_multi: bool
     is_matrix: bool = False  # whether they came as a 0/1 column for each class
+    shares: Array | None = None  # where a row stands for several: how many of them have each code
 
     @staticmethod
     def of(labels: Any, documents: int | None = None) -> Labels:
@@ -107,18 +108,19 @@ class Labels:
         return np.repeat(np.arange(len(self)), np.diff(self.rows))
 
     def indicators(self, classes: range | Array) -> Array:
-        """Documents × `classes`: whether the document has the class."""
+        """Documents × `classes`: whether the document has the class, or else its share of it."""
         places = np.full(len(self.classes), len(classes))
         places[np.asarray(classes)] = np.arange(len(classes))
-        has = np.zeros((len(self), len(classes) + 1), bool)
-        has[self.owners, places[self.codes]] = True
+        has = np.zeros((len(self), len(classes) + 1), bool if self.shares is None else np.float32)
+        has[self.owners, places[self.codes]] = True if self.shares is None else self.shares
         return has[:, :-1]
 
     def take(self, documents: Array) -> Labels:
         lengths = self.rows[documents + 1] - self.rows[documents]
         rows = offsets_of(lengths)
         places = np.arange(rows[-1]) + np.repeat(self.rows[documents] - rows[:-1], lengths)
-        return replace(self, codes=self.codes[places], rows=rows)
+        shares = None if self.shares is None else self.shares[places]
+        return replace(self, codes=self.codes[places], rows=rows, shares=shares)
 
     def among(self, classes: Array, is_multi: bool) -> Labels:
         """The same labels, numbered within a larger set of classes."""
@@ -154,6 +156,12 @@ class Labels:
             return self.classes[self.codes]
         flat = self.classes[self.codes].tolist()
         return [flat[start:end] for start, end in pairwise(self.rows.tolist())]
+
+
+def places_among(classes: Array, wanted: Array) -> Array:
+    """Where each of `wanted` stands in `classes`, or -1."""
+    places = {label: place for place, label in enumerate(classes.tolist())}
+    return np.array([places.get(label, -1) for label in wanted.tolist()], np.int64)
 
 
 def arrow_classes(classes: Array) -> Any:

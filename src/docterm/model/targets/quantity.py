@@ -4,50 +4,181 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from docterm.model.targets.numbers import as_numbers
-from docterm.model.targets.target import (
-    FOLDS,
-    Adjustment,
-    Evidence,
-    Guide,
-    HeldOut,
-    Preferences,
-    Target,
-    Verdicts,
-    evenly_ranked,
+from docterm.model import constants
+from docterm.model.blocks.cells import read_numbers
+from docterm.model.blocks.inputs import column_names
+from docterm.model.predictions import Predictions
+from docterm.model.scores import intervals
+from docterm.model.scores.figures import Figure, Scale, Score, amount, percent
+from docterm.model.scores.intervals import Interval
+from docterm.model.scores.metrics import ranks
+from docterm.model.scores.result import Evaluation, Listing
+from docterm.model.targets.labels import (
+    Labels,
 )
+from docterm.model.targets.target import ClassWeight, Evidence, HeldOut, Target, evenly_ranked
 from docterm.runtime.arrays import Array
 from docterm.storage.model_file import State, checked_array, require
 
 USUAL_LEVEL = 0.9
-_GUIDED_SHARE, _BLEND, _PSEUDO_ROWS = 0.45, 0.2, 2
-_COST = 0.6
-_FEWEST_HELD_OUT = 1200
-_SLOPE_PRIOR = 5  # rows' worth of belief that the scores need no stretching
-_ROWS_PER_SPREAD, _MOST_SPREADS = 300, 5
-_MOST_ERRORS = 1000
+_MOST_ERRORS = 999
+_STRATA = 10
+_PLAIN = Scale(is_percentage=False)
+
+
+class NumberEvaluation(Evaluation):
+    """`mae` and `rmse` are in the target's units."""
+
+    exported: ClassVar[tuple[str, ...]] = (
+        "r2",
+        "r2_interval",
+        "mae",
+        "rmse",
+        "spearman",
+        "baseline_mae",
+        "interval_coverage",
+    )
+
+    @cached_property
+    def errors(self) -> Array:
+        """Each prediction minus the actual value."""
+        return np.asarray(self.predicted - self.truth)
+
+    @property
+    def r2(self) -> float:
+        """NaN if the scored rows all have the same value."""
+        return float(1 - np.square(self.errors).sum() / self._spread.sum())
+
+    @cached_property
+    def r2_interval(self) -> Interval | None:
+        """For the R² that a model of all the rows would have on new ones."""
+        if math.isnan(self.r2):
+            return None
+        missed, groups = np.square(self.errors), self.groups
+        # On the logarithm of the unexplained share, which is far less skewed than R² itself.
+        influence = missed / (missed.sum() or 1) - self._spread / self._spread.sum()
+        variance = intervals.grouped_variance(influence, groups) + 4 / len(groups) ** 2
+        variance += intervals.TRAINING_VARIANCE / len(groups) * (self.trained_share < 1)
+        factor = math.exp(intervals.Z * math.sqrt(variance))
+        interval = Interval(1 - (1 - self.r2) * factor, 1 - (1 - self.r2) / factor)
+        return intervals.for_final_model(interval, self.r2, 0, self.trained_share)
+
+    @property
+    def mae(self) -> float:
+        return float(abs(self.errors).mean())
+
+    @property
+    def rmse(self) -> float:
+        return math.sqrt(np.square(self.errors).mean())
+
+    @property
+    def spearman(self) -> float:
+        actual, predicted = (
+            ranks(each) - (len(each) + 1) / 2 for each in (self.truth, self.predicted)
+        )
+        scale = math.sqrt(np.square(actual).sum() * np.square(predicted).sum())
+        return float((actual * predicted).sum() / scale) if scale else math.nan
+
+    @property
+    def baseline_mae(self) -> float:
+        """The error of always giving the scored rows' median."""
+        return float(abs(self.truth - np.median(self.truth)).mean())
+
+    @property
+    def interval_coverage(self) -> float | None:
+        """The share of values inside their 90% prediction interval, if the model gives one."""
+        low, high = self.given.column("low"), self.given.column("high")
+        is_inside = ((low <= self.truth) & (self.truth <= high))[~np.isnan(low)]
+        return float(is_inside.mean()) if len(is_inside) else None
+
+    @property
+    def _score(self) -> Score:
+        interval = self.r2_interval or Interval(math.nan, math.nan)
+        return Score("R²", self.r2, interval, 0.0, "the mean", "always giving the mean", _PLAIN)
+
+    @property
+    def _headline(self) -> str:
+        return f"The model is off by {amount(self.mae)} on average"
+
+    @property
+    def subject(self) -> str:
+        return f"A number from {amount(self.truth.min())} to {amount(self.truth.max())}"
+
+    @property
+    def sections(self) -> tuple[str, ...]:
+        return "scatter", "directions", "misses"
+
+    def _figures(self) -> list[Figure]:
+        median = f"the median gives {amount(self.baseline_mae)}"
+        figures = [
+            self.score.figure(),
+            Figure(
+                "MAE",
+                amount(self.mae),
+                f"mean absolute error; {median}",
+                f"How far off the average prediction is. Always giving {median}.",
+            ),
+            Figure(
+                "RMSE",
+                amount(self.rmse),
+                "root mean squared error",
+                "Like MAE, but large misses count for more.",
+            ),
+            Figure(
+                "Spearman",
+                _PLAIN.value(self.spearman),
+                "rank correlation",
+                "How well the predictions put the rows in order, from −1 to 1.",
+            ),
+        ]
+        if self.interval_coverage is not None:
+            detail = "of the values lie inside their 90% prediction interval"
+            meaning = "The share of values inside their 90% prediction interval."
+            figures.append(Figure("In interval", percent(self.interval_coverage), detail, meaning))
+        return figures
+
+    def listing(self) -> Listing:
+        return Listing(("direction",), [])
+
+    def severity(self) -> Array:
+        return np.where(self.errors == 0, np.nan, abs(self.errors))
+
+    @cached_property
+    def _spread(self) -> Array:
+        squares = np.square(self.truth - self.truth.mean())
+        return np.asarray(squares if np.ptp(self.truth) else squares * np.nan)
+
+    def _contributions(self) -> Array:
+        return np.asarray(np.nan_to_num(-np.square(self.errors) / self._spread.sum()))
+
+    def _predictions(self) -> dict[str, Any]:
+        return {} if self.given.low is None else {"low": self.given.low, "high": self.given.high}
 
 
 @dataclass(frozen=True, eq=False)
-class Quantity(Target):
-    """The solver sees standard scores; the fitted model's scores are in the target's units."""
+class Quantity(Target[Array]):
+    """The scores are in standard units, so that single precision serves numbers of any size."""
 
     kind = "number"
     name = "number"
     file_kind = "regressor"
+    evaluation = NumberEvaluation
     is_one_sided = False
     follows_length = True
 
+    unit: float  # what a score of one is worth
+    limits: Array | None  # the lowest and highest predictions; earlier formats have none
+    interval_limits: Array | None
     mean: float = 0
-    deviation: float = 1
-    predictions: Array | None = None  # some typical ones, rising
-    spreads: Array | None = None  # the mean error at each of them
-    errors: Array | None = None  # held-out errors as multiples of their spread, rising
+    predictions: Array = field(default_factory=lambda: np.zeros(1))  # some typical ones, rising
+    spreads: Array = field(default_factory=lambda: np.ones(1))  # the mean error at each of them
+    errors: Array = field(default_factory=lambda: np.empty(0))  # in spreads, rising
 
     @staticmethod
     def read(given: Any, rows: int) -> Array:
@@ -57,96 +188,217 @@ class Quantity(Target):
     def concatenate(parts: Sequence[Array]) -> Array:
         return np.concatenate(parts)
 
+    def means(self, answers: Array, groups: Array, weights: Array) -> Array:
+        return np.bincount(groups, answers * (weights / np.bincount(groups, weights)[groups]))
+
+    def differs(self, answers: Array, others: Array) -> Array:
+        """A file may have rounded them."""
+        return ~np.isclose(answers, others, atol=0)
+
+    def strata(self, answers: Array) -> Labels:
+        tenths = ((ranks(answers) - 1) * _STRATA / len(answers)).astype(np.int64)
+        return Labels(np.arange(_STRATA), tenths, np.arange(len(answers) + 1), False)
+
+    def for_users(self, answers: Array) -> Array:
+        return answers
+
+    def to_list(self, answers: Array) -> list[Any]:
+        return list(answers.tolist())
+
+    def to_arrow(self, answers: Array) -> Any:
+        return answers
+
     @classmethod
-    def of(cls, answers: Array, weights: Array, preferences: Preferences) -> Self:
-        mean = float(np.average(answers, weights=weights))
-        return cls(mean, math.sqrt(np.average(np.square(answers - mean), weights=weights)) or 1)
+    def of(cls, answers: Array, weights: Array, class_weight: ClassWeight) -> Self:
+        size = float(abs(answers).max()) or 1
+        mean = float(np.average(answers / size, weights=weights))
+        deviation = math.sqrt(np.average(np.square(answers / size - mean), weights=weights)) or 1
+        limits = np.array([answers.min(), answers.max()])
+        return cls(deviation * size, limits, _interval_limits(answers, limits), mean * size)
 
     @classmethod
     def from_state(cls, state: State) -> Self:
         predictions = checked_array(state, "predictions", np.float64, None)
         spreads = checked_array(state, "spreads", np.float64, len(predictions))
         errors = checked_array(state, "errors", np.float64, None)
-        require(len(predictions) and len(errors), "intervals")
-        return cls(predictions=predictions, spreads=spreads, errors=errors)
+        require(len(predictions) and math.isfinite(state["unit"]), "intervals")
+        limits = (
+            None if state[name] is None else checked_array(state, name, np.float64, 2)
+            for name in ("limits", "interval_limits")
+        )
+        return cls(state["unit"], next(limits), next(limits), 0, predictions, spreads, errors)
 
     def to_state(self) -> State:
-        return {"predictions": self.predictions, "spreads": self.spreads, "errors": self.errors}
+        return {name: value for name, value in vars(self).items() if name != "mean"}
+
+    @property
+    def subject(self) -> str:
+        return "a number"
 
     @property
     def outputs(self) -> int:
         return 1
 
     def goals(self, answers: Array, outputs: Array) -> Array:
-        return ((answers - self.mean) / self.deviation).astype(np.float32)[:, None]
+        return (answers / self.unit - self.mean / self.unit).astype(np.float32)[:, None]
 
     @property
     def cost(self) -> float:
-        return _COST
+        return constants.NUMBER_COST
 
-    def amounts(self, goals: Array) -> Array:
-        return goals
+    def effects(self, sums: Array, df: Array, all_df: float) -> Array:
+        """How far the mean of a term's texts lies from that of all, if it has enough texts."""
+        return np.asarray(sums / (df + constants.PSEUDO_TEXTS))
 
-    def guide(self, sums: Array, df: Array, all_df: float) -> Guide:
-        """How far the mean of a term's rows lies from that of all, if it has enough rows."""
-        return Guide(sums / (df + _PSEUDO_ROWS), _GUIDED_SHARE, _BLEND)
+    @property
+    def guide_share(self) -> float:
+        return constants.NUMBER_GUIDE_SHARE
 
-    def folds(self, rows: float) -> int:
-        return min(math.ceil(_FEWEST_HELD_OUT * FOLDS / rows), FOLDS)
+    @property
+    def blend(self) -> float:
+        return constants.NUMBER_BLEND
+
+    @property
+    def held_out_texts(self) -> float:
+        return constants.HELD_OUT_NUMBERS
+
+    def calibrated(self, held_out: HeldOut) -> tuple[Self, Array | float]:
+        stretched = replace(self, unit=self.unit * self._stretch(held_out))
+        shift, weights = self.mean / stretched.unit, held_out.weights
+        if not len(weights):
+            return stretched, shift
+        predicted = stretched.choose(held_out.scores + shift)
+        errors = held_out.answers - predicted
+        count = np.clip(len(errors) // constants.ROWS_PER_SPREAD, 1, constants.MOST_SPREADS)
+        edges = np.sort(predicted)[len(errors) * np.arange(1, count) // count]
+        groups = np.unique(np.searchsorted(edges, predicted), return_inverse=True)[1]
+        shares = weights / np.bincount(groups, weights)[groups]
+        predictions = np.bincount(groups, shares * predicted)
+        spreads = np.bincount(groups, shares * abs(errors)).clip(1e-9 * self.unit)
+        errors /= np.interp(predicted, predictions, spreads)
+        errors = evenly_ranked(errors, weights, _MOST_ERRORS)
+        return replace(stretched, predictions=predictions, spreads=spreads, errors=errors), shift
 
     def loss(self, held_out: HeldOut) -> float:
         """On the scale of a log loss."""
-        errors = held_out.answers - self._predicted(held_out)[0]
-        squares = np.average(np.square(errors), weights=held_out.weights)
+        errors = (
+            self.goals(held_out.answers, np.arange(1)) - self._stretch(held_out) * held_out.scores
+        )
+        squares = np.average(np.square(errors[:, 0]), weights=held_out.weights)
         return float(held_out.weights.sum() * np.log(squares + 1e-300) / 2)
 
-    def calibrated(self, held_out: HeldOut) -> tuple[Self, Adjustment]:
-        predicted, adjustment = self._predicted(held_out)
-        errors, weights = held_out.answers - predicted, held_out.weights
-        if not len(errors):  # nothing could be held out, so only the spread of the target is known
-            predicted, errors = np.full(2, self.mean), self.deviation * np.array([-2.0, 2.0])
-            weights = np.ones(2)
-        parts = np.clip(len(errors) // _ROWS_PER_SPREAD, 1, _MOST_SPREADS)
-        groups = np.array_split(np.argsort(predicted, kind="stable"), parts)
-        predictions = np.array([predicted[group].mean() for group in groups])
-        spreads = np.array([abs(errors[group]).mean() for group in groups])
-        spreads = np.maximum(spreads, spreads.mean() / 10 or 1)
-        errors /= np.interp(predicted, predictions, spreads)
-        errors = evenly_ranked(errors, weights, _MOST_ERRORS)
-        return replace(self, predictions=predictions, spreads=spreads, errors=errors), adjustment
-
     def choose(self, scores: Array) -> Array:
-        return scores[:, 0]
+        return _within(self.limits, scores[:, 0] * self.unit)
 
-    def for_users(self, answers: Array) -> Array:
-        return answers
-
-    def decide(self, scores: Array, evidence: Evidence) -> Verdicts:
-        return Verdicts(scores[:, 0], interval=self.interval(scores[:, 0], USUAL_LEVEL))
+    def decide(self, scores: Array, evidence: Evidence) -> Predictions[Array]:
+        predicted = self.choose(scores)
+        if self._lacks_rows_for(USUAL_LEVEL):
+            unknown = np.full(len(predicted), np.nan)
+            return Predictions(predicted, low=unknown, high=unknown)
+        low, high = self.interval(predicted, USUAL_LEVEL)
+        return Predictions(predicted, low=low, high=high)
 
     def interval(self, predicted: Array, level: float) -> Array:
         """A new error falls into each gap between the held-out ones with the same chance."""
-        assert self.predictions is not None and self.spreads is not None and self.errors is not None  # noqa: PT018
-        ranks = np.array([1 - level, 1 + level]) / 2 * (len(self.errors) + 1) - 1
-        low, high = np.interp(ranks, np.arange(len(self.errors)), self.errors)
+        if self._lacks_rows_for(level):
+            finest = 1 - 2 / (_MOST_ERRORS + 1)
+            raise ValueError(
+                f"level={level} is finer than a model measures. Use {finest} or less."
+                if level > finest
+                else f"An interval at level={level} takes the errors of {_rows_for(level):,} rows, "
+                f"and this model has {len(self.errors):,}. Train on more rows, or lower the level."
+            )
+        places = np.array([1 - level, 1 + level]) / 2 * (len(self.errors) + 1) - 1
+        low, high = np.interp(places, np.arange(len(self.errors)), self.errors)
         spread = np.interp(predicted, self.predictions, self.spreads)
-        return np.stack([predicted + min(low, 0) * spread, predicted + max(high, 0) * spread])
+        ends = np.stack([predicted + min(low, 0) * spread, predicted + max(high, 0) * spread])
+        return _within(self.interval_limits, ends)
+
+    def table(self, predicted: Predictions[Array], min_confidence: float) -> dict[str, Any]:
+        columns = {"prediction": predicted.answers, "low": predicted.low, "high": predicted.high}
+        is_empty = predicted.column("is_empty")
+        return {name: np.where(is_empty, np.nan, np.asarray(own)) for name, own in columns.items()}
 
     def fit_of(self, scores: Array, evidence: Evidence) -> Array:
         """There is no class to fit, so the known words decide."""
         return np.asarray(evidence.coverage * (1 - 1 / (2 + evidence.information)))
 
     def sides(self) -> list[tuple[Any, int, float]]:
-        return [("higher", 0, 1.0), ("lower", 0, -1.0)]
+        return [("higher", 0, self.unit), ("lower", 0, -self.unit)]
 
     def side_of(self, scores: Array, label: Any) -> int:
         return 0
 
-    def _predicted(self, held_out: HeldOut) -> tuple[Array, Adjustment]:
-        """Scores are stretched or shrunk as the held-out rows suggest."""
+    def explained(self, score: float, bias: float) -> tuple[float, float, float]:
+        """Where a prediction is held within the training range, its parts shrink with it."""
+        held, start = _within(self.limits, np.array([score, bias])).tolist()
+        if held == score:
+            return held, float(bias), 1
+        return held, start, (held - start) / (score - bias or 1)
+
+    def of_estimator(self, fitted: Any, X: Any, probabilities: bool) -> Predictions[Array]:
+        return Predictions(np.asarray(fitted.predict(X), float).ravel())
+
+    def of_rival(self, predictions: Any, truth: Array) -> Array:
+        return as_numbers(predictions)
+
+    def aligned(self, truth: Array, parts: Sequence[Array]) -> tuple[Array, Array]:
+        return truth, np.concatenate(parts, dtype=float)
+
+    def doubts(self, predicted: Predictions[Array], truth: Array) -> Array:
+        return np.asarray(abs(predicted.answers - truth))
+
+    def plausibility(self, doubts: Array) -> Array:
+        """The share of all the errors that are at least as large."""
+        return np.asarray(1 - np.searchsorted(np.sort(doubts), doubts) / len(doubts))
+
+    def _stretch(self, held_out: HeldOut) -> float:
+        """Regularised scores are too timid, and overfitted ones too bold."""
         scores, weights = held_out.scores[:, 0], held_out.weights
-        goals = (held_out.answers - self.mean) / self.deviation
-        prior = _SLOPE_PRIOR * (np.square(scores).sum() / max(len(scores), 1) + 1e-9)
+        goals = self.goals(held_out.answers, np.arange(1))[:, 0]
+        prior = constants.STRETCH_PRIOR * (np.square(scores).sum() / max(len(scores), 1) + 1e-9)
         slope = ((weights * scores * goals).sum() + prior) / ((weights * scores**2).sum() + prior)
-        scale = float(np.clip(slope, 0.05, 2)) * self.deviation
-        return self.mean + scale * scores, Adjustment(scale, self.mean)
+        return float(np.clip(slope, 0.05, 2))
+
+    def _lacks_rows_for(self, level: float) -> bool:
+        return self.limits is not None and len(self.errors) < _rows_for(level)
+
+
+def as_numbers(values: Any, documents: int | None = None, first_row: int = 0) -> Array:
+    """Floats. `$1,200.50` is one, and a missing cell is an error, as is any other text."""
+    if isinstance(values, str) or values is None:
+        raise ValueError("There is no target. Pass a list or column with a number for each text.")
+    is_wide = isinstance(values, np.ndarray) and values.size > len(values)
+    if is_wide or len(column_names(values) or ()) > 1:
+        raise ValueError("The target has several columns. Pass one, and fit a model for each.")
+    is_ready = isinstance(values, np.ndarray) and values.dtype.kind in "biuf"
+    if is_ready and not np.isinf(values).any():
+        numbers = values.astype(float).ravel()
+    else:
+        numbers = read_numbers(values, "The target", first_row)
+    if documents is not None and len(numbers) != documents:
+        raise ValueError(
+            f"There are {documents:,} texts and {len(numbers):,} targets. Give one for each text."
+        )
+    if len(missing := np.flatnonzero(np.isnan(numbers))):
+        raise ValueError(
+            f"The target is missing in {len(missing):,} rows, first in row "
+            f"{first_row + missing[0]}. Fill those in, or leave them out."
+        )
+    return np.asarray(numbers)
+
+
+def _rows_for(level: float) -> int:
+    """Each end of an interval needs a held-out error beyond it."""
+    return math.ceil(2 / max(1 - level, 1e-9) - 1 - 1e-9)
+
+
+def _within(limits: Array | None, numbers: Array) -> Array:
+    return numbers if limits is None else np.minimum(np.maximum(numbers, limits[0]), limits[1])
+
+
+def _interval_limits(answers: Array, ends: Array) -> Array:
+    """An end that recurs, such as five stars, is a real one. Past another, only the sign holds."""
+    recurs = [np.count_nonzero(answers == end) > 1 for end in ends]
+    largest = np.finfo(float).max * np.array([-1, 1])
+    return np.where(recurs, ends, np.where(ends * np.sign(largest) <= 0, ends / 2, largest))

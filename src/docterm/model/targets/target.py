@@ -1,20 +1,24 @@
-"""What every kind of target provides: goals for the solver, and answers from its scores."""
+"""What a kind of target provides: goals for the solver, answers from its scores, and a verdict."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
+from docterm.model import constants
+from docterm.model.predictions import Answers, Predictions
+from docterm.model.targets.labels import Labels
 from docterm.runtime.arrays import Array
 from docterm.storage.model_file import State
 
-FOLDS = 5
-MANY_OUTPUTS = 128  # above this, each is trained on only the rows near it
-_FEWEST_HELD_OUT, _MOST_HELD_OUT = 600, 5000
+if TYPE_CHECKING:
+    from docterm.model.scores.result import Evaluation
+
+ClassWeight: TypeAlias = str | Mapping[Any, float] | None
+
 _MOST_HELD_OUT_SCORES = 2**23
 
 
@@ -35,68 +39,61 @@ class HeldOut(NamedTuple):
     weights: Array
 
 
-class Guide(NamedTuple):
-    """What the labels say of each term alone, by output and term."""
-
-    effects: Array
-    share: float  # of the regularisation that follows the effects
-    blend: float  # how much of the effects themselves is added to the weights
-
-
-class Adjustment(NamedTuple):
-    """The final scores are the solver's times `scale`, plus `shift`."""
-
-    scale: float = 1.0
-    shift: float | Array = 0.0
-
-
-class Verdicts(NamedTuple):
-    """What a target makes of some rows' scores. A kind leaves out what it has not."""
-
-    answers: Any
-    confidence: Array | None = None
-    probabilities: Array | None = None
-    interval: Array | None = None  # low and high × rows
-
-
-@dataclass(frozen=True)
-class Preferences:
-    class_weight: str | Mapping[Any, float] | None = None
-    threshold: float | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Target(ABC):
-    """It comes from the labels, and can give answers once it is calibrated."""
+class Target(ABC, Generic[Answers]):
+    """It comes from the labels. It can score predictions at once, and make them once calibrated."""
 
     kind: ClassVar[str]  # of its answers: "class", "set" or "number"
     name: ClassVar[str]  # in a model file
     file_kind: ClassVar[str]  # what a model file with this target is called
+    evaluation: ClassVar[type[Evaluation]]  # its scores, and its sections of the report
     is_one_sided: ClassVar[bool]  # whether a score past its goal costs nothing
     follows_length: ClassVar[bool] = False  # whether a text's length is worth a block
 
-    preferences: Preferences = field(default=Preferences(), kw_only=True)
+    # ---- The answers
 
     @staticmethod
     @abstractmethod
-    def read(given: Any, rows: int) -> Any:
-        """The user's labels, as something that has `len` and `take`."""
+    def read(given: Any, rows: int) -> Answers:
+        """From the user's labels."""
 
     @staticmethod
-    @abstractmethod
-    def concatenate(parts: Sequence[Any]) -> Any: ...
-
-    @staticmethod  # noqa: B027 (any numbers will do)
-    def check(answers: Any) -> None:
+    def check(answers: Answers) -> None:
         """Refuse a whole set of answers that cannot be what the user meant."""
 
+    @staticmethod
+    @abstractmethod
+    def concatenate(parts: Sequence[Answers]) -> Answers: ...
+
+    @abstractmethod
+    def differs(self, answers: Answers, others: Answers) -> Array: ...
+
+    @abstractmethod
+    def means(self, answers: Answers, groups: Array, weights: Array) -> Answers:
+        """One answer for each group of rows, whose goals are the mean of theirs."""
+
+    @abstractmethod
+    def strata(self, answers: Answers) -> Labels:
+        """What each fold should have its share of."""
+
+    @abstractmethod
+    def for_users(self, answers: Answers) -> Any:
+        """In the form that the labels had."""
+
+    @abstractmethod
+    def to_list(self, answers: Answers) -> list[Any]: ...
+
+    @abstractmethod
+    def to_arrow(self, answers: Answers) -> Any: ...
+
+    # ---- Making one
+
     @classmethod
-    def suits(cls, answers: Any) -> bool:
+    def suits(cls, answers: Answers) -> bool:
         return True
 
     @classmethod
     @abstractmethod
-    def of(cls, answers: Any, weights: Array, preferences: Preferences) -> Self: ...
+    def of(cls, answers: Answers, weights: Array, class_weight: ClassWeight) -> Self: ...
 
     @classmethod
     @abstractmethod
@@ -105,17 +102,44 @@ class Target(ABC):
     @abstractmethod
     def to_state(self) -> State: ...
 
+    def with_threshold(self, threshold: float | None, pos_label: Any) -> tuple[Self, float]:
+        """Also how far that moves the intercept."""
+        if threshold is not None or pos_label is not None:
+            raise ValueError(
+                f"{'pos_label' if threshold is None else 'threshold'} is for a choice between two "
+                f"classes, and this model predicts {self.subject}. Leave it out."
+            )
+        return self, 0
+
+    @property
+    @abstractmethod
+    def subject(self) -> str:
+        """What is predicted, such as "4 classes"."""
+
+    @property
+    def class_list(self) -> list[Any]:
+        """A number has none."""
+        return []
+
+    @property
+    def pos_label(self) -> Any:
+        """Of two classes, the one that the threshold and the scores are about."""
+        return None
+
+    @property
+    def threshold(self) -> float | None:
+        """The probability from which `pos_label` is given, unless that is simply a half."""
+        return None
+
+    # ---- Solving
+
     @property
     @abstractmethod
     def outputs(self) -> int:
         """How many linear functions it takes."""
 
-    def own(self, answers: Any) -> Any:
-        """One shard's answers, in the terms of the whole."""
-        return answers
-
     @abstractmethod
-    def goals(self, answers: Any, outputs: Array) -> Array:
+    def goals(self, answers: Answers, outputs: Array) -> Array:
         """Rows × these outputs: the scores to aim for."""
 
     @property
@@ -123,51 +147,60 @@ class Target(ABC):
         """What `C=1` stands for."""
         return 1
 
-    def costs(self, answers: Any) -> Array:
+    def costs(self, answers: Answers) -> Array:
         """How much the user cares about each row's answer."""
         return np.ones(len(answers))
 
-    def members(self, answers: Any) -> tuple[Array, Array]:
-        """The rows that each output is for, as pairs. Asked only if there are many outputs."""
-        raise NotImplementedError
+    def amounts(self, goals: Array) -> Array:
+        """What a text adds to the `sums` of each of its terms."""
+        return goals
 
     @abstractmethod
-    def guide(self, sums: Array, df: Array, all_df: float) -> Guide:
-        """`sums` is outputs × terms: the rows that hold the term, each counted by `amounts`."""
-
-    @abstractmethod
-    def amounts(self, goals: Array) -> Array: ...
-
-    def folds(self, rows: float) -> int:
-        """How many fifths of the rows to hold out in turn."""
-        return min(int(np.ceil(_FEWEST_HELD_OUT * FOLDS / rows)), FOLDS)
+    def effects(self, sums: Array, df: Array, all_df: float) -> Array:
+        """Outputs × terms: the guide, which is what the labels say of each term alone."""
 
     @property
-    def answers_need_calibration(self) -> bool:
-        """Whether held-out rows decide its answers, and not only its confidence."""
-        return True
+    @abstractmethod
+    def guide_share(self) -> float:
+        """How much of the regularisation follows the effects."""
 
-    def held_out_rows(self) -> int:
+    @property
+    @abstractmethod
+    def blend(self) -> float:
+        """How much of the effects themselves is added to the weights."""
+
+    # ---- Calibrating
+
+    @property
+    def held_out_texts(self) -> float:
+        """How many it needs."""
+        return constants.HELD_OUT_TEXTS
+
+    @property
+    def most_held_out(self) -> int:
         """The most rows to score in one fold."""
-        return min(_MOST_HELD_OUT, _MOST_HELD_OUT_SCORES // self.outputs)
+        return min(constants.MOST_HELD_OUT, _MOST_HELD_OUT_SCORES // self.outputs)
+
+    @abstractmethod
+    def calibrated(self, held_out: HeldOut) -> tuple[Self, Array | float]:
+        """Also what to add to the intercepts."""
 
     @abstractmethod
     def loss(self, held_out: HeldOut) -> float:
         """How badly the scores fit, whatever their scale."""
 
-    @abstractmethod
-    def calibrated(self, held_out: HeldOut) -> tuple[Self, Adjustment]: ...
+    # ---- Predicting and explaining
 
     @abstractmethod
-    def choose(self, scores: Array) -> Any:
+    def choose(self, scores: Array) -> Answers:
         """The answers alone."""
 
     @abstractmethod
-    def for_users(self, answers: Any) -> Any:
-        """The answers in the form that the labels had."""
+    def decide(self, scores: Array, evidence: Evidence) -> Predictions[Answers]: ...
 
     @abstractmethod
-    def decide(self, scores: Array, evidence: Evidence) -> Verdicts: ...
+    def table(self, predicted: Predictions[Answers], min_confidence: float) -> dict[str, Any]:
+        """The columns to show. An empty text has no prediction, nor has one that is too unsure."""
 
     @abstractmethod
     def fit_of(self, scores: Array, evidence: Evidence) -> Array:
@@ -175,11 +208,63 @@ class Target(ABC):
 
     @abstractmethod
     def sides(self) -> list[tuple[Any, int, float]]:
-        """What a term can speak for: a name, an output, and the sign that it has there."""
+        """What a term can speak for: a name, an output, and what a unit of its score is worth."""
 
     @abstractmethod
     def side_of(self, scores: Array, label: Any) -> int:
         """Which side explains one row's scores: that of `label`, or else of its answer."""
+
+    def explained(self, score: float, bias: float) -> tuple[float, float, float]:
+        """The score and the bias to show, and the factor by which the parts then add up."""
+        return float(score), float(bias), 1
+
+    def label_to_explain(self, label: Any, prediction: Any) -> Any:
+        """Of a mistake. `None` stands for the prediction."""
+        return None
+
+    # ---- Scoring any model
+
+    @abstractmethod
+    def of_estimator(self, fitted: Any, X: Any, probabilities: bool) -> Predictions[Answers]:
+        """From anything with a `predict`."""
+
+    def of_guesses(self, answers: Answers) -> Predictions[Answers]:
+        return Predictions(answers)
+
+    @abstractmethod
+    def of_rival(self, predictions: Any, truth: Answers) -> Answers:
+        """From the column that another model wrote, in the terms of `truth`."""
+
+    @abstractmethod
+    def aligned(self, truth: Answers, parts: Sequence[Answers]) -> tuple[Answers, Answers]:
+        """The truth, and several models' answers end to end, in the same terms."""
+
+    @abstractmethod
+    def doubts(self, predicted: Predictions[Answers], truth: Answers) -> Array:
+        """For each row, what `plausibility` takes."""
+
+    def plausibility(self, doubts: Array) -> Array:
+        """Each row's probability of its given answer, once every row has been scored."""
+        return doubts
+
+    def scored(
+        self,
+        truth: Answers,
+        groups: Array,
+        rows: Sequence[Array],
+        parts: Sequence[Predictions[Answers]],
+    ) -> Evaluation:
+        """Each of `parts` is for the same item of `rows`, which index `truth` and `groups`."""
+        joined = np.concatenate(rows)
+        truth, answers = self.aligned(truth.take(joined), [part.answers for part in parts])
+        return self.evaluation(
+            target=self,
+            rows=joined,
+            folds=np.zeros(len(joined), np.int64),
+            groups=groups[joined],
+            truth=truth,
+            given=Predictions.concatenate(parts, answers),
+        ).take(joined.argsort())
 
 
 def evenly_ranked(values: Array, weights: Array, most: int) -> Array:

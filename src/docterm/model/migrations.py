@@ -1,4 +1,4 @@
-"""Migrate a classifier of format 1: one dense matrix of weights, and flags in place of a target."""
+"""Bring the state of a model from an earlier release up to date, with the same results."""
 
 import numpy as np
 
@@ -6,12 +6,31 @@ from docterm.model.blocks.digests import NO_DIGESTS
 from docterm.model.blocks.text import TextBlock
 from docterm.model.targets.label_set import LabelSet
 from docterm.model.targets.one_class import OneClass
+from docterm.model.targets.quantity import Quantity
 from docterm.model.targets.two_classes import TwoClasses
 from docterm.storage.model_file import State, checked_array, require
 from docterm.vectorize.saving import vectorizer_from_state
 
 
-def upgraded(old: State) -> State:
+def upgraded(state: State) -> State:
+    """The first two formats are known by what they lack."""
+    if "target" not in state:
+        state = _from_format_1(state)
+    return state if "format" in state else _from_format_2(state)
+
+
+def _from_format_2(old: State) -> State:
+    target = old["target"]
+    if target["name"] == TwoClasses.name:
+        target = target | {"positive": target["rare"], "tuned": target["threshold"], "given": None}
+    elif target["name"] == Quantity.name:
+        target = target | {"unit": 1, "limits": None, "interval_limits": None}
+    sketch = old["sketch"] and old["sketch"] | {"holds_numbers": True}
+    return old | {"target": target, "sketch": sketch}
+
+
+def _from_format_1(old: State) -> State:
+    """It had one dense matrix of weights, and flags in place of a target."""
     weights, blocks, start = checked_array(old, "weights", np.float32, None, None), [], 0
     for place, vectorizer in enumerate(old["blocks"]):
         end = start + vectorizer_from_state(vectorizer).width

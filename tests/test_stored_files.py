@@ -95,3 +95,18 @@ def test_models_of_format_2(kind, tmp_path):
         chances = getattr(model, "predict_proba", None) or model.predict_interval
         assert_allclose(chances(stored["inputs"]), stored["chances"], rtol=1e-5)
         assert model.predict(stored["inputs"]) == pytest.approx(np.array(stored["predict"]))
+
+
+def test_a_format_2_file_keeps_the_threshold_that_it_used_and_can_be_given_another():
+    stored = MODELS["threshold"]
+    model = pickle.loads(stored["pickle"])
+    used = model.threshold_
+    state = model.__getstate__()
+    old = state["model_"]["state"]
+    del old["format"]
+    old["target"]["threshold"], state["threshold"] = used, 0.001
+    model.__setstate__(state)
+    assert model.threshold == model.threshold_ == used
+    assert_allclose(model.predict_proba(stored["inputs"]), stored["chances"], rtol=1e-5)
+    model.set_params(threshold=1e-9, pos_label=model.classes_[0])
+    assert set(model.predict(stored["inputs"])) == {model.classes_[0]}

@@ -79,8 +79,8 @@ def test_bad_groups_are_refused(groups, error, words):
 
 
 def test_a_joined_word_is_listed_whole_and_counted_whole():
-    owners = ["Ann", "Bob", "Cy", "Di"] * 10
-    own = [f"Sci-fi, C++, U.S, {owner}'s, no{at}" for at, owner in enumerate(owners)]
+    code_rows = ["Ann", "Bob", "Cy", "Di"] * 10
+    own = [f"Sci-fi, C++, U.S, {owner}'s, no{at}" for at, owner in enumerate(code_rows)]
     others = ["hi-fi", *(f"plain no{at}" for at in range(39))]
     found = contrast(own + others, ["a"] * 40 + ["b"] * 40).to_pylist()
     terms = {row["term"]: (row["count"], row["others"]) for row in found if row["group"] == "a"}

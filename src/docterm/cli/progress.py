@@ -1,4 +1,4 @@
-"""Notes and progress on standard error. Bars appear only on a terminal."""
+"""NotePrinter and progress on standard error. Bars appear only on a terminal."""
 
 import sys
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _COMPILING = "Compiling kernels for this machine. They are cached, so later runs do not wait."
 
 
-class Notes(Listener):
+class NotePrinter(Listener):
     def note(self, message: str) -> None:
         print(printable(message), file=sys.stderr)
 
@@ -52,7 +52,7 @@ def listening(output: str | None = None) -> Iterator[Listener]:
 @contextmanager
 def _listener(has_bars: bool) -> Iterator[Listener]:
     if not has_bars:
-        yield Notes()
+        yield NotePrinter()
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn

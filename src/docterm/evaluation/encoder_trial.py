@@ -15,7 +15,7 @@ from docterm.evaluation.scoring import Scored
 from docterm.evaluation.splitting import Round
 from docterm.evaluation.study import Study
 from docterm.model.blocks.pretrained import Encoder
-from docterm.model.features import Dataset
+from docterm.model.features import TrainingSet
 from docterm.model.held_out import hold_out
 from docterm.model.model import Model
 from docterm.model.predictions import Predictions
@@ -95,7 +95,7 @@ class EncoderTrial:
         }
 
 
-def three_models(data: Dataset, rows: Array) -> dict[str, Model]:
+def three_models(data: TrainingSet, rows: Array) -> dict[str, Model]:
     """By the keys of `NAMES`. They differ only in the mix, so they share all the solving."""
     target = data.target(rows)
     solutions = [solve(data, part, rows, target, is_final=True) for part in data.parts]

@@ -10,7 +10,7 @@ import numpy as np
 
 from docterm.batches.containers import as_list
 from docterm.model.blocks.inputs import Inputs, column_names
-from docterm.model.features import Dataset, build_features
+from docterm.model.features import TrainingSet, build_features
 from docterm.model.model import Model
 from docterm.model.predictions import Predictions
 from docterm.model.recipe import Recipe
@@ -22,7 +22,7 @@ from docterm.runtime.arrays import Array
 _OVERRIDABLE = ("fit", "predict", "predict_proba", "decision_function")
 
 
-def narrowed(data: Dataset, rows: Array) -> tuple[Dataset, Array]:
+def narrowed(data: TrainingSet, rows: Array) -> tuple[TrainingSet, Array]:
     """What to train on, so that the model learns from these rows alone.
 
     Texts are split into terms only once. Features that are themselves learned are built again.

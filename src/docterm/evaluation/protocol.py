@@ -12,7 +12,7 @@ from docterm.evaluation.learners import engine_of, predicts_numbers, with_table
 from docterm.evaluation.scoring import Scored, gathered, score_rows
 from docterm.evaluation.study import Study, given_split, labels_to_score, target_to_score
 from docterm.model.blocks.inputs import Inputs
-from docterm.model.features import Dataset
+from docterm.model.features import TrainingSet
 from docterm.model.model import Model
 from docterm.model.rows import Rows
 from docterm.model.scores.result import Evaluation
@@ -21,6 +21,7 @@ from docterm.runtime.arrays import Array
 from docterm.runtime.listener import SILENT, Listener
 
 _FEW_REPEATS = 0.05  # if fewer rows than this have a copy, the score cannot move by much
+_NOTABLE_GAP = 0.01
 
 
 def evaluate(
@@ -54,7 +55,7 @@ def evaluate(
         Train on the earlier rows, and score the latest fifth.
     """
     study = Study.of(texts, labels, model, test=test, groups=groups, time=time, seed=seed)
-    encoder = study.model.recipe.encoder if isinstance(study.model, Dataset) else None
+    encoder = study.model.recipe.encoder if isinstance(study.model, TrainingSet) else None
     return replace(carry_out(study), texts_cut=encoder.texts_cut if encoder else 0)
 
 
@@ -81,7 +82,8 @@ def concluded(study: Study, parts: Sequence[Scored], listener: Listener) -> Eval
     by_row = study.in_folds(np.arange(len(study.training)))
     again = replace(study.outcome(by_row.rounds, by_row.groups), trained_share=result.trained_share)
     found = replace(result.duplicates, score_with_repeats=again.score.value)
-    return replace(result, duplicates=found, with_repeats=again)
+    has_moved = abs(again.score.value - result.score.value) >= _NOTABLE_GAP
+    return replace(result, duplicates=found, with_repeats=again if has_moved else None)
 
 
 def _could_move(study: Study, has_copy: Array) -> bool:

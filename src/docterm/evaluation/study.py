@@ -25,7 +25,7 @@ from docterm.evaluation.learners import (
 from docterm.evaluation.scoring import Scored, score_rows
 from docterm.evaluation.splitting import Round, Split
 from docterm.model.blocks.inputs import Inputs, column_names
-from docterm.model.features import Dataset, build_features
+from docterm.model.features import TrainingSet, build_features
 from docterm.model.predictions import Predictions
 from docterm.model.recipe import Recipe
 from docterm.model.rows import Rows, checked_rows
@@ -49,7 +49,7 @@ _MOST_CLASSES_SIDE_BY_SIDE = 2000
 @dataclass(frozen=True, eq=False)
 class Study:
     target: Target[Any]
-    model: Any  # the `Dataset` to train docterm's own on, or else the user's
+    model: Any  # the `TrainingSet` to train docterm's own on, or else the user's
     training: Rows
     scored: Rows  # the same as `training`, unless there is a test set
     texts: Array  # for each training row, a number that its copies and near-copies share
@@ -91,15 +91,18 @@ class Study:
         elif isinstance(model, Delegated):
             target = model.recipe.target(training.answers, training.weights)
             model = replace(model, recipe=replace(model.recipe, pos_label=target.pos_label))
-        if isinstance(model, Dataset) and model.recipe.encoder and test is not None:
+        if isinstance(model, TrainingSet) and model.recipe.encoder and test is not None:
             for name in training.inputs.text_columns:  # once, for all the models to come
                 model.recipe.encoder.encode(scored.inputs.columns[name])
         texts = (
-            model.texts if isinstance(model, Dataset) else different_texts(training.inputs.texts)
+            model.texts
+            if isinstance(model, TrainingSet)
+            else different_texts(training.inputs.texts)
         )
         if test is not None:
             split = given_split(training.inputs, scored.inputs)
-            target = target_to_score(scored.answers, target.class_list, target.pos_label)
+            if target.kind == "class":  # a third class in the test set makes it no pair
+                target = target_to_score(scored.answers, target.class_list, target.pos_label)
         elif times is not None:
             split = splitting.by_time(texts, times)
         else:
@@ -146,11 +149,11 @@ class Study:
 
     def map(self, work: Callable[[Round], Result], rounds: Sequence[Round]) -> Iterator[Result]:
         """Large data leaves room for one fit at a time, and other models may not share threads."""
-        is_shared = isinstance(self.model, Dataset) and self._is_small
+        is_shared = isinstance(self.model, TrainingSet) and self._is_small
         return ordered_map(work, rounds, self.model.recipe.n_jobs if is_shared else 1)
 
     def _fit(self, rows: Array) -> Any:
-        if isinstance(self.model, Dataset):
+        if isinstance(self.model, TrainingSet):
             return train(*narrowed(self.model, rows))
         return fit_other(self.model, self.training.take(rows), self.target)
 

@@ -90,8 +90,8 @@ def _judged(study: Study, rounds: list[Round]) -> tuple[Array, list[Any], Array]
 def _implausible(probability: Array, strata: Labels) -> Array:
     """None of a class that has many such rows: it is rare or hard, and needs every example."""
     is_low, classes = probability < _IMPLAUSIBLE, len(strata.classes)
-    low = np.bincount(strata.codes, is_low[strata.owners], classes)
+    low = np.bincount(strata.codes, is_low[strata.code_rows], classes)
     is_hard = low > _MOST_LEFT_OUT * np.bincount(strata.codes, minlength=classes)
     return np.asarray(
-        is_low & ~np.bincount(strata.owners, is_hard[strata.codes], len(strata)).astype(bool)
+        is_low & ~np.bincount(strata.code_rows, is_hard[strata.codes], len(strata)).astype(bool)
     )

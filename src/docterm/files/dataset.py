@@ -18,7 +18,7 @@ from docterm.files.labels import as_labels, holds_lists, joined_labels, merge_sp
 from docterm.files.names import name_key
 from docterm.files.origins import origin, typed
 from docterm.files.request import Notes, Request
-from docterm.files.roles import ColumnChoice, Columns
+from docterm.files.roles import ColumnChoice, SampledColumns
 from docterm.files.sources import BATCH_BYTES, find_sources, too_long
 from docterm.files.tables import concatenate
 from docterm.runtime import limits
@@ -97,7 +97,7 @@ class Dataset:
         self.name_column = data.stream.name_column
         top, rest = data.start()
         self._begun: Iterator[pa.Table] | None = chain(top, rest or ())
-        self._columns = columns = Columns(
+        self._columns = columns = SampledColumns(
             data.stream.name, pa.concat_tables(top), rest is None, data.request
         )
         kept = columns.several_named(reserved)

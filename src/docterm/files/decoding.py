@@ -22,12 +22,12 @@ _ENCODINGS = [
 ]
 
 
-class Block(NamedTuple):
+class LineBlock(NamedTuple):
     first_line: int
     data: bytes
 
 
-def blocks(source: Source) -> Iterator[Block]:
+def blocks(source: Source) -> Iterator[LineBlock]:
     """About one batch of text at a time, cut at line ends."""
     line, pending = 1, list[bytes]()
     try:
@@ -37,7 +37,7 @@ def blocks(source: Source) -> Iterator[Block]:
             if cut:
                 data = b"".join([*pending, memoryview(chunk)[:cut]])
                 pending = []
-                yield Block(line, data)
+                yield LineBlock(line, data)
                 line += count_lines(data)
             pending.append(chunk[cut:])
             if sum(map(len, pending)) > limits.MAX_DOCUMENT_BYTES + BATCH_BYTES:
@@ -53,7 +53,7 @@ def blocks(source: Source) -> Iterator[Block]:
             line,
         ) from None
     if data := b"".join(pending):
-        yield Block(line, data)
+        yield LineBlock(line, data)
 
 
 def first_lines(source: Source) -> str:

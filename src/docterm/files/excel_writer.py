@@ -34,7 +34,7 @@ def excel_writer(stream: IO[bytes]) -> Iterator[Callable[[pa.Table], None]]:
 
     with tempfile.TemporaryDirectory(prefix="docterm-") as scratch:
         book = Workbook(stream, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
-        sheet = _Sheet(book)
+        sheet = _SheetWriter(book)
         try:
             yield sheet.append
             book.close()
@@ -45,7 +45,7 @@ def excel_writer(stream: IO[bytes]) -> Iterator[Callable[[pa.Table], None]]:
                 sheet.close()
 
 
-class _Sheet:
+class _SheetWriter:
     def __init__(self, book: Any) -> None:
         self._sheet, self._row = book.add_worksheet(), 0
         self._formats = {k: book.add_format({"num_format": f}) for k, f in _DATE_FORMATS.items()}

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from docterm.files.cells import json_cells, strings
-from docterm.files.decoding import Block, blocks, whole_text
+from docterm.files.decoding import LineBlock, blocks, whole_text
 from docterm.files.json_objects import ABSENT, STRICT, decode_lines, members, object_type
 from docterm.files.json_shapes import find_records
 from docterm.files.origins import Origin
@@ -100,7 +100,7 @@ def _open_lines(source: Source) -> TableStream:
     return TableStream(source.name, schema, lambda: (conform(t, schema) for t in kept or parsed()))
 
 
-def _parse_lines(block: Block, source: Source) -> list[Any]:
+def _parse_lines(block: LineBlock, source: Source) -> list[Any]:
     try:
         return decode_lines(block.data)
     except (msgspec.DecodeError, ValueError, RecursionError):

@@ -90,13 +90,13 @@ class _Column:
         return not is_split and (self.has_lists or self.length <= 50)
 
 
-class Columns:
+class SampledColumns:
     """A file's columns with a sample of each. `is_whole` says that the sample is every row."""
 
     def __init__(self, file_name: str, sample: pa.Table, is_whole: bool, request: Request) -> None:
         self._file_name, self._is_whole, self._request = file_name, is_whole, request
         self._all = list(map(_Column, sample.column_names, sample.columns))
-        # Columns that share a heading or a JSON key, each with its name within that family.
+        # SampledColumns that share a heading or a JSON key, each with its name within that family.
         self._families: dict[str, dict[str, str]] = {}
         origins = list(map(origin, sample.schema))
         headings = Counter((known.heading or "").strip() for known in origins)

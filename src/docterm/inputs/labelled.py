@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from docterm.evaluation.dates import as_times
 from docterm.files.cells import as_text, is_filled
-from docterm.inputs.model_inputs import Source
+from docterm.inputs.model_inputs import ModelSource
 from docterm.model.blocks.cells import read_numbers
 from docterm.model.blocks.column_kinds import NUMBER
 from docterm.model.blocks.inputs import Inputs
@@ -48,7 +48,7 @@ class LabelledRows:
 
 
 def read_labelled(
-    source: Source,
+    source: ModelSource,
     target: str | int | None = None,
     group: str | int | None = None,
     time: str | int | None = None,

@@ -14,7 +14,7 @@ from docterm.runtime.listener import Listener, first_few
 
 
 @dataclass(frozen=True)
-class Source:
+class ModelSource:
     """`columns` maps the model's name for each column to the file's. Plain texts have none."""
 
     reader: Reader
@@ -29,10 +29,10 @@ class Source:
         labels: LabelNeed = "ignored",
         role: str | None = None,
         reserved: Sequence[str | int] = (),
-    ) -> "Source":
+    ) -> "ModelSource":
         """For a model of these `columns`. `--text` says where its text columns are now."""
         if not columns:
-            return Source(Reader(data, listener, labels, habits, role, reserved), {})
+            return ModelSource(Reader(data, listener, labels, habits, role, reserved), {})
         others = [name for name in columns if name not in habits.text]
         try:
             data = replace(data, text=data.text or list(habits.text))
@@ -49,7 +49,7 @@ class Source:
             )
         found = dict(zip(habits.text, texts, strict=True))
         found |= {name: reader.dataset.column_named(name) for name in others}
-        return Source(reader, {name: found[name] for name in columns})
+        return ModelSource(reader, {name: found[name] for name in columns})
 
     def inputs(self, rows: DataRows) -> Any:
         """Cells are text, whatever the format, so that a model reads each file alike."""

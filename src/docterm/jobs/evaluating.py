@@ -5,7 +5,7 @@ from dataclasses import replace
 from docterm.evaluation.protocol import evaluate_fitted
 from docterm.inputs.labelled import read_labelled, with_text_classes
 from docterm.inputs.model_files import load_with_habits
-from docterm.inputs.model_inputs import Source
+from docterm.inputs.model_inputs import ModelSource
 from docterm.jobs.data_file import DataFile
 from docterm.jobs.glossary import documented
 from docterm.outputs.assessment import Assessment, Assessor
@@ -30,10 +30,10 @@ def evaluate_file(
     saved, habits = load_with_habits(model_file, download)
     data, classes = replace(data, label=target or data.label), saved.target.class_list
     if classes:
-        source = Source.like_training(data, assessor, saved.columns, habits, "required")
+        source = ModelSource.like_training(data, assessor, saved.columns, habits, "required")
         target = None
     else:
-        source = Source.like_training(data, assessor, saved.columns, habits)
+        source = ModelSource.like_training(data, assessor, saved.columns, habits)
         target = source.reader.dataset.label_column
         if target is None:
             raise ValueError(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from docterm.inputs.model_files import load_with_habits
-from docterm.inputs.model_inputs import Source
+from docterm.inputs.model_inputs import ModelSource
 from docterm.jobs.data_file import DataFile
 from docterm.jobs.glossary import documented
 from docterm.model.explanation import Explanation, explain
@@ -38,7 +38,7 @@ def explain_texts(
         raise ValueError(f"The model has no class {label!r}. {known}.")
     rows: Sequence[Any]
     if isinstance(texts, DataFile):
-        rows = _first_rows(Source.like_training(texts, listener, model.columns, habits), limit)
+        rows = _first_rows(ModelSource.like_training(texts, listener, model.columns, habits), limit)
     elif model.columns:
         listener.note(
             f"The model reads {first_few(model.columns)}. All but {habits.text[0]!r} count as "
@@ -50,7 +50,7 @@ def explain_texts(
     return [explain(model, row, chosen) for row in rows]
 
 
-def _first_rows(source: Source, limit: int) -> list[Any]:
+def _first_rows(source: ModelSource, limit: int) -> list[Any]:
     rows: list[Any] = []
     for batch in source.reader.batches("Reading"):
         rows += [row or "" for row in source.inputs(batch)[: limit + 1 - len(rows)].to_pylist()]

@@ -14,7 +14,7 @@ import pyarrow as pa
 from docterm.cluster.scheduling import Threads, workers
 from docterm.files.dataset import DataRows
 from docterm.inputs.model_files import load_with_habits
-from docterm.inputs.model_inputs import Source
+from docterm.inputs.model_inputs import ModelSource
 from docterm.jobs.data_file import DataFile
 from docterm.jobs.glossary import documented
 from docterm.model.blocks.cells import NotANumberError
@@ -70,7 +70,7 @@ def predict_file(
             f"{option} is for classes, and this model predicts a number. "
             "Its `low` and `high` columns say how sure it is."
         )
-    source = Source.like_training(data, listener, model.columns, habits)
+    source = ModelSource.like_training(data, listener, model.columns, habits)
     check_table_output(output, format, [model_file, *source.reader.paths])
     by_class = [f"probability_{label_text(label)}" for label in classes if probabilities]
     counts = Counter[str]()
@@ -134,7 +134,7 @@ def _are_too_many(unfamiliar: int, rows: int) -> bool:
 
 
 def _decided(
-    model: Model, source: Source, pool: Threads, probabilities: int
+    model: Model, source: ModelSource, pool: Threads, probabilities: int
 ) -> Iterator[tuple[DataRows, Predictions[Any]]]:
     """Only the model's inputs go to the workers; the other columns wait here."""
     waiting: deque[DataRows] = deque()

@@ -22,7 +22,7 @@ from docterm.evaluation.suspects import suspects_of
 from docterm.files.dataset import Habits
 from docterm.inputs.labelled import LabelledRows, read_labelled
 from docterm.inputs.model_files import habits_of, save_with_habits
-from docterm.inputs.model_inputs import Source
+from docterm.inputs.model_inputs import ModelSource
 from docterm.inputs.reading import Reader
 from docterm.jobs.data_file import DataFile
 from docterm.jobs.glossary import documented
@@ -139,7 +139,7 @@ def _read(
     reader = Reader(data, assessor, need, reserved=reserved)
     dataset = reader.dataset
     names = [*dataset.text_columns, *dataset.columns_named(with_columns)] if with_columns else []
-    source = Source(reader, dict(zip(names, names, strict=True)))
+    source = ModelSource(reader, dict(zip(names, names, strict=True)))
     target = None if target is None else dataset.column_named(target)
     if target is not None:
         assessor.note(f"Target: {target!r}.")
@@ -148,7 +148,7 @@ def _read(
     habits, tests = habits_of(dataset, target, bool(names)), None
     if test is not None:
         data, kept = replace(data, path=test), [target] if target else []
-        tests = Source.like_training(
+        tests = ModelSource.like_training(
             data, assessor, list(source.columns), habits, need, "test", kept
         )
     assessor.check_paths([*reader.paths, *(tests.reader.paths if tests else ())], output)

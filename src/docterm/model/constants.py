@@ -75,8 +75,8 @@ MOST_ROWS_LOST, ROWS_TO_THIN_BY = 0.001, 500
 
 # ---- Calibration
 
-# Fifths of the texts are held out in turn until there are this many: for a curve, for the tails of
-# a number's errors, and of a rare class for its threshold.
+# Fifths of the texts are held out in turn until there are about this many: for a curve, for the
+# tails of a number's errors, and of a rare class for its threshold.
 HELD_OUT_TEXTS, HELD_OUT_NUMBERS, HELD_OUT_POSITIVES = 600, 1200, 300
 # One in this many of the texts that recur is held out row by row, and the others whole. With more
 # of the first kind, the model would be too sure of new texts.

@@ -54,7 +54,7 @@ class Features:
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset:
+class TrainingSet:
     """All that training reads. Nothing is learned yet, so any of its rows can be fitted."""
 
     rows: Rows
@@ -74,7 +74,7 @@ class Dataset:
         return self.recipe.target(self.rows.answers.take(rows), self.rows.weights[rows])
 
 
-def build_features(rows: Rows, recipe: Recipe, sample: Inputs | None = None) -> Dataset:
+def build_features(rows: Rows, recipe: Recipe, sample: Inputs | None = None) -> TrainingSet:
     """`sample` decides what each column holds. By default it is drawn from these rows."""
     if not len(rows):
         raise ValueError("There are no rows to learn from. Pass some, with a weight above 0.")
@@ -88,7 +88,7 @@ def build_features(rows: Rows, recipe: Recipe, sample: Inputs | None = None) -> 
     steps += [partial(find_texts, rows.inputs, each, n_jobs) for each in joined]
     results = run_all(steps, 1 if recipe.runs_users_code else n_jobs)
     parts, ((texts, wordings), *alone) = results[: len(plans)], results[len(plans) :]
-    return Dataset(
+    return TrainingSet(
         rows,
         recipe,
         [name for name in sample.columns if name is not None],
@@ -116,7 +116,8 @@ _Scan = tuple[int, list[tuple[Any, Any]]]  # a shard's height, and what each blo
 
 def _scan(blocks: Sequence[Featurizer], is_whole: bool, recipe: Recipe, inputs: Inputs) -> _Scan:
     steps = [partial(b.scan, inputs.columns[b.column], is_whole, recipe.n_jobs) for b in blocks]
-    return len(inputs), run_all(steps, 1 if recipe.runs_users_code else recipe.n_jobs)
+    # Characters come after words but take longer, so they start first.
+    return len(inputs), run_all(steps[::-1], 1 if recipe.runs_users_code else recipe.n_jobs)[::-1]
 
 
 def _summaries(scan: _Scan) -> list[Any]:

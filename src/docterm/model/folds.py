@@ -26,7 +26,7 @@ def strata_of(labels: Labels, groups: Array) -> Array:
     counts = np.bincount(labels.codes, minlength=len(labels.classes))
     rarity = counts.argsort(kind="stable").argsort()
     strata = np.full(groups.max() + 1, len(counts))
-    np.minimum.at(strata, groups[labels.owners], rarity[labels.codes])
+    np.minimum.at(strata, groups[labels.code_rows], rarity[labels.codes])
     return strata
 
 

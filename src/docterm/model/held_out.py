@@ -10,7 +10,7 @@ import numpy as np
 
 from docterm.model import constants
 from docterm.model.blocks.terms import TextFeaturizer
-from docterm.model.features import Dataset
+from docterm.model.features import TrainingSet
 from docterm.model.folds import (
     FOLDS,
     apart,
@@ -39,7 +39,7 @@ class HeldOutScores(NamedTuple):
     counts: Array  # how many rows each stands for
     least_weight: float  # the smallest that these rows needed
 
-    def mixed(self, data: Dataset, mix: Array) -> HeldOut:
+    def mixed(self, data: TrainingSet, mix: Array) -> HeldOut:
         """`mix` has a weight for each part."""
         scores = self.scores[0] if len(mix) == 1 else np.einsum("p,pro->ro", mix, self.scores)
         is_all_text = data.parts[0].is_all_text and not mix[1:].any()
@@ -49,7 +49,7 @@ class HeldOutScores(NamedTuple):
         return HeldOut(scores, data.rows.answers.take(self.rows), evidence, weights)
 
 
-def hold_out(data: Dataset, rows: Array, target: Target[Any]) -> HeldOutScores:
+def hold_out(data: TrainingSet, rows: Array, target: Target[Any]) -> HeldOutScores:
     """Fit without a fifth of `rows` and score it; without several in turn, if they are few.
 
     A model meets both new texts and repeats. So some of the texts that recur are held out whole,
@@ -62,7 +62,7 @@ def hold_out(data: Dataset, rows: Array, target: Target[Any]) -> HeldOutScores:
     units, presence = apart(texts, is_repeat), shares_of_text(texts)
     folds = assign_folds(strata, units, data.recipe.seed, np.ones(units.max() + 1, np.int64))
     counts = np.where(is_repeat, 1, np.minimum(presence * constants.NEW_TEXT_ROWS, 1))
-    wanted = int(np.ceil(target.held_out_texts * FOLDS / presence.sum()))
+    wanted = max(round(target.held_out_texts * FOLDS / presence.sum()), 1)
 
     def score(fold: int) -> HeldOutScores:
         held = np.flatnonzero(folds == fold)
@@ -82,7 +82,7 @@ def hold_out(data: Dataset, rows: Array, target: Target[Any]) -> HeldOutScores:
 
 
 def _score(
-    data: Dataset, seen: Array, held: Array, counts: Array, target: Target[Any]
+    data: TrainingSet, seen: Array, held: Array, counts: Array, target: Target[Any]
 ) -> HeldOutScores:
     solutions = [solve(data, part, seen, target, is_final=False) for part in data.parts]
     # As for a new text, a term that the fit left out takes no part in a row's length.
@@ -122,7 +122,7 @@ def _thinned(features: Any, solution: Solution, scores: Array, codes: Array) -> 
     return tried[0]
 
 
-def _word_tallies(data: Dataset, held: Array, solutions: Sequence[Solution]) -> Array:
+def _word_tallies(data: TrainingSet, held: Array, solutions: Sequence[Solution]) -> Array:
     inputs, words, solution = fetch(data.rows.inputs, held), data.parts[0], solutions[0]
     tallies = np.zeros((3, len(held)))
     for block, own, counted in zip(words.blocks, words.columns, solution.frequencies, strict=True):

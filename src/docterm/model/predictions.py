@@ -53,7 +53,8 @@ class Predictions(Generic[Answers]):
 
 def as_table(columns: dict[str, Any]) -> pa.Table:
     """NaN becomes a missing value."""
-    for name, own in columns.items():
-        if isinstance(own, np.ndarray) and own.dtype.kind == "f":
-            columns[name] = pa.array(own, mask=np.isnan(own))
-    return displayable(pa.table(columns))
+    arrays = {
+        name: pa.array(own, from_pandas=True) if isinstance(own, np.ndarray) else own
+        for name, own in columns.items()
+    }
+    return displayable(pa.table(arrays))

@@ -31,16 +31,16 @@ def shortlists(
 ) -> tuple[Any, list[Array]]:
     """Outputs × rows, sparse: the rows that matter to each. And the groups of outputs."""
     shape = len(labels.classes), len(labels)
-    owners, codes = labels.owners, labels.codes
+    code_rows, codes = labels.code_rows, labels.codes
     ranks = ranks_within(codes, np.random.default_rng(0).random(len(codes)))
     few = ranks < constants.ROWS_PER_CENTRE
-    members = _ones(owners[few], codes[few], shape[::-1])
+    members = _ones(code_rows[few], codes[few], shape[::-1])
     centres = _centres(sum_shards(features, partial(_class_sums, len(scales)), members), scales)
     wanted = round(constants.NEAR_CLASSES * max(len(codes) / len(labels), 1))
     nearest = partial(_nearest, centres, min(wanted, constants.MOST_NEAR_CLASSES), n_jobs)
     listed = np.concatenate(map_shards(features, nearest))
     rows, places = np.nonzero(listed >= 0)
-    own = _ones(codes, owners, shape)
+    own = _ones(codes, code_rows, shape)
     near = own + _ones(listed[rows, places], rows, shape)
     return near, _grouped((own @ near.T).tocsr())
 

@@ -76,18 +76,24 @@ class Descent:
         terms = self.terms.reshape(-1)
         problem = (*rows, self.goals, self.costs, self.is_one_sided, self.duals, terms)
         width = (0,) * lanes
-        most = int(self.counts.max(initial=1))
+        are_merged = self.counts.max(initial=1) > 1
         for epoch in epochs:
-            # A row that stands for many may be as slow to settle as they would be. So the longer
-            # that takes, the more of their visits it gets.
-            visits = awake.repeat(self.counts[awake].clip(max=min(2**epoch, most)))
-            order, gap, is_first = random.permutation(visits), np.zeros(lanes), epoch == epochs[0]
+            order = random.permutation(self._visits(awake, epoch) if are_merged else awake)
+            gap, is_first = np.zeros(lanes), epoch == epochs[0]
             count = _epoch(*problem, order, is_first, curvatures, width, scratch, gap, objective)
             if (gap <= tolerance * objective).all() and len(awake) == len(every_row):
                 return True
             is_close = (gap <= _GAIN_OF_AN_EPOCH * tolerance * objective).all()
-            awake = every_row if is_close else np.flatnonzero(np.bincount(order[:count]))
+            awake = every_row if is_close else order[:count]
+            awake = np.flatnonzero(np.bincount(awake)) if are_merged else awake
         return False
+
+    def _visits(self, rows: Array, epoch: int) -> Array:
+        """A row that stands for many may be as slow to settle as they would be.
+
+        So the longer that takes, the more of their visits it gets.
+        """
+        return rows.repeat(np.minimum(self.counts[rows], 2 ** min(epoch, 62)))
 
 
 @kernel

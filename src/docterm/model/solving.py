@@ -17,9 +17,10 @@ import numpy as np
 
 from docterm.counts.matrix import Matrix
 from docterm.model import constants
+from docterm.model.blocks.block import Block
 from docterm.model.blocks.frequencies import Frequencies, count_columns
 from docterm.model.blocks.packed import Packed, column_of, span
-from docterm.model.features import Dataset, Features
+from docterm.model.features import Features, TrainingSet
 from docterm.model.folds import drawn, renumbered
 from docterm.model.rows import shares_of_text
 from docterm.model.shards import Remote, apply_to_shards, fetch, sum_shards
@@ -41,6 +42,7 @@ class Solution:
     gains: Array
     weights: Weights
     intercepts: Array
+    blocks: list[tuple[Block, Array]]  # if it is final: each fitted block, with its columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,21 +62,26 @@ class Problem:
 
 
 def solve(
-    data: Dataset, features: Features, rows: Array, target: Target[Any], is_final: bool
+    data: TrainingSet, features: Features, rows: Array, target: Target[Any], is_final: bool
 ) -> Solution:
     """Everything is learned from `rows` alone. Unless `is_final`, the scores only calibrate."""
     frequencies, problem = _problem(data, features, rows, target)
     tolerance = constants.TOLERANCE if is_final else constants.HELD_OUT_TOLERANCE
-    fit = partial(_fit, target, tolerance, int(data.recipe.seed))
-    if problem.is_guided and not are_dense(features.width, target.outputs):
-        weights, intercepts = _on_near_rows(problem, fit, data.recipe.n_jobs)
-    else:
-        weights, intercepts = _on_all_rows(problem, target, fit, is_final, data.recipe.n_jobs)
-    return Solution(frequencies, problem.gains, weights, intercepts)
+    fit, n_jobs = partial(_fit, target, tolerance, int(data.recipe.seed)), data.recipe.n_jobs
+    is_sparse = problem.is_guided and not are_dense(features.width, target.outputs)
+    steps: list[Callable[[], Any]] = [
+        partial(_on_near_rows, problem, fit, n_jobs)
+        if is_sparse
+        else partial(_on_all_rows, problem, target, fit, is_final, n_jobs)
+    ]
+    if is_final:
+        steps += [partial(b.pruned, f) for b, f in zip(features.blocks, frequencies, strict=True)]
+    (weights, intercepts), *blocks = run_all(steps, n_jobs)
+    return Solution(frequencies, problem.gains, weights, intercepts, blocks)
 
 
 def _problem(
-    data: Dataset, features: Features, rows: Array, target: Target[Any]
+    data: TrainingSet, features: Features, rows: Array, target: Target[Any]
 ) -> tuple[list[Frequencies], Problem]:
     counts, answers = np.bincount(data.originals[rows]), data.rows.answers.take(rows)
     distinct, costs = np.flatnonzero(counts), data.rows.weights[rows] * target.costs(answers)
@@ -92,12 +99,13 @@ def _problem(
             )
     packed = features.rows.take(distinct)
     totals = sum_shards(packed, partial(count_columns, width=features.width), presence, counts)
+    df, rows_holding = totals.T.copy()
     frequencies = [
-        Frequencies(totals[own, 0], totals[own, 1], float(presence[:, place].sum(dtype=float)))
+        Frequencies(df[own], rows_holding[own], float(presence[:, place].sum(dtype=float)))
         for place, own in enumerate(features.columns)
     ]
     gains = np.concatenate([b.gains(f) for b, f in zip(features.blocks, frequencies, strict=True)])
-    df = totals[:, 0] * (gains > 0)
+    df = df * (gains > 0)
     return frequencies, Problem(
         apply_to_shards(packed, methodcaller("normalised", gains, features.is_normalised)),
         answers,
@@ -131,8 +139,10 @@ def _on_all_rows(
         weights = fit(problem, outputs[group], sample)
         if is_pruned:
             # With many rows to a class, the small weights of common terms add up.
-            in_all_rows = weights[:-1] * np.sqrt(problem.df)[:, None]
-            weights[:-1] *= that_matter(weights[:-1]) | that_matter(in_all_rows)
+            squares = np.square(weights[:-1])
+            is_kept = that_matter(squares)
+            squares *= problem.df[:, None]
+            weights[:-1] *= is_kept | that_matter(squares)
         solved[:, group] = weights
 
     run_all([partial(solve_group, slice(at, at + LANES)) for at in outputs[::LANES]], n_jobs)
@@ -157,7 +167,7 @@ def _on_near_rows(
         answers = problem.answers.take(rows)
         small = replace(problem, features=features, answers=answers, **by_row, **by_column)
         weights = fit(small, outputs, intercept=constants.FAR_SCORE)
-        kept = np.flatnonzero(that_matter(weights[:-1]))
+        kept = np.flatnonzero(that_matter(np.square(weights[:-1])))
         places, lanes = np.divmod(kept, len(outputs))
         columns, outputs = columns.astype(np.uint32), outputs.astype(np.uint16)
         return columns[places], outputs[lanes], weights.ravel()[kept]
@@ -181,17 +191,18 @@ def _fit(
     """
     count, width = len(outputs), len(problem.df)
     goals, terms = target.goals(problem.answers, outputs), new_terms(width, lanes_for(count))
-    effects, scales = np.zeros((count, width), np.float32), np.ones((count, width), np.float32)
     if problem.is_guided:
         amounts = target.amounts(goals)
         sums = sum_shards(problem.features, partial(_sums, width), amounts, problem.presence)
         sums *= problem.gains > 0
         effects = target.effects(sums, problem.df, problem.all_df)
-        scales = _relative_scales(effects, target.guide_share, problem.df)
+    else:
+        effects = np.zeros((count, width), np.float32)
     by_column, blends = problem.shares * problem.gains, np.zeros(count, np.float32)
     if sample is not None and not target.is_one_sided:
         # A number must be hit, not passed, so the solver starts from the blend and fits the rest.
         terms[:, 0] = target.blend / _spreads(sample, effects, by_column, terms)[1] * terms[:, 1]
+    scales = _relative_scales(effects, target.guide_share * problem.is_guided, problem.df)
     _put_beside_weights(scales, by_column * problem.gains, terms)
     del scales
     terms[-1, 1] = intercept is None

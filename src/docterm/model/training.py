@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from docterm.model import constants
-from docterm.model.blocks.block import Block
-from docterm.model.features import Dataset, Features, build_features
+from docterm.model.features import TrainingSet, build_features
 from docterm.model.held_out import HeldOutScores, hold_out
 from docterm.model.model import Model
 from docterm.model.recipe import Recipe
@@ -18,7 +16,6 @@ from docterm.model.rows import Rows, shares_of_text
 from docterm.model.sketch import Sketch
 from docterm.model.solving import Solution, solve
 from docterm.model.targets.target import Target, evenly_ranked
-from docterm.model.weights import Weights
 from docterm.runtime.arrays import Array
 from docterm.runtime.threads import run_all
 
@@ -41,7 +38,7 @@ def fit(rows: Rows, recipe: Recipe) -> Model:
     return train(data, np.arange(len(rows)))
 
 
-def train(data: Dataset, rows: Array) -> Model:
+def train(data: TrainingSet, rows: Array) -> Model:
     """A model that knows only these rows. Solving and calibrating need nothing of each other."""
     target = data.target(rows)
     steps: list[Callable[[], Any]] = [
@@ -53,7 +50,7 @@ def train(data: Dataset, rows: Array) -> Model:
 
 
 def calibrate(
-    data: Dataset, scores: HeldOutScores, target: Target[Any], mix: Array | None = None
+    data: TrainingSet, scores: HeldOutScores, target: Target[Any], mix: Array | None = None
 ) -> Calibrated:
     """`mix` has a weight for each part. By default the held-out rows choose it."""
     mix = _best_mix(data, scores, target) if mix is None else mix
@@ -66,24 +63,27 @@ def calibrate(
 
 
 def assemble(
-    data: Dataset, rows: Array, solutions: Sequence[Solution], calibrated: Calibrated
+    data: TrainingSet, rows: Array, solutions: Sequence[Solution], calibrated: Calibrated
 ) -> Model:
     target, shift, mix, least_weight, fits = calibrated
-    intercepts, steps = np.zeros(target.outputs) + shift, []
+    intercepts, blocks, weights = np.zeros(target.outputs) + shift, [], []
     for part, solution, share in zip(data.parts, solutions, mix.tolist(), strict=True):
-        # The words stay even with no weight, since they measure coverage.
-        if share or part is data.parts[0]:
-            intercepts += share * solution.intercepts.astype(float)
-            block = partial(_weighted_block, part, solution, share, least_weight)
-            steps += [partial(block, place) for place in range(len(part.blocks))]
-    blocks, weights = zip(*run_all(steps, data.recipe.n_jobs), strict=True)
+        if not share and part is not data.parts[0]:  # the words stay, since they measure coverage
+            continue
+        intercepts += share * solution.intercepts.astype(float)
+        # A fitted block applies its own gains, so they come out of the weights.
+        multipliers = np.float32(share) / np.where(solution.gains, solution.gains, np.float32(1))
+        for (block, columns), own in zip(solution.blocks, part.columns, strict=True):
+            columns = columns + own.start
+            blocks.append(block)
+            weights.append(solution.weights.take(columns, multipliers[columns], least_weight))
     sketch = Sketch.of(data.wordings[rows])
     return Model(
         data.columns, blocks, weights, intercepts, target, fits, sketch, data.recipe.n_jobs
     )
 
 
-def _best_mix(data: Dataset, scores: HeldOutScores, target: Target[Any]) -> Array:
+def _best_mix(data: TrainingSet, scores: HeldOutScores, target: Target[Any]) -> Array:
     if len(data.parts) == 1:
         return np.ones(1)
     shares = np.array(constants.ENCODER_MIXES, float)
@@ -94,14 +94,3 @@ def _best_mix(data: Dataset, scores: HeldOutScores, target: Target[Any]) -> Arra
         for place, mix in enumerate(mixes):
             losses[place] += target.loss(held_out._replace(scores=scores.mixed(data, mix).scores))
     return np.asarray(mixes[losses.argmin()])
-
-
-def _weighted_block(
-    part: Features, solution: Solution, share: float, least_weight: float, place: int
-) -> tuple[Block, Weights]:
-    """A fitted block applies its own gains, so they come out of the weights."""
-    block, columns = part.blocks[place].pruned(solution.frequencies[place])
-    columns = columns + part.columns[place].start
-    gains = solution.gains[columns]
-    multipliers = np.float32(share) / np.where(gains, gains, np.float32(1))
-    return block, solution.weights.take(columns, multipliers, least_weight)

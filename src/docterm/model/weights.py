@@ -134,9 +134,8 @@ def are_dense(columns: int, outputs: int) -> bool:
     return outputs <= constants.MANY_OUTPUTS and not is_large
 
 
-def that_matter(weights: Array) -> Array:
-    """All but the smallest weights, which together hold a negligible share of their squares."""
-    squares = np.square(weights)
+def that_matter(squares: Array) -> Array:
+    """All but the smallest weights, whose squares together are a negligible share of all."""
     # An odd stride meets every output.
     sample = np.sort(squares.ravel()[:: (squares.size // _SAMPLED_WEIGHTS) | 1])
     if not len(sample):

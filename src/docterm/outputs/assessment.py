@@ -118,7 +118,8 @@ class Assessor(Listener):
         read = trained or scored
         mistakes = [replace(each, row=int(scored.rows[each.row])) for each in evaluation.mistakes]
         evaluation = replace(evaluation, rows=scored.rows[evaluation.rows], mistakes=mistakes)
-        if unknown := sorted(set(evaluation.target.class_list) - set(model.target.class_list)):
+        known = model.target.class_list
+        if unknown := known and sorted(set(evaluation.classes.tolist()) - set(known)):
             self.note(
                 f"{scored.name} has {counted(len(unknown), 'label')} that the model never saw and "
                 f"cannot get right: {first_few(unknown)}."

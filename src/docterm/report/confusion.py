@@ -14,7 +14,7 @@ _MOST_IN_MAP = 100
 _MOST_LISTED = 10
 
 
-class Cell(NamedTuple):
+class ConfusionCell(NamedTuple):
     """The rows of one class that were given one prediction. Both are places in `labels`."""
 
     actual: int
@@ -26,10 +26,12 @@ class Cell(NamedTuple):
 @dataclass(frozen=True)
 class Confusion:
     labels: list[Any]
-    table: dict[int, list[Cell]]  # all the classes, or else the most confused
-    elsewhere: dict[int, Cell]  # predictions outside the table; empty if it has all the classes
-    map: list[Cell]  # the whole matrix, if it is too large for the table but can be drawn
-    commonest: list[Cell]
+    table: dict[int, list[ConfusionCell]]  # all the classes, or else the most confused
+    elsewhere: dict[
+        int, ConfusionCell
+    ]  # predictions outside the table; empty if it has all the classes
+    map: list[ConfusionCell]  # the whole matrix, if it is too large for the table but can be drawn
+    commonest: list[ConfusionCell]
 
 
 def confusion(evaluation: ClassEvaluation) -> Confusion:
@@ -37,8 +39,8 @@ def confusion(evaluation: ClassEvaluation) -> Confusion:
     counts = Counter(zip(truth, evaluation.predicted.codes.tolist(), strict=True))
     support = Counter(truth)
 
-    def cell(actual: int, predicted: int, rows: int) -> Cell:
-        return Cell(actual, predicted, rows, rows / max(support[actual], 1))
+    def cell(actual: int, predicted: int, rows: int) -> ConfusionCell:
+        return ConfusionCell(actual, predicted, rows, rows / max(support[actual], 1))
 
     filled = [cell(*pair, rows) for pair, rows in sorted(counts.items())]
     wrong = sorted((c for c in filled if c.actual != c.predicted), key=lambda c: -c.rows)
@@ -55,7 +57,7 @@ def confusion(evaluation: ClassEvaluation) -> Confusion:
     )
 
 
-def _most_confused(wrong: list[Cell]) -> list[int]:
+def _most_confused(wrong: list[ConfusionCell]) -> list[int]:
     """Whole pairs, each class next to the one that it is mixed up with."""
     shown: list[int] = []
     for cell in wrong:

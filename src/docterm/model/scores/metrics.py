@@ -18,8 +18,8 @@ class ClassCounts:
         classes = max(len(truth.classes), len(predicted.classes))
         self._truth, self._predicted = truth, predicted
         self._is_hit = np.isin(
-            truth.owners * classes + truth.codes,
-            predicted.owners * classes + predicted.codes,
+            truth.code_rows * classes + truth.codes,
+            predicted.code_rows * classes + predicted.codes,
             assume_unique=True,
         )
         self.support, self.predicted, self.hits = (
@@ -44,7 +44,7 @@ class ClassCounts:
 
     @property
     def _row_hits(self) -> Array:
-        return np.bincount(self._truth.owners[self._is_hit], minlength=len(self._truth))
+        return np.bincount(self._truth.code_rows[self._is_hit], minlength=len(self._truth))
 
     @property
     def micro_f1(self) -> float:
@@ -61,7 +61,7 @@ class ClassCounts:
         truth, predicted, influence = self._truth, self._predicted, np.zeros(len(groups))
         for labels, credit in ((truth, 2 * self._is_hit), (predicted, 0)):
             moves = (credit - self.f1[labels.codes]) / sizes[labels.codes]
-            influence += np.bincount(labels.owners, moves, len(groups))
+            influence += np.bincount(labels.code_rows, moves, len(groups))
         # A class that is always or never right shows no spread, though one more row could move it.
         unseen = np.square(2 / sizes[sizes > 0]).sum()
         margin = Z * (grouped_variance(influence, groups) + unseen) ** 0.5 / self._occurring

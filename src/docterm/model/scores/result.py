@@ -90,9 +90,7 @@ class Evaluation(ABC):
     trained_share: float = 1  # of the rows that a final model would learn from
     unseen: list[tuple[str, int]] = field(default_factory=list)  # the commonest unknown words
     duplicates: Duplicates = Duplicates()
-    with_repeats: Evaluation | None = (
-        None  # where texts recur: the result when rows are held out one by one
-    )
+    with_repeats: Evaluation | None = None  # with rows held out one by one, if that moves the score
     mistakes: list[Mistake] = field(default_factory=list)  # the worst first
     columns: list[ColumnEffect] = field(default_factory=list)
     texts_cut: int = 0  # at the length of an encoder
@@ -288,6 +286,9 @@ class Evaluation(ABC):
                 f"So {score.name} is given both ways. Expect the second if new rows repeat old "
                 "texts as these do. All the other figures are on texts never seen."
             )
+        elif found.score_with_repeats is not None and not found.test_overlap:
+            again = score.scale.value(found.score_with_repeats)
+            yield f"They hardly matter: on rows as they come, {score.name} is {again}."
         if found.conflicting_groups:
             texts = counted(found.conflicting_groups, "repeated text has", "repeated texts have")
             yield f"{texts} conflicting labels."

@@ -74,11 +74,11 @@ class Classes(Target[Labels]):
         return ~ClassCounts(answers, others).is_right
 
     def means(self, answers: Labels, groups: Array, weights: Array) -> Labels:
-        count, owners = len(answers.classes), answers.owners
-        pairs, places = np.unique(groups[owners] * count + answers.codes, return_inverse=True)
+        count, code_rows = len(answers.classes), answers.code_rows
+        pairs, places = np.unique(groups[code_rows] * count + answers.codes, return_inverse=True)
         totals, (merged, codes) = np.bincount(groups, weights), np.divmod(pairs, count)
         rows = offsets_of(np.bincount(merged, minlength=len(totals)))
-        shares = np.bincount(places, weights[owners]) / totals[merged]
+        shares = np.bincount(places, weights[code_rows]) / totals[merged]
         return replace(answers, codes=codes, rows=rows, shares=shares)
 
     def strata(self, answers: Labels) -> Labels:
@@ -95,7 +95,7 @@ class Classes(Target[Labels]):
 
     @classmethod
     def of(cls, answers: Labels, weights: Array, class_weight: ClassWeight) -> Self:
-        sizes = np.bincount(answers.codes, weights[answers.owners], len(answers.classes))
+        sizes = np.bincount(answers.codes, weights[answers.code_rows], len(answers.classes))
         costs = _class_costs(class_weight, answers.classes.tolist(), sizes)
         return cls(answers.classes, sizes=sizes, class_costs=costs)
 
@@ -130,7 +130,7 @@ class Classes(Target[Labels]):
         if self.class_costs is None:
             return np.ones(len(answers))
         counts = np.diff(answers.rows)
-        total = np.bincount(answers.owners, self.class_costs[answers.codes], len(answers))
+        total = np.bincount(answers.code_rows, self.class_costs[answers.codes], len(answers))
         return np.where(counts, total / np.maximum(counts, 1), np.median(self.class_costs))
 
     def amounts(self, goals: Array) -> Array:
@@ -170,7 +170,7 @@ class Classes(Target[Labels]):
         return self.fitted.probabilities(scores, evidence)
 
     def ranked(self, held_out: HeldOut) -> Ranked:
-        return Ranked.of(held_out.scores, held_out.answers.owners, held_out.answers.codes)
+        return Ranked.of(held_out.scores, held_out.answers.code_rows, held_out.answers.codes)
 
     def unlearned_shift(self) -> Array:
         return np.where(self.sizes, 0, _NO_ROWS_SHIFT)

@@ -162,15 +162,15 @@ class LabelSet(Classes):
         best = np.arange(len(scores)), scores.argmax(1)
         chosen = (scores > self.cut) & (not self.at_most_one)
         chosen[best] = (scores[best] > self.cut) | self.always_one
-        owners, codes = np.nonzero(chosen)
-        codes = codes[np.lexsort((-scores[chosen], owners))]
+        code_rows, codes = np.nonzero(chosen)
+        codes = codes[np.lexsort((-scores[chosen], code_rows))]
         return Labels(self.classes, codes, offsets_of(chosen.sum(1)), True, self.is_matrix)
 
     def decide(self, scores: Array, evidence: Evidence) -> Predictions[Labels]:
         """The confidence is the chance that the whole set is right."""
         labels, probabilities = self.choose(scores), self.probabilities(scores, evidence)
         chances = 1 - probabilities
-        chances[labels.owners, labels.codes] = probabilities[labels.owners, labels.codes]
+        chances[labels.code_rows, labels.codes] = probabilities[labels.code_rows, labels.codes]
         is_supported = (np.diff(labels.rows) > 0) | (not evidence.is_all)
         confidence = chances.prod(1) * np.where(is_supported, 1, evidence.coverage)
         return Predictions(labels, confidence, probabilities)
@@ -212,10 +212,10 @@ class LabelSet(Classes):
         """The chance that each given label is right, and each other is rightly absent."""
         chances, classes = predicted.column("probabilities"), predicted.answers.classes
         places = places_among(classes, truth.classes)[truth.codes]
-        given = truth.owners[places >= 0], places[places >= 0]
+        given = truth.code_rows[places >= 0], places[places >= 0]
         agreement = 1.0 - chances
         agreement[given] = chances[given]
-        has_unknown = np.bincount(truth.owners, places < 0, len(truth)) > 0
+        has_unknown = np.bincount(truth.code_rows, places < 0, len(truth)) > 0
         return np.where(has_unknown, 0.0, agreement.prod(1))
 
     def _best_cut(self, ranked: Ranked, weights: Array) -> float:

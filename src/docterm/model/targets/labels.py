@@ -103,7 +103,7 @@ class Labels:
         return len(self.rows) - 1
 
     @property
-    def owners(self) -> Array:
+    def code_rows(self) -> Array:
         """The document that each code belongs to."""
         return np.repeat(np.arange(len(self)), np.diff(self.rows))
 
@@ -112,7 +112,7 @@ class Labels:
         places = np.full(len(self.classes), len(classes))
         places[np.asarray(classes)] = np.arange(len(classes))
         has = np.zeros((len(self), len(classes) + 1), bool if self.shares is None else np.float32)
-        has[self.owners, places[self.codes]] = True if self.shares is None else self.shares
+        has[self.code_rows, places[self.codes]] = True if self.shares is None else self.shares
         return has[:, :-1]
 
     def take(self, documents: Array) -> Labels:

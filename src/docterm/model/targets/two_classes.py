@@ -409,4 +409,4 @@ def _best_cut(ranked: Ranked, weights: Array) -> float:
 
 def _has_class(labels: Labels, label: Any) -> Array:
     is_wanted = np.array([each == label for each in labels.classes.tolist()], bool)
-    return np.bincount(labels.owners, is_wanted[labels.codes], len(labels)) > 0
+    return np.bincount(labels.code_rows, is_wanted[labels.codes], len(labels)) > 0

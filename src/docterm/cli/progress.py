@@ -1,4 +1,4 @@
-"""NotePrinter and progress on standard error. Bars appear only on a terminal."""
+"""Notes and progress on standard error. Bars appear only on a terminal."""
 
 import sys
 from collections.abc import Iterator

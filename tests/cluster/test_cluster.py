@@ -15,7 +15,7 @@ import pandas as pd
 import psutil
 import pytest
 from samples import assert_same_matrix, topical_corpus, zipf_corpus
-from shapes import coded
+from shapes import NAMES, coded
 
 from docterm import (
     CountVectorizer,
@@ -25,7 +25,7 @@ from docterm import (
     TfidfVectorizer,
     compat,
 )
-from docterm.cluster import connection
+from docterm.cluster import connection, training
 from docterm.cluster.streaming import remote_map
 from docterm.cluster.training import train_scattered
 from docterm.cluster.vectorizing import count_batches
@@ -182,6 +182,14 @@ def test_recurring_messages_are_told_apart_by_their_codes(client):
     texts, labels = coded(np.random.default_rng(0))
     model = TextClassifier().fit(bag(texts[:300], texts[300:]), bag(labels[:300], labels[300:]))
     assert model.score(texts, labels) == 1
+
+
+def test_near_copies_on_many_shards_converge(monkeypatch):
+    monkeypatch.setattr(training, "_shard_count", lambda partitions: 6)
+    forms = [" ".join(NAMES[20 * form : 20 * form + 20]) for form in range(4)]
+    texts, values = [f"{forms[row % 4]} ref {row}" for row in range(600)], np.arange(600) % 4
+    with dask.config.set(scheduler="synchronous"):
+        assert TextRegressor().fit(bag(texts), bag(values)).score(texts, values) > 0.98
 
 
 def test_labels_must_be_partitioned_as_the_texts_are(client):

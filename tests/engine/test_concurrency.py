@@ -83,3 +83,20 @@ def test_an_error_within_a_task_reaches_the_caller_and_leaves_no_thread():
     with pytest.raises(ZeroDivisionError):
         run_all([outer] * 5, 3)
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("docterm")]
+
+
+def test_no_task_starts_after_one_has_failed():
+    has_failed, started = threading.Event(), []
+
+    def slow():
+        has_failed.wait(60)
+        time.sleep(0.05)
+
+    def fail():
+        time.sleep(0.05)
+        has_failed.set()
+        raise MemoryError
+
+    with pytest.raises(MemoryError):
+        run_all([slow, fail, *[lambda: started.append(1)] * 20], 2)
+    assert started == []

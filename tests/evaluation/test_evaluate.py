@@ -240,3 +240,12 @@ def test_a_result_is_displayed_and_pickled(result):
     assert pickle.loads(pickle.dumps(result)).to_dict() == result.to_dict()
     with pytest.raises(AttributeError, match=r"no 'r2'.*accuracy"):
         _ = result.r2
+
+
+def test_texts_that_differ_only_in_numbers_are_not_taken_for_training_rows():
+    lines, labels = (
+        [f"{['tesco', 'shell'][row % 2]} {row + 4000}" for row in range(600)],
+        [0, 1] * 150,
+    )
+    found = evaluate_fitted(TextClassifier().fit(lines[:300], labels), lines[300:], labels)
+    assert found.duplicates.estimated_overlap is None

@@ -199,7 +199,7 @@ def test_with_no_signal_the_probabilities_are_the_classes_shares(shares):
     )
     model = TextClassifier().fit(TEXTS, labels)
     chances = model.predict_proba(NEW)
-    assert chances.mean(0) == pytest.approx(shares, abs=0.025)
+    assert chances.mean(0) == pytest.approx(shares, abs=0.015)
     np.testing.assert_array_equal(chances.argmax(1), model.predict(NEW))
 
 

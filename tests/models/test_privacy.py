@@ -94,3 +94,20 @@ def test_the_digests_of_whole_texts_cannot_confirm_a_guessed_number():
         for pin in (7390, 7391, 7392)
     }
     assert len(overlaps) == 1
+
+
+def test_the_highest_salary_is_not_stored(tmp_path):
+    model = TextRegressor().fit(topical_corpus(200)[0], [*range(30_123, 30_322), 987654.32])
+    content = stored(model, tmp_path)
+    assert np.float64(987654.32).tobytes() not in content
+    assert np.float64(30_123).tobytes() not in content
+    assert model.model_.target.limits.tolist() == [30_200, 987_000]
+
+
+def test_a_message_sent_again_keeps_its_subject_private(tmp_path):
+    texts, labels = topical_corpus(200)
+    table = {
+        "body": [*texts, *[" ".join(texts[:7])] * 2],
+        "subject": [*texts[::-1], "my pin 482193", "Re: my pin 482193 urgent"],
+    }
+    assert b"482193" not in stored(TextClassifier().fit(table, labels + labels[:2]), tmp_path)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from operator import methodcaller
 from typing import Any
@@ -15,6 +16,8 @@ from typing import Any
 import numpy as np
 
 from docterm.cluster.partitions import later, shared, tree_sum
+from docterm.model.blocks.frequencies import count_columns
+from docterm.model.blocks.packed import Packed
 from docterm.model.shards import Remote, Result
 from docterm.model.solver import Descent, new_terms
 from docterm.model.weights import DenseWeights, packed_scores
@@ -58,7 +61,7 @@ class OnCluster(Remote):
         sent = shared(function)
         return OnCluster(list(persist(*(later(_apply, s, sent) for s in self.shards))), self.edges)
 
-    def descend(self, descent: Descent, df: Array, tolerance: float, seed: int) -> bool:
+    def descend(self, descent: Descent, tolerance: float, seed: int) -> bool:
         from dask.base import compute, persist
 
         if self.shard_count == 1:
@@ -66,7 +69,8 @@ class OnCluster(Remote):
             descent.terms[:, 0], has_converged = task.compute()
             return bool(has_converged)
         # Only the shards that hold a term can change its weight at the same time.
-        stiffness = np.append(np.ceil(df), np.inf).clip(1, self.shard_count)[:, None].astype("f4")
+        holders = np.sum(self.map(partial(_holds, len(descent.terms) - 1)), 0)
+        stiffness = np.append(holders.clip(1), self.shard_count)[:, None].astype(np.float32)
         constants = descent.terms[:, 1] * stiffness, stiffness, descent.is_one_sided
         weights, constants, *by_row = persist(
             shared(descent.weights),
@@ -111,6 +115,11 @@ def _call(shard: Shard, function: Callable[..., Any], by_row: list[Array]) -> An
 
 def _apply(shard: Shard, function: Callable[[Any], Any]) -> Shard:
     return Shard(_call(shard, function, []))
+
+
+def _holds(width: int, rows: Packed) -> Array:
+    ones = np.ones_like(rows.factors)
+    return np.asarray(count_columns(rows, ones, ones[:, 0], width)[:, 1] > 0)
 
 
 def _descend_alone(shard: Shard, sent: Descent, tolerance: float, seed: int) -> tuple[Array, bool]:

@@ -10,17 +10,18 @@ from docterm.batches.strings import offsets_of
 from docterm.cluster.partitions import is_distributed, later, map_rows, partitions, shared
 from docterm.cluster.shards import OnCluster, Shard
 from docterm.model.blocks.inputs import Inputs
+from docterm.model.features import build_features
 from docterm.model.model import Model
 from docterm.model.recipe import Recipe
 from docterm.model.rows import Rows, checked_rows
 from docterm.model.targets.target import Target
-from docterm.model.training import fit
+from docterm.model.training import train
 from docterm.runtime.arrays import Array
 
 _SCATTERED_ROWS = 5000
 
 
-def train(inputs: Any, labels: Any, recipe: Recipe, sample_weight: Any = None) -> Model:
+def fit(inputs: Any, labels: Any, sample_weight: Any, recipe: Recipe) -> Model:
     columns = [inputs, labels] if sample_weight is None else [inputs, labels, sample_weight]
     return _train(_read_together(columns, partial(_read, recipe.reader)), recipe)
 
@@ -63,7 +64,8 @@ def _train(parts: list[Any], recipe: Recipe) -> Model:
     answers, weights = zip(*compute(*(later(_labels, each) for each in held)), strict=True)
     inputs = OnCluster([later(_inputs, each) for each in held], offsets_of([*map(len, weights)]))
     rows = Rows(inputs, recipe.reader.concatenate(answers), np.concatenate(weights))
-    return fit(rows, recipe)
+    recipe.reader.check(rows.answers)
+    return train(build_features(rows, recipe), np.arange(len(rows)))
 
 
 def _read_together(columns: list[Any], read: Callable[..., Rows]) -> list[Any]:

@@ -21,7 +21,6 @@ from docterm.model.blocks.pretrained import Encoder
 from docterm.model.blocks.text import TextBlock
 from docterm.model.model import Model
 from docterm.model.recipe import Recipe
-from docterm.model.rows import checked_rows
 from docterm.model.top_terms import TopTerms, top_terms
 from docterm.model.training import fit
 from docterm.model.weights import DenseWeights
@@ -59,10 +58,7 @@ class LinearModel(BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn the features, the weights and their calibration, all from these rows alone."""
         recipe = self._recipe()
-        if is_distributed(X):
-            self.model_ = on_cluster.train(X, y, recipe, sample_weight)
-        else:
-            self.model_ = fit(checked_rows(X, y, sample_weight, recipe.reader), recipe)
+        self.model_ = (on_cluster.fit if is_distributed(X) else fit)(X, y, sample_weight, recipe)
         if encoder := recipe.encoder:
             encoder.forget()
             if encoder.texts_cut:

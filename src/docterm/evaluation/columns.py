@@ -62,7 +62,7 @@ def column_effects(
         return target.scored(labelled.answers, split.groups, [rows for rows, _ in parts], answers)
 
     whole = outcome(None) if parts else None
-    revealing = _revealing(target, labelled, split.texts)
+    revealing = _revealing(target, labelled, split.text_ids)
     return [
         ColumnEffect(str(name), whole.gap_to(outcome(name)) if whole else None, name in revealing)
         for name in labelled.inputs.columns

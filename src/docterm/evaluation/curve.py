@@ -40,7 +40,7 @@ def learning_curve(
 def curve_of(study: Study, whole: Evaluation | None = None) -> pa.Table:
     """`whole` is the study's evaluation, which saves fitting the largest models again."""
     split, strata = study.split, study.strata
-    groups = split.groups if study.scored is study.training else study.texts
+    groups = split.groups if study.scored is study.training else study.text_ids
     fewest = max(_FEWEST_ROWS, _FEWEST_ROWS_A_CLASS * len(strata.classes) * (not strata.is_multi))
     arrivals = [
         arrival_order(strata.take(seen), groups[seen], study.seed) for seen, _ in split.rounds

@@ -22,12 +22,15 @@ from docterm.runtime.arrays import Array
 _OVERRIDABLE = ("fit", "predict", "predict_proba", "decision_function")
 
 
-def narrowed(data: TrainingSet, rows: Array) -> tuple[TrainingSet, Array]:
-    """What to train on, so that the model learns from these rows alone.
+def shared_features(rows: Rows, recipe: Recipe) -> TrainingSet:
+    """For all the folds. Features that are themselves learned are left for each to build."""
+    data = build_features(rows, recipe)
+    return data if data.serves_any_rows else replace(data, parts=())
 
-    Texts are split into terms only once. Features that are themselves learned are built again.
-    """
-    if data.serves_any_rows or len(rows) == len(data.rows):
+
+def narrowed(data: TrainingSet, rows: Array) -> tuple[TrainingSet, Array]:
+    """What to train on, so that the model learns from these rows alone."""
+    if data.parts:
         return data, rows
     sample = data.rows.inputs.sample()
     return build_features(data.rows.take(rows), data.recipe, sample), np.arange(len(rows))

@@ -60,7 +60,7 @@ def score_rows(
     answers = predictions_of(fitted, held_out.inputs, target)
     outcome = target.scored(labelled.answers, split.groups, [rows], [answers])
     model = fitted if isinstance(fitted, Model) else None
-    mistakes = _worst(outcome, held_out, model, split.texts[rows])
+    mistakes = _worst(outcome, held_out, model, split.text_ids[rows])
     if model is None:
         return Scored(rows, answers, Counter(), mistakes, [])
     unseen = Counter(dict(model.unseen_words(held_out.inputs)))
@@ -140,7 +140,7 @@ def _clipped(row: Any) -> Any:
 
 def _duplicates(outcome: Evaluation, truth: Any, split: Split) -> Duplicates:
     """Among all the rows or, where training rows can be repeated, among the scored ones."""
-    copies = split.texts
+    copies = split.text_ids
     if split.folds is None:
         copies, truth = copies[outcome.rows], truth.take(outcome.rows)
     _, firsts, copies, sizes = np.unique(copies, True, True, True)

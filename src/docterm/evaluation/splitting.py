@@ -8,7 +8,14 @@ import numpy as np
 
 from docterm.batches.containers import as_list
 from docterm.batches.documents import is_missing
-from docterm.model.folds import FOLDS, assign_folds, ranks_within, renumbered, strata_of
+from docterm.model.folds import (
+    FOLDS,
+    assign_folds,
+    joined_groups,
+    ranks_within,
+    renumbered,
+    strata_of,
+)
 from docterm.model.targets.labels import Labels
 from docterm.runtime.arrays import Array
 
@@ -29,7 +36,7 @@ class Split:
 
     method: str
     rounds: list[Round]
-    texts: Array  # a number that copies and near-copies share
+    text_ids: Array  # a number that copies and near-copies share
     groups: Array  # the texts, joined with the user's groups
     folds: Array | None = None  # None unless the rows were dealt at random
     is_repeat: Array | None = None  # of a training text, where the split allows that
@@ -41,12 +48,12 @@ class Split:
 
 def in_folds(texts: Array, strata: Labels, given: Array | None, seed: int) -> Split:
     """`given` are the user's groups, from `numbered_groups`."""
-    groups = texts if given is None else _joined(texts, given)
+    groups = texts if given is None else joined_groups(texts, given)
     if not texts.any() and len(texts) > 1:
         # One text cannot be held out whole, but its rows may differ in a code or in other cells.
         split = in_folds(np.arange(len(texts)), strata, given, seed)
         method = f"{split.method}, row by row, since all are copies or near-copies of one text"
-        return replace(split, method=method, texts=texts, is_repeat=np.ones(len(texts), bool))
+        return replace(split, method=method, text_ids=texts, is_repeat=np.ones(len(texts), bool))
     if not groups.any():
         raise ValueError(
             "All the rows are in one group, or linked by copies of their texts, so none can be "
@@ -109,14 +116,3 @@ def numbered_groups(groups: Any, rows: int) -> Array:
             for row, group in enumerate(given)
         ]
     )
-
-
-def _joined(texts: Array, given: Array) -> Array:
-    """Rows are in one group if a chain of copies and of the user's groups links them."""
-    from scipy import sparse
-    from scipy.sparse.csgraph import connected_components
-
-    by_copy = np.unique(texts, return_index=True)[1][texts]
-    ends = np.tile(np.arange(len(texts)), 2), np.r_[given, by_copy]
-    links = sparse.coo_array((np.ones(2 * len(texts), bool), ends), shape=(len(texts),) * 2)
-    return np.asarray(connected_components(links, directed=False)[1])

@@ -20,12 +20,13 @@ from docterm.evaluation.learners import (
     narrowed,
     predictions_of,
     predicts_numbers,
+    shared_features,
     with_table,
 )
 from docterm.evaluation.scoring import Scored, score_rows
 from docterm.evaluation.splitting import Round, Split
 from docterm.model.blocks.inputs import Inputs, column_names
-from docterm.model.features import TrainingSet, build_features
+from docterm.model.features import TrainingSet
 from docterm.model.predictions import Predictions
 from docterm.model.recipe import Recipe
 from docterm.model.rows import Rows, checked_rows
@@ -52,7 +53,7 @@ class Study:
     model: Any  # the `TrainingSet` to train docterm's own on, or else the user's
     training: Rows
     scored: Rows  # the same as `training`, unless there is a test set
-    texts: Array  # for each training row, a number that its copies and near-copies share
+    text_ids: Array  # for each training row, a number that its copies and near-copies share
     given_groups: Array | None
     split: Split
     seed: int
@@ -87,7 +88,7 @@ class Study:
         # The rarer class is settled on all the rows, so that every fold's model means the same.
         if isinstance(model, Recipe):
             target = model.target(training.answers, training.weights)
-            model = build_features(training, replace(model, pos_label=target.pos_label))
+            model = shared_features(training, replace(model, pos_label=target.pos_label))
         elif isinstance(model, Delegated):
             target = model.recipe.target(training.answers, training.weights)
             model = replace(model, recipe=replace(model.recipe, pos_label=target.pos_label))
@@ -95,7 +96,7 @@ class Study:
             for name in training.inputs.text_columns:  # once, for all the models to come
                 model.recipe.encoder.encode(scored.inputs.columns[name])
         texts = (
-            model.texts
+            model.text_ids
             if isinstance(model, TrainingSet)
             else different_texts(training.inputs.texts)
         )

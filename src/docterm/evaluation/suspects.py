@@ -37,7 +37,12 @@ def suspects_of(study: Study) -> pa.Table:
     The most doubtful fifth is then judged again, by models that have nearly all the other rows and
     none of the implausible labels. Each is wrong in its own way, so the two verdicts are averaged.
     """
-    target, truth, texts, strata = study.target, study.training.answers, study.texts, study.strata
+    target, truth, texts, strata = (
+        study.target,
+        study.training.answers,
+        study.text_ids,
+        study.strata,
+    )
     # A wrong label may have been copied, but a standard message has rows enough to judge it.
     split = study.in_folds(
         apart(texts, np.bincount(texts)[texts] >= constants.STANDARD_MESSAGE_ROWS)

@@ -2,7 +2,8 @@
 
 The values come from cross-validation on the training parts of the benchmark's sets, and
 `python -m benchmarks DATA ablation` shows what each trick gains. What counts as one text is defined
-in `similarity/repeats.py`.
+in `similarity/repeats.py`. Sizes of samples and grids that only trade precision for time stand
+beside their code.
 """
 
 # ---- Features. A share is a block's part of a row's squared length.
@@ -25,6 +26,8 @@ SHORT_COLUMN_POWER = 0.75
 CATEGORY_SHARE = 0.25
 # A number is a broken line through this many quantiles. With twice as many values, each is a knot.
 NUMBER_SHARE, NUMBER_KNOTS = 0.5, 8
+# The knots stop short of the ends, which an outlier would otherwise set.
+NUMBER_TAIL = 0.01
 # Ratings and prices follow a text's length, which rows of unit length lose.
 LENGTH_SHARE = 0.5
 # Beside words, an encoder's vectors do best when regularised a little more.
@@ -32,7 +35,7 @@ ENCODER_SHARE = 0.6
 
 # ---- What is kept of one text
 
-# What a single row holds says nothing of other rows: a category needs this many.
+# What one row holds says little of others, so a category or a digest needs this many.
 FEWEST_ROWS = 2
 # With fewer rows than these, in all or for each output, even the words of one row add accuracy.
 ENOUGH_ROWS, ENOUGH_ROWS_PER_OUTPUT = 15_000, 100
@@ -70,6 +73,8 @@ FAR_ROWS = 300
 FAR_SCORE = -1.05
 # A class's typical text needs no more rows, nor the terms that more classes share.
 ROWS_PER_CENTRE, MOST_CLASSES_PER_TERM = 200, 50
+# That text is only partly normalised, since a large and varied class also attracts more rows.
+CENTRE_NORM_POWER = 0.5
 # Weights are halved while that costs under this share of held-out rows, given enough to tell.
 MOST_ROWS_LOST, ROWS_TO_THIN_BY = 0.001, 500
 
@@ -87,6 +92,10 @@ NEW_TEXT_ROWS = 3
 MOST_HELD_OUT, MOST_HELD_OUT_POSITIVES = 5000, 1000
 # Until held-out rows show otherwise, a unit of score is this many units of log-odds.
 USUAL_SLOPE = 3
+# With no signal the best slope is zero, but a curve must rise for a threshold to be one score.
+LEAST_SLOPE = 0.01
+# A shift of this much for each unit of log size already outweighs any score.
+MOST_SIZE_SHIFT = 6
 # How firmly the slope, its bends, the odds and the pull of the classes' sizes stay at their usual
 # values. One is worth about twenty texts. The last is for each class, since every size is noisy.
 SLOPE_PRIOR, BEND_PRIOR, ODDS_PRIOR, SIZE_PRIOR = 0.1, 0.2, 1, 3
@@ -95,6 +104,8 @@ SLOPE_PRIOR, BEND_PRIOR, ODDS_PRIOR, SIZE_PRIOR = 0.1, 0.2, 1, 3
 HALF_KNOWN_TRUST, TRUST_PRIOR = 0.5, 50
 # Calibration has seen no text that says less than its shortest hundredth, such as "the" alone.
 SHORT_TEXTS, MOST_INFORMATION_NEEDED = 0.01, 10
+# Added to the score of a class that no row was left to teach, so that it is never predicted.
+NO_ROWS_SHIFT = -3.0
 # Below this share of the rows a class is rare: accuracy says little, so its F1 is what is tuned.
 RARE_SHARE = 0.2
 # Few rows make F1 jagged, so a cut's is averaged with those of cuts about this near.
@@ -103,6 +114,8 @@ CUT_SPREAD = 0.12
 CUT_SIGNIFICANCE = 2
 # Rows' worth of belief that a number's scores need no stretching.
 STRETCH_PRIOR = 5
+# The stretch never turns the scores round, nor makes much of a few lucky rows.
+STRETCH_LIMITS = (0.05, 2)
 # Errors grow with a number's size, so their spread is measured in groups of like predictions.
 ROWS_PER_SPREAD, MOST_SPREADS = 50, 10
 # The shares that an encoder may get. With few rows it leads, until held-out rows show otherwise.

@@ -16,6 +16,7 @@ from docterm.model.blocks.inputs import Inputs
 from docterm.model.blocks.packed import Packed
 from docterm.model.blocks.planning import Plan, plan
 from docterm.model.blocks.terms import TextFeaturizer
+from docterm.model.folds import joined_groups
 from docterm.model.recipe import Recipe
 from docterm.model.rows import Rows, find_texts
 from docterm.model.shards import apply_to_shards, is_whole, map_shards
@@ -61,8 +62,8 @@ class TrainingSet:
     recipe: Recipe
     columns: Sequence[str]  # of the table; none for plain texts
     parts: Sequence[Features]  # the words and cells, and then any encoder
-    texts: Array  # for each row, a number that its copies and near-copies share
-    texts_by_column: dict[ColumnName, Array]  # the same, for each text column alone
+    text_ids: Array  # for each row, a number that its copies and near-copies share
+    text_ids_by_column: dict[ColumnName, Array]  # the same, also joining the copies in one column
     wordings: Array  # for each row, a hash of its words
     originals: Array  # for each row, the first that has the same text and features
 
@@ -94,7 +95,10 @@ def build_features(rows: Rows, recipe: Recipe, sample: Inputs | None = None) -> 
         [name for name in sample.columns if name is not None],
         parts,
         texts,
-        {name: alone[at][0] if alone else texts for at, name in enumerate(names)},
+        {
+            name: joined_groups(texts, alone[at][0]) if alone else texts
+            for at, name in enumerate(names)
+        },
         wordings,
         _originals(parts, texts),
     )

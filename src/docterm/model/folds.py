@@ -5,6 +5,7 @@ import numpy as np
 from docterm.model.targets.labels import Labels
 from docterm.runtime.arrays import Array
 from docterm.runtime.jit import kernel
+from docterm.similarity.joining import first_equals
 
 FOLDS = 5
 
@@ -41,6 +42,16 @@ def apart(groups: Array, is_alone: Array) -> Array:
     """The groups, numbered from zero, once these rows are each a group of their own."""
     own = groups.max() + 1 + np.arange(len(groups))
     return renumbered(np.where(is_alone, own, groups))
+
+
+def joined_groups(first: Array, second: Array) -> Array:
+    """Rows are in one group if a chain of groups of either kind links them."""
+    from scipy import sparse
+    from scipy.sparse.csgraph import connected_components
+
+    ends = np.tile(np.arange(len(first)), 2), np.r_[first_equals(first), first_equals(second)]
+    links = sparse.coo_array((np.ones(2 * len(first), bool), ends), shape=(len(first),) * 2)
+    return np.asarray(connected_components(links, directed=False)[1])
 
 
 def renumbered(groups: Array) -> Array:

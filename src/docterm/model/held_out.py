@@ -56,12 +56,12 @@ def hold_out(data: TrainingSet, rows: Array, target: Target[Any]) -> HeldOutScor
     and the others row by row. The commonest text of a class goes row by row, since the class may
     have no other.
     """
-    texts, strata = renumbered(data.texts[rows]), target.strata(data.rows.answers.take(rows))
+    texts, strata = renumbered(data.text_ids[rows]), target.strata(data.rows.answers.take(rows))
     by_size = ranks_within(strata_of(strata, texts), -np.bincount(texts))
-    is_repeat = by_size[texts] % constants.REPEAT_EVERY == 0
-    units, presence = apart(texts, is_repeat), shares_of_text(texts)
+    is_by_row = by_size[texts] % constants.REPEAT_EVERY == 0
+    units, presence = apart(texts, is_by_row), shares_of_text(texts)
     folds = assign_folds(strata, units, data.recipe.seed, np.ones(units.max() + 1, np.int64))
-    counts = np.where(is_repeat, 1, np.minimum(presence * constants.NEW_TEXT_ROWS, 1))
+    counts = np.where(is_by_row, 1, np.minimum(presence * constants.NEW_TEXT_ROWS, 1))
     wanted = max(round(target.held_out_texts * FOLDS / presence.sum()), 1)
 
     def score(fold: int) -> HeldOutScores:

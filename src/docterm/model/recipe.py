@@ -42,7 +42,7 @@ class Recipe:
 
     @property
     def runs_users_code(self) -> bool:
-        """Which must stay on the caller's thread."""
+        """Which may not be safe on two threads, so its columns are read one at a time."""
         return bool(self.vectorizers or self.encoder)
 
     def target(self, answers: Any, weights: Array) -> Target[Any]:

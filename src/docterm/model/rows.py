@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
 
+from docterm.batches.containers import as_list
 from docterm.model.blocks.block import ColumnName
 from docterm.model.blocks.inputs import Inputs
-from docterm.model.shards import fetch, map_shards
+from docterm.model.shards import map_shards
+from docterm.model.sketch import wordings_of
 from docterm.model.targets.target import Target
 from docterm.runtime.arrays import Array
 from docterm.similarity.repeats import Signatures, signatures, text_numbers
@@ -56,10 +59,13 @@ def find_texts(
 
     Copies and near-copies have the same number.
     """
-    parts = map_shards(inputs, partial(_signatures, columns, n_jobs))
-    found = Signatures.concatenate(parts)
-    numbers = text_numbers(found, lambda rows: fetch(inputs, rows).joined(columns), n_jobs)
-    return numbers, found.wordings
+
+    def fetch_texts(rows: Array) -> list[Any]:
+        parts = map_shards(inputs.take(rows), methodcaller("joined", columns))
+        return [text for part in parts for text in as_list(part)]
+
+    found = Signatures.concatenate(map_shards(inputs, partial(_signatures, columns, n_jobs)))
+    return text_numbers(found, fetch_texts, n_jobs), wordings_of(found)
 
 
 def shares_of_text(texts: Array, counts: Array | None = None) -> Array:

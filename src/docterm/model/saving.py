@@ -71,5 +71,5 @@ def model_from_state(state: State, download: bool = False) -> Model:
         checked_array(state, "intercepts", np.float64, target.outputs),
         target,
         fits,
-        state["sketch"] and Sketch.from_state(state["sketch"]),
+        None if state["sketch"] is None else Sketch.from_state(state["sketch"]),
     )

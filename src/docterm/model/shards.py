@@ -36,7 +36,7 @@ class Remote(ABC):
     def apply(self, function: Callable[[Any], Any]) -> Remote: ...
 
     @abstractmethod
-    def descend(self, descent: Descent, df: Array, tolerance: float, seed: int) -> bool:
+    def descend(self, descent: Descent, tolerance: float, seed: int) -> bool:
         """As `descent.run` does on rows in this process."""
 
 
@@ -62,6 +62,13 @@ def fetch(rows: Any, places: Array) -> Any:
         return taken
     parts = taken.map(_compact)
     return type(parts[0]).concatenate(parts)
+
+
+def descend(rows: Any, descent: Descent, tolerance: float, seed: int) -> bool:
+    """Run the solver, and say whether it converged."""
+    if isinstance(rows, Remote):
+        return rows.descend(descent, tolerance, seed)
+    return descent.run(rows, tolerance, seed)
 
 
 def is_whole(rows: Any) -> bool:

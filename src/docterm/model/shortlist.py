@@ -88,16 +88,14 @@ def _nearest(centres: SparseWeights, count: int, n_jobs: int | None, features: P
 
 
 def _centres(sums: Any, scales: Array) -> SparseWeights:
-    """Most weight is on the terms that few classes have.
-
-    A centre is only partly normalised, since a large and varied class also attracts more rows.
-    """
+    """Most weight is on the terms that few classes have."""
     classes = np.bincount(sums.indices, minlength=sums.shape[1])
     rarity = np.log((sums.shape[0] + 1) / np.maximum(classes, 1)).astype(np.float32)
     rarity *= classes <= constants.MOST_CLASSES_PER_TERM
     sums.data = np.sqrt(abs(sums.data)) * (rarity * scales)[sums.indices]
     sums.eliminate_zeros()
-    sums.data /= np.repeat(sums.power(2).sum(1) ** 0.25, np.diff(sums.indptr))
+    lengths = np.sqrt(sums.power(2).sum(1))
+    sums.data /= np.repeat(lengths**constants.CENTRE_NORM_POWER, np.diff(sums.indptr))
     sums.data *= scales[sums.indices]
     by_column = sums.tocsc()
     starts, outputs = by_column.indptr.astype(np.int64), by_column.indices.astype(np.uint16)

@@ -9,11 +9,12 @@ import numpy as np
 
 from docterm.runtime.arrays import Array
 from docterm.similarity.fingerprints import fingerprints
-from docterm.similarity.repeats import signatures
+from docterm.similarity.joining import first_equals
+from docterm.similarity.repeats import Signatures, signatures
 from docterm.storage.model_file import State, checked_array, require
 
 _MOST_DIGESTS = 4096
-_HALF = np.uint64(32)
+_HALF, _AMBIGUOUS = np.uint64(32), np.uint64(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +30,9 @@ class Sketch:
 
     @staticmethod
     def of(wordings: Array) -> Sketch:
-        ordered = np.sort(wordings)
-        distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
-        share = min(_MOST_DIGESTS / len(distinct), 1)
+        ordered = np.sort(wordings[wordings != _AMBIGUOUS])
+        distinct = ordered[np.diff(ordered, prepend=_AMBIGUOUS) != 0]
+        share = _MOST_DIGESTS / max(len(distinct), _MOST_DIGESTS)
         last = int(share * 2**32) - 1
         return Sketch(np.sort(distinct[distinct >> _HALF <= last].astype(np.uint32)), last)
 
@@ -45,12 +46,20 @@ class Sketch:
         return dict(vars(self))
 
     def estimated_overlap(self, texts: Any, n_jobs: int | None) -> int | None:
-        """`None` if the sample happens to hold none of these texts."""
+        """`None` if the sample holds none of these texts."""
         if self.holds_numbers:
-            hashes = fingerprints(texts, n_jobs)
+            hashes = usable = fingerprints(texts, n_jobs)
         else:
-            hashes = signatures(texts, n_jobs).wordings
-        sampled = hashes[hashes >> _HALF <= self.last_sampled].astype(np.uint32)
+            hashes = wordings_of(signatures(texts, n_jobs))
+            usable = hashes[hashes != _AMBIGUOUS]
+        sampled = usable[usable >> _HALF <= self.last_sampled].astype(np.uint32)
         if not len(sampled):
             return None
         return round(float(np.isin(sampled, self.digests).mean()) * len(hashes))
+
+
+def wordings_of(found: Signatures) -> Array:
+    """A hash for each text. Without their numbers some cannot be told apart, and are left out."""
+    firsts = first_equals(found.wordings)
+    others = np.bincount(firsts, found.fingerprints != found.fingerprints[firsts])
+    return np.where(others[firsts] > 0, _AMBIGUOUS, found.wordings)

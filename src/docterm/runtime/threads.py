@@ -144,6 +144,9 @@ class _Pool:
             future.set_result(task())
         except BaseException as error:
             future.set_exception(error)
+            with self.changed:
+                while call.waiting:
+                    call.waiting.pop()[1].set_exception(error)
             if isinstance(error, KeyboardInterrupt):
                 raise
         finally:

@@ -24,7 +24,7 @@ _UNSEEN = -1
 
 @dataclass(frozen=True, eq=False)
 class CategoryBlock(Block):
-    """A missing cell is a category too. An unseen one has no feature."""
+    """A missing cell counts as one more value. An unseen one has no feature."""
 
     kind = "category"
 

@@ -15,7 +15,7 @@ from docterm.model.blocks.block import Block, ColumnName, Stretches
 from docterm.model.blocks.packed import MatrixPiece, Piece
 from docterm.model.blocks.pretrained import Encoder
 from docterm.runtime.arrays import Array
-from docterm.storage.model_file import State, checked_array
+from docterm.storage.model_file import State, checked_array, require
 
 _ROWS_PER_PIECE = 4096
 
@@ -38,6 +38,7 @@ class EncoderBlock(Block):
     def from_state(cls, column: ColumnName, state: State, download: bool) -> Self:
         encoder = Encoder.from_state(state["encoder"], download)
         centre = checked_array(state, "centre", np.float32, encoder.width)
+        require(0 < state["scale"] < np.inf, "scale of the encoder")
         return cls(column, encoder, centre, float(state["scale"]))
 
     def to_state(self) -> State:

@@ -56,7 +56,8 @@ class NumberBlock(Block):
         knots = np.unique(numbers) if len(numbers) else self.knots
         if len(knots) > 2 * constants.NUMBER_KNOTS:
             # Distinct values take part too, in case most cells hold the same one.
-            levels = np.linspace(0.01, 0.99, constants.NUMBER_KNOTS)
+            tail = constants.NUMBER_TAIL
+            levels = np.linspace(tail, 1 - tail, constants.NUMBER_KNOTS)
             knots = np.quantile(np.append(numbers, knots), levels)
         return replace(self, knots=_rounded(knots), decimal_mark=min(marks))
 
@@ -85,7 +86,7 @@ def between_knots(places: Array, width: int, amounts: Array | int = 1) -> Matrix
 
 
 def _rounded(knots: Array) -> Array:
-    """To a hundredth of the gap to the nearest other knot, so that none is a row's own number."""
+    """To a small part of the gap to the nearest other knot, so that none is a row's own number."""
     knots = np.unique(knots)
     gaps = np.diff(knots, prepend=-np.inf, append=np.inf)
     nearest = np.minimum(gaps[:-1], gaps[1:]) if len(knots) > 1 else abs(knots) + 1

@@ -57,13 +57,13 @@ class TermsFeaturizer(TextFeaturizer):
         return len(self._terms)
 
     def scan(self, cells: Any, is_whole: bool, n_jobs: int | None) -> tuple[Any, Any]:
-        min_df = 2 if is_whole and self.rows_for_digest > 1 else 1
+        min_df = 2 if is_whole and self._drops_lone_terms else 1
         counts = count_terms(self.vectorizer.analyzer, cells, min_df, n_jobs)
         return counts.statistics, counts
 
     def fitted(self, summaries: Sequence[TermStatistics]) -> Self:
         total = sum(summaries[1:], summaries[0])
-        if len(summaries) > 1 and self.rows_for_digest > 1:
+        if len(summaries) > 1 and self._drops_lone_terms:
             total = total.take(np.flatnonzero(total.df > 1))
         assert total.terms is not None
         return replace(self, vocabulary=Vocabulary(total.terms))
@@ -111,6 +111,11 @@ class TermsFeaturizer(TextFeaturizer):
     def _terms(self) -> Strings:
         assert self.vocabulary is not None
         return self.vocabulary.terms
+
+    @property
+    def _drops_lone_terms(self) -> bool:
+        """Whether a term of one row can be neither shared nor digested, in any fold."""
+        return self.rows_for_digest > 1
 
     @cached_property
     def _hold_numbers(self) -> Array:

@@ -24,7 +24,6 @@ COVERAGE_KNOTS = np.array([0, 0.5, 0.8, 1])
 SCORE_KNOTS = np.array([-1, -0.5, 0.5])
 
 _STRETCH_ENDS = np.array([[-np.inf, *SCORE_KNOTS], [*SCORE_KNOTS, np.inf]])[:, :, None, None]
-_LEAST_SLOPE = 0.03
 _MOST_STEPS, _CLOSE_ENOUGH = 40, 0.01
 _EXACT_RANKS, _RANK_GROWTH = 6, 1.6
 
@@ -77,7 +76,7 @@ class Calibration:
         sharpness = checked_array(state, "sharpness", np.float64, len(COVERAGE_KNOTS))
         slopes = checked_array(state, "slopes", np.float64, len(SCORE_KNOTS) + 1)
         odds, enough = state["base_odds"], state["enough_information"]
-        require(math.isfinite((odds or 0) + enough), "calibration")
+        require(math.isfinite(enough if odds is None else odds + enough), "calibration")
         return Calibration(sharpness, slopes, odds, enough)
 
     def to_state(self) -> State:
@@ -118,7 +117,7 @@ class Calibration:
         features = _with_constant(self.curve(ranked.scores) * parts[:, None])
         true = _with_constant(self.curve(ranked.true_scores) * parts[:, ranked.true_rows])
         usual = np.array([*self.sharpness[1:3], self.base_odds or 0])
-        prior = usual, np.diag([constants.TRUST_PRIOR, constants.TRUST_PRIOR, 1])
+        prior = usual, np.diag([constants.TRUST_PRIOR, constants.TRUST_PRIOR, constants.ODDS_PRIOR])
         best = _logistic(ranked, features, true, weights, self.base_odds is None, *prior)
         odds = None if self.base_odds is None else float(best[2])
         return replace(self, sharpness=best[:2] @ knots, base_odds=odds)
@@ -130,13 +129,14 @@ def size_shift(ranked: Ranked, sizes: Array, weights: Array) -> Array:
     The hinge finds the likeliest class only where the text tells it.
     """
     logs = np.log(sizes / sizes.sum()).astype(np.float32)
-    logs -= np.average(logs, weights=sizes)
+    logs -= np.median(logs)  # so that two classes get opposite shifts
     features = np.stack([ranked.scores, logs[ranked.classes]])
     true = np.stack([ranked.true_scores, logs[ranked.true_classes]])
     usual = np.array([constants.USUAL_SLOPE, 0.0])
     firmness = np.diag([constants.SLOPE_PRIOR, constants.SIZE_PRIOR * len(sizes)])
+    most = constants.MOST_SIZE_SHIFT
     slope, pull = _logistic(ranked, features, true, weights, True, usual, firmness)
-    return np.asarray(logs * np.float32(pull / slope))
+    return np.asarray(logs * np.float32(np.clip(pull / slope, -most, most)))
 
 
 def enough_information(evidence: Evidence) -> float:
@@ -194,7 +194,7 @@ def _logistic(
     passes, and leaves BLAS threads spinning on the solver's cores.
     """
     observed = np.einsum("ct,t->c", true_features, weights[ranked.true_rows])
-    least = np.array([_LEAST_SLOPE] * (len(usual) - 1) + [-np.inf])
+    least = np.array([constants.LEAST_SLOPE] * (len(usual) - 1) + [-np.inf])
 
     def objective(coefficients: Array) -> tuple[float, Array, Array]:
         logits = np.einsum("c,crt->rt", coefficients.astype(np.float32), features)

@@ -23,11 +23,7 @@ from docterm.model.scores.intervals import Interval
 from docterm.model.scores.metrics import ClassCounts
 from docterm.model.scores.result import Evaluation, Listing
 from docterm.model.scores.spelling import respelled
-from docterm.model.targets.calibration import (
-    Calibration,
-    Ranked,
-    trust_in,
-)
+from docterm.model.targets.calibration import Calibration, Ranked, trust_in
 from docterm.model.targets.labels import (
     Labels,
     arrow_classes,
@@ -40,7 +36,6 @@ from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_number
 from docterm.storage.model_file import State, require
 
-_NO_ROWS_SHIFT = -3.0  # for a class that no row was left to teach
 # A class's F1 is biased when it has few rows, and a mean over classes does not average that away.
 _FEW_ROWS, _MOST_SMALL_CLASSES = 10, 0.1
 
@@ -173,7 +168,7 @@ class Classes(Target[Labels]):
         return Ranked.of(held_out.scores, held_out.answers.code_rows, held_out.answers.codes)
 
     def unlearned_shift(self) -> Array:
-        return np.where(self.sizes, 0, _NO_ROWS_SHIFT)
+        return np.where(self.sizes, 0, constants.NO_ROWS_SHIFT)
 
     def table(self, predicted: Predictions[Labels], min_confidence: float) -> dict[str, Any]:
         is_empty, confidence = predicted.column("is_empty"), predicted.column("confidence")

@@ -16,10 +16,7 @@ from docterm.model.predictions import Predictions
 from docterm.model.scores import intervals
 from docterm.model.scores.figures import Figure, Score, percent
 from docterm.model.scores.intervals import Interval
-from docterm.model.targets.calibration import (
-    Calibration,
-    Ranked,
-)
+from docterm.model.targets.calibration import Calibration, Ranked
 from docterm.model.targets.classes import (
     Classes,
     LabelledEvaluation,
@@ -27,10 +24,7 @@ from docterm.model.targets.classes import (
     with_probabilities,
 )
 from docterm.model.targets.indicators import as_indicators
-from docterm.model.targets.labels import (
-    Labels,
-    places_among,
-)
+from docterm.model.targets.labels import Labels, places_among
 from docterm.model.targets.target import ClassWeight, Evidence, HeldOut
 from docterm.runtime.arrays import Array
 from docterm.runtime.listener import counted

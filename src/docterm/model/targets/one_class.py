@@ -14,19 +14,9 @@ from docterm.model.predictions import Predictions
 from docterm.model.scores import metrics
 from docterm.model.scores.figures import Figure, amount, percent
 from docterm.model.scores.spelling import label_text
-from docterm.model.targets.calibration import (
-    Calibration,
-    size_shift,
-)
-from docterm.model.targets.classes import (
-    Classes,
-    LabelledEvaluation,
-    with_probabilities,
-)
-from docterm.model.targets.labels import (
-    Labels,
-    places_among,
-)
+from docterm.model.targets.calibration import Calibration, size_shift
+from docterm.model.targets.classes import Classes, LabelledEvaluation, with_probabilities
+from docterm.model.targets.labels import Labels, places_among
 from docterm.model.targets.target import Evidence, HeldOut
 from docterm.runtime.arrays import Array
 from docterm.runtime.listener import counted

@@ -19,9 +19,7 @@ from docterm.model.scores.figures import Figure, Scale, Score, amount, percent
 from docterm.model.scores.intervals import Interval
 from docterm.model.scores.metrics import ranks
 from docterm.model.scores.result import Evaluation, Listing
-from docterm.model.targets.labels import (
-    Labels,
-)
+from docterm.model.targets.labels import Labels
 from docterm.model.targets.target import ClassWeight, Evidence, HeldOut, Target, evenly_ranked
 from docterm.runtime.arrays import Array
 from docterm.storage.model_file import State, checked_array, require
@@ -213,20 +211,20 @@ class Quantity(Target[Array]):
         size = float(abs(answers).max()) or 1
         mean = float(np.average(answers / size, weights=weights))
         deviation = math.sqrt(np.average(np.square(answers / size - mean), weights=weights)) or 1
-        limits = np.array([answers.min(), answers.max()])
-        return cls(deviation * size, limits, _interval_limits(answers, limits), mean * size)
+        return cls(deviation * size, *_limits(answers), mean * size)
 
     @classmethod
     def from_state(cls, state: State) -> Self:
         predictions = checked_array(state, "predictions", np.float64, None)
         spreads = checked_array(state, "spreads", np.float64, len(predictions))
         errors = checked_array(state, "errors", np.float64, None)
-        require(len(predictions) and math.isfinite(state["unit"]), "intervals")
-        limits = (
+        limits = [
             None if state[name] is None else checked_array(state, name, np.float64, 2)
             for name in ("limits", "interval_limits")
-        )
-        return cls(state["unit"], next(limits), next(limits), 0, predictions, spreads, errors)
+        ]
+        require(all(ends is None or ends[0] <= ends[1] for ends in limits), "limits")
+        require(len(spreads) and spreads.min() >= 0 and 0 < state["unit"] < math.inf, "intervals")
+        return cls(state["unit"], limits[0], limits[1], 0, predictions, spreads, errors)
 
     def to_state(self) -> State:
         return {name: value for name, value in vars(self).items() if name != "mean"}
@@ -358,7 +356,7 @@ class Quantity(Target[Array]):
         goals = self.goals(held_out.answers, np.arange(1))[:, 0]
         prior = constants.STRETCH_PRIOR * (np.square(scores).sum() / max(len(scores), 1) + 1e-9)
         slope = ((weights * scores * goals).sum() + prior) / ((weights * scores**2).sum() + prior)
-        return float(np.clip(slope, 0.05, 2))
+        return float(np.clip(slope, *constants.STRETCH_LIMITS))
 
     def _lacks_rows_for(self, level: float) -> bool:
         return self.limits is not None and len(self.errors) < _rows_for(level)
@@ -397,8 +395,18 @@ def _within(limits: Array | None, numbers: Array) -> Array:
     return numbers if limits is None else np.minimum(np.maximum(numbers, limits[0]), limits[1])
 
 
-def _interval_limits(answers: Array, ends: Array) -> Array:
-    """An end that recurs, such as five stars, is a real one. Past another, only the sign holds."""
-    recurs = [np.count_nonzero(answers == end) > 1 for end in ends]
-    largest = np.finfo(float).max * np.array([-1, 1])
-    return np.where(recurs, ends, np.where(ends * np.sign(largest) <= 0, ends / 2, largest))
+def _limits(answers: Array) -> tuple[Array, Array]:
+    """The lowest and highest of the predictions, and of the intervals' bounds.
+
+    An end that few rows have may be someone's salary, so it is rounded inwards. One that recurs,
+    such as five stars, is never passed. Past any other, a bound only keeps its sign.
+    """
+    ends, outwards = np.array([answers.min(), answers.max()]), np.array([-1.0, 1.0])
+    rows = np.array([np.count_nonzero(answers == end) for end in ends])
+    sizes = np.minimum(abs(ends), ends[1] / 2 - ends[0] / 2)
+    steps = outwards * 10 ** (np.floor(np.log10(sizes.clip(1e-305))) - 2)
+    is_exact = (rows >= constants.STANDARD_MESSAGE_ROWS) | (sizes == 0)
+    rounded = np.floor(np.divide(ends, steps, where=~is_exact, out=np.zeros(2)) + 1e-9) * steps
+    ends = np.where(is_exact, ends, rounded.clip(*ends))
+    beyond = np.where(ends * outwards <= 0, ends / 2, outwards * np.finfo(float).max)
+    return ends, np.where(rows > 1, ends, beyond)

@@ -17,19 +17,9 @@ from docterm.model.scores.comparison import Comparison
 from docterm.model.scores.figures import Figure, Score, percent
 from docterm.model.scores.intervals import Interval
 from docterm.model.scores.metrics import Ranking, ranks
-from docterm.model.targets.calibration import (
-    Calibration,
-    Ranked,
-    enough_information,
-    trust_in,
-)
-from docterm.model.targets.classes import (
-    counts_above,
-    f1_by_threshold,
-)
-from docterm.model.targets.labels import (
-    Labels,
-)
+from docterm.model.targets.calibration import Calibration, Ranked, enough_information, trust_in
+from docterm.model.targets.classes import counts_above, f1_by_threshold
+from docterm.model.targets.labels import Labels
 from docterm.model.targets.one_class import ClassEvaluation, OneClass
 from docterm.model.targets.target import ClassWeight, Evidence, HeldOut, Target
 from docterm.runtime.arrays import Array
@@ -288,9 +278,8 @@ class TwoClasses(OneClass):
             fitted, shift = self._calibrated_for_f1(held_out), 0.0
         else:
             # Here the two compete. A free cut would only follow the luck of the folds.
-            fitted, shifts = super().calibrated(
-                held_out._replace(scores=held_out.scores * _OPPOSITES)
-            )
+            of_both = held_out._replace(scores=held_out.scores * _OPPOSITES)
+            fitted, shifts = super().calibrated(of_both)
             shift = float(np.diff(np.asarray(shifts))[0]) / 2
         placed, move = fitted._placed()
         return placed, shift + move
@@ -340,10 +329,8 @@ class TwoClasses(OneClass):
         # Low coverage is allowed for afterwards, so that the threshold is one score for all texts.
         curve = Calibration.fit(ranked, evidence._replace(is_all=False), weights, competes=False)
         curve = replace(curve, enough_information=enough_information(evidence))
-        fitted, cut = (
-            replace(self, calibration=curve),
-            _best_cut(ranked, weights * self.costs(answers)),
-        )
+        fitted = replace(self, calibration=curve)
+        cut = _best_cut(ranked, weights * self.costs(answers))
         chance = (1 + np.tanh(np.interp(cut, _FAR_SCORES, fitted._log_odds) / 2)) / 2
         return replace(fitted, tuned=float(np.clip(chance, 1e-9, 1 - 1e-9)))
 

@@ -164,14 +164,14 @@ TRICKS: dict[Callable[[Path], Figures], dict[str, dict[str, Any]]] = {
         "words of one row": {"ENOUGH_ROWS": 0, "ENOUGH_ROWS_PER_OUTPUT": 0},
         "guided regularisation": {"CLASS_GUIDE_SHARE": 0},
         "blending the guide": {"CLASS_BLEND": 0},
-        "a shift for class sizes": {"SIZE_PRIOR": _NEVER},
+        "a shift for class sizes": {"MOST_SIZE_SHIFT": 0},
         "bends in the curve": {"BEND_PRIOR": _NEVER},
         "doubt in half-known texts": {"HALF_KNOWN_TRUST": 1, "TRUST_PRIOR": _NEVER},
         "fitting that doubt": {"TRUST_PRIOR": _NEVER},
         "doubt in short texts": {"MOST_INFORMATION_NEEDED": 0},
     },
     few_rows: {
-        "a shift for class sizes": {"SIZE_PRIOR": _NEVER},
+        "a shift for class sizes": {"MOST_SIZE_SHIFT": 0},
         "bends in the curve": {"BEND_PRIOR": _NEVER},
         "several folds": {"HELD_OUT_TEXTS": 1},
     },
@@ -190,7 +190,7 @@ TRICKS: dict[Callable[[Path], Figures], dict[str, dict[str, Any]]] = {
     rare_labels: {
         "a threshold for F1": {"RARE_SHARE": 0},
         "smoothing F1": {"CUT_SPREAD": 1e-6},
-        "a cut must beat chance": {"CUT_SIGNIFICANCE": -_NEVER},
+        "a cut must beat chance": {"SIGNIFICANCE": -_NEVER},
     },
     numbers: {
         "guided regularisation": {"NUMBER_GUIDE_SHARE": 0},

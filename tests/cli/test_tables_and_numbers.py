@@ -156,6 +156,13 @@ def test_recurring_texts_get_both_scores(cli):
     assert cli("train bank.csv --json").json["duplicates"]["score_with_repeats"] == 1
 
 
+def test_too_few_rows_for_an_interval_is_said(cli, sales):
+    sales[::20].to_csv("few.csv", index=False)
+    cli("train few.csv --target price -o few.docterm")
+    told = cli("predict few.docterm few.csv --json")
+    assert (told.json[0]["low"], "too few rows" in told.err) == (None, True)
+
+
 def test_suspects_are_written_with_their_texts(cli, sales):
     sales.loc[[0, 1], "topic"], sales.loc[200, "topic"] = None, "class 0"
     sales.to_csv("wrong.csv", index=False)
@@ -166,7 +173,7 @@ def test_suspects_are_written_with_their_texts(cli, sales):
 
 
 def test_a_rival_is_checked_before_any_training(cli, monkeypatch):
-    monkeypatch.setattr(study, "build_features", lambda *_: pytest.fail("it trained"))
+    monkeypatch.setattr(study, "shared_features", lambda *_: pytest.fail("it trained"))
     Path("few.csv").write_text("row,prediction\n0,billing\n")
     assert "121 of the 122" in cli("train tickets.csv --against few.csv", status=1).err
     assert "need `row`" in cli("train tickets.csv --against sales.csv", status=1).err

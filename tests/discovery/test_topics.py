@@ -55,6 +55,12 @@ def test_copies_do_not_swamp_a_topic_that_they_do_not_fit(k):
     assert found.table["size"].to_pylist() == [160] * 4
 
 
+def test_a_non_answer_joins_no_topic_through_one_text_that_has_its_word():
+    texts, _ = corpus()
+    found = topics([f"{texts[0]} okay", *texts[1:], *["okay"] * 200], 4)
+    assert set(found.topic[len(texts) :]) == {-1}
+
+
 def test_texts_beyond_the_sample_are_placed_too(monkeypatch):
     monkeypatch.setattr(assignment, "_MOST_LEARNED", 100)
     texts, labels = corpus()

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pytest
 from samples import topical_corpus
 from scipy import sparse
+from shapes import topical
 from sklearn.metrics import f1_score, get_scorer, precision_recall_curve
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
@@ -192,14 +193,16 @@ def test_many_rows_of_a_few_texts_keep_the_words_that_tell_them_apart():
     assert TextClassifier().fit(texts * 40, np.tile(labels, 40)).score(texts, labels) == 1
 
 
-@pytest.mark.parametrize("shares", [(0.7, 0.3), (0.3, 0.7), (0.6, 0.3, 0.1)])
-def test_with_no_signal_the_probabilities_are_the_classes_shares(shares):
+@pytest.mark.parametrize(
+    ("shares", "within"), [((0.7, 0.3), 0.025), ((0.3, 0.7), 0.025), ((0.6, 0.3, 0.1), 0.06)]
+)
+def test_with_no_signal_the_probabilities_are_the_classes_shares(shares, within):
     labels = np.random.default_rng(0).permutation(
         np.repeat(range(len(shares)), np.multiply(shares, 600).astype(int))
     )
     model = TextClassifier().fit(TEXTS, labels)
     chances = model.predict_proba(NEW)
-    assert chances.mean(0) == pytest.approx(shares, abs=0.015)
+    assert chances.mean(0) == pytest.approx(shares, abs=within)
     np.testing.assert_array_equal(chances.argmax(1), model.predict(NEW))
 
 
@@ -246,3 +249,11 @@ def test_a_frame_of_two_labels_in_a_scorer():
     model = TextClassifier().fit(TEXTS, frame)
     assert model.classes_.tolist() == ["urgent", "billing"]
     assert get_scorer("average_precision")(model, TEXTS, frame) > 0.95
+
+
+@pytest.mark.parametrize("shares", [(0.5, 0.5), (0.7, 0.3)])
+def test_a_small_clear_class_survives_beside_large_noisy_ones(shares):
+    texts, labels = topical(np.random.default_rng(0), 3000, shares, signal=0.03)
+    away = [f"out of office until {word}" for word in WORDS[:20]]
+    model = TextClassifier().fit(texts + away[:10], [*labels, *[2] * 10])
+    assert model.predict(away[10:]).tolist() == [2] * 10

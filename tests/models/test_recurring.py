@@ -140,8 +140,51 @@ def test_signs_make_different_texts_in_an_evaluation_as_in_duplicates():
     assert (found.duplicates.rows, len(set(docterm.duplicates(texts)))) == (0, 100)
 
 
-def test_the_rows_of_a_standard_message_show_its_wrong_labels():
+def test_the_copies_of_a_text_show_its_wrong_labels():
     random = default_rng(0)
     labels, wrong = np.tile(random.integers(3, size=100), 30), random.choice(3000, 30, False)
     labels[wrong] = (labels[wrong] + 1) % 3
     assert set(docterm.suspects(TEXTS[:100] * 30, labels)["row"][:30].to_pylist()) == set(wrong)
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_a_flood_does_not_make_the_other_class_one_to_hunt_for(class_weight):
+    texts, labels = topical(default_rng(0), shares=(0.5, 0.5))
+    model = TextClassifier(class_weight=class_weight).fit(
+        texts + ["ok"] * 6000, [*labels, *[0] * 6000]
+    )
+    assert model.threshold_ is None
+
+
+def test_a_flood_leaves_the_intervals_of_other_texts_alone():
+    values, truth = (default_rng(0).normal(10 * each, 4) for each in (LABELS, TRUTH))
+    model = TextRegressor().fit(TEXTS + ["house red"] * 5000, [*values, *[10] * 5000])
+    low, high = model.predict_interval(NEW)
+    assert ((low <= truth) & (truth <= high)).mean() == pytest.approx(0.9, abs=0.04)
+
+
+def test_confidence_in_a_whole_set_suits_repeats():
+    sets = [
+        [tag for tag in "abcde" if default_rng([n, ord(tag)]).random() < 0.4] or ["a"]
+        for n in range(40)
+    ]
+    (texts, labels), (new, truth) = (
+        merchants(default_rng(s), 3000, (1 / 40,) * 40, 500) for s in (0, 1)
+    )
+    model = TextClassifier().fit(texts, [sets[label] for label in labels])
+    right = model.score(new, [sets[label] for label in truth])
+    assert np.mean(model.classify(new)["confidence"]) == pytest.approx(right, abs=0.04)
+
+
+def test_standard_messages_have_top_terms_among_many_other_texts():
+    model = TextClassifier().fit(TEXTS + ["monthly paycheck"] * 9, [*LABELS, *[3] * 9])
+    assert "paycheck" in " ".join(term for term, _ in model.top_terms()[3])
+
+
+def test_equal_rows_of_a_table_with_no_text_are_no_copies():
+    table = {"shop": ["north", "south", "west"] * 100, "open": [True] * 300}
+    assert docterm.evaluate(table, [1.5, 9, 2] * 100).r2 > 0.99
+
+
+def test_a_constant_target_has_no_score_either_way():
+    assert docterm.evaluate(TEXTS[:20] * 3, [1.5] * 60).duplicates.score_with_repeats is None

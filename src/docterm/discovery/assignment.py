@@ -9,7 +9,8 @@ from docterm.discovery.clustering import cluster, sums_by
 from docterm.discovery.dense import unit_rows
 from docterm.discovery.embedding import embed
 from docterm.discovery.features import TopicFeatures
-from docterm.runtime.arrays import Array
+from docterm.runtime.arrays import Array, Csr
+from docterm.similarity.joining import members_of
 
 NO_TOPIC = -1
 # Topics are learned from this many texts, since neighbours take more than linear time.
@@ -39,10 +40,11 @@ def assign(
     vectors, learned = embedding.texts[has_terms], sample[has_terms]
     topics = cluster(vectors, k, random)
     centres = unit_rows(sums_by(topics, vectors))
-    found.typicality[learned] = fits = np.einsum("ij,ij->i", vectors, centres[topics])
+    found.typicality[learned] = np.einsum("ij,ij->i", vectors, centres[topics])
     # Copies count once, so they win no centre, and would swamp a topic that they do not fit.
-    usual = np.bincount(topics, fits) / np.bincount(topics)
-    is_stray = (copies[learned] > 1) & (fits < _LEAST_FIT * usual[topics])
+    is_stray = copies[learned] > 1
+    if is_stray.any():
+        is_stray &= _shares_few_terms(matrix.to_scipy()[has_terms], topics)
     found.topics[learned] = np.where(is_stray, NO_TOPIC, topics)
     if len(rest):
         centres = unit_rows(sums_by(topics, embedding.place(matrix, n_jobs)[has_terms]))
@@ -52,3 +54,13 @@ def assign(
         nearest = (embedding.place(matrix, n_jobs) @ centres.T).argmax(axis=1)
         found.topics[part] = np.where(np.diff(matrix.indptr) > 0, nearest, NO_TOPIC)
     return found
+
+
+def _shares_few_terms(rows: Csr, topics: Array) -> Array:
+    """With the other texts of its topic. Vectors would not tell, being those of its neighbours."""
+    sums = (members_of(topics) @ rows).tocsr()
+    texts = np.arange(len(topics)).repeat(np.diff(rows.indptr))
+    others = np.asarray(sums[topics[texts], rows.indices]).ravel() - rows.data
+    shared = np.bincount(texts, rows.data * others, len(topics))
+    usual = np.bincount(topics, shared) / np.bincount(topics)
+    return np.asarray(shared < _LEAST_FIT * usual[topics])

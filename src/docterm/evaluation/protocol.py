@@ -73,7 +73,7 @@ def concluded(study: Study, parts: Sequence[Scored], listener: Listener) -> Eval
     split = study.split
     result = gathered(study.target, study.scored, split, parts, len(study.training), study.seed)
     has_copy = np.bincount(split.text_ids)[split.text_ids] > 1
-    if split.folds is None or not (has_copy.any() and _could_move(study, has_copy)):
+    if split.folds is None or np.isnan(result.score.value) or not _could_move(study, has_copy):
         return result
     if split.is_repeat is not None:  # they could be held out in no other way
         found = replace(result.duplicates, score_with_repeats=result.score.value)

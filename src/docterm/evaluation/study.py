@@ -29,7 +29,7 @@ from docterm.model.blocks.inputs import Inputs, column_names
 from docterm.model.features import TrainingSet
 from docterm.model.predictions import Predictions
 from docterm.model.recipe import Recipe
-from docterm.model.rows import Rows, checked_rows
+from docterm.model.rows import Rows, checked_rows, find_texts
 from docterm.model.scores.result import Evaluation
 from docterm.model.targets.kinds import target_for
 from docterm.model.targets.labels import Labels, sorted_classes
@@ -95,11 +95,10 @@ class Study:
         if isinstance(model, TrainingSet) and model.recipe.encoder and test is not None:
             for name in training.inputs.text_columns:  # once, for all the models to come
                 model.recipe.encoder.encode(scored.inputs.columns[name])
-        texts = (
-            model.text_ids
-            if isinstance(model, TrainingSet)
-            else different_texts(training.inputs.texts)
-        )
+        if isinstance(model, TrainingSet):
+            texts = model.text_ids
+        else:
+            texts = find_texts(training.inputs, training.inputs.text_columns, None)[0]
         if test is not None:
             split = given_split(training.inputs, scored.inputs)
             if target.kind == "class":  # a third class in the test set makes it no pair

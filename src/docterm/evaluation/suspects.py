@@ -12,11 +12,12 @@ from docterm.evaluation.learners import predictions_of
 from docterm.evaluation.splitting import Round, in_parts, rounds_of
 from docterm.evaluation.study import Study
 from docterm.inspection.notebook import displayable
-from docterm.model import constants
 from docterm.model.folds import apart
 from docterm.model.targets.labels import Labels
 from docterm.runtime.arrays import Array
 
+# Two copies may share a wrong label, so they are held out together. More can judge one another.
+_ROWS_THAT_OUTVOTE = 3
 _RECHECKED_SHARE = 0.2
 _IMPLAUSIBLE, _MOST_LEFT_OUT = 0.01, 1 / 3  # the second is a share of one class's rows
 
@@ -43,10 +44,7 @@ def suspects_of(study: Study) -> pa.Table:
         study.text_ids,
         study.strata,
     )
-    # A wrong label may have been copied, but a standard message has rows enough to judge it.
-    split = study.in_folds(
-        apart(texts, np.bincount(texts)[texts] >= constants.STANDARD_MESSAGE_ROWS)
-    )
+    split = study.in_folds(apart(texts, np.bincount(texts)[texts] >= _ROWS_THAT_OUTVOTE))
     assert split.folds is not None
     rounds = rounds_of(split.folds)
     rows, suggestions, doubts = _judged(study, rounds)

@@ -94,6 +94,8 @@ def predict_file(
         parts = (part(*pair) for pair in _decided(model, source, pool, len(by_class)))
         summary = write_parts(parts, output, format, listener)
     unfamiliar = counts.pop("unfamiliar")
+    if counts.pop("no_interval"):
+        listener.note("`low` and `high` are empty, since the model was trained on too few rows.")
     messages = (
         "No prediction for {} with an empty text.",
         f"No prediction for {{}} with a confidence below {min_confidence:g}.",
@@ -118,6 +120,7 @@ def _counts(predicted: Predictions[Any], min_confidence: float) -> dict[str, int
         "empty": ~has_text,
         "below_min_confidence": has_text & (confidence < min_confidence),
         "no_known_word": has_text & (predicted.coverage == 0),
+        "no_interval": has_text & np.isnan(0 if predicted.low is None else predicted.low),
         "unfamiliar": has_text & (predicted.column("familiarity") < _UNFAMILIAR),
     }
     return {name: int(np.count_nonzero(flag)) for name, flag in flags.items()}

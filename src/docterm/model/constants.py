@@ -94,11 +94,13 @@ MOST_HELD_OUT, MOST_HELD_OUT_POSITIVES = 5000, 1000
 USUAL_SLOPE = 3
 # With no signal the best slope is zero, but a curve must rise for a threshold to be one score.
 LEAST_SLOPE = 0.01
-# A shift of this much for each unit of log size already outweighs any score.
-MOST_SIZE_SHIFT = 6
-# How firmly the slope, its bends, the odds and the pull of the classes' sizes stay at their usual
-# values. One is worth about twenty texts. The last is for each class, since every size is noisy.
-SLOPE_PRIOR, BEND_PRIOR, ODDS_PRIOR, SIZE_PRIOR = 0.1, 0.2, 1, 3
+# How firmly the slope, its bends and the odds stay at their usual values. One is worth about twenty
+# texts.
+SLOPE_PRIOR, BEND_PRIOR, ODDS_PRIOR = 0.1, 0.2, 1
+# Larger classes may be favoured by at most this much, which a clear text's margin of two outweighs.
+# That takes sizes whose logarithms differ by the second, and classes below the third share count as
+# about equally small.
+MOST_SIZE_SHIFT, UNEVEN_SIZES, SMALL_SHARE = 1.8, 0.5, 0.1
 # A few known words in another language must not decide. So a text of which half is unknown is
 # trusted only this far, until held-out rows outweigh that belief.
 HALF_KNOWN_TRUST, TRUST_PRIOR = 0.5, 50
@@ -106,18 +108,21 @@ HALF_KNOWN_TRUST, TRUST_PRIOR = 0.5, 50
 SHORT_TEXTS, MOST_INFORMATION_NEEDED = 0.01, 10
 # Added to the score of a class that no row was left to teach, so that it is never predicted.
 NO_ROWS_SHIFT = -3.0
+# How firmly a set's confidence stays the product of its labels' chances, as if they were unrelated.
+WHOLE_SET_PRIOR = 5
 # Below this share of the rows a class is rare: accuracy says little, so its F1 is what is tuned.
 RARE_SHARE = 0.2
 # Few rows make F1 jagged, so a cut's is averaged with those of cuts about this near.
 CUT_SPREAD = 0.12
-# Standard deviations by which a cut must beat chance, or the best F1 would flag every row.
-CUT_SIGNIFICANCE = 2
+# Standard deviations by which a shift or a cut must beat chance. The best F1 by chance comes from
+# flagging every row.
+SIGNIFICANCE = 2
 # Rows' worth of belief that a number's scores need no stretching.
 STRETCH_PRIOR = 5
 # The stretch never turns the scores round, nor makes much of a few lucky rows.
 STRETCH_LIMITS = (0.05, 2)
 # Errors grow with a number's size, so their spread is measured in groups of like predictions.
-ROWS_PER_SPREAD, MOST_SPREADS = 50, 10
+TEXTS_PER_SPREAD, MOST_SPREADS = 50, 10
 # The shares that an encoder may get. With few rows it leads, until held-out rows show otherwise.
 ENCODER_MIXES = (0, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 1)
 LIKELY_ENCODER_MIX, ENCODER_MIX_PRIOR = 0.85, 30

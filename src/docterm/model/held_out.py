@@ -46,7 +46,8 @@ class HeldOutScores(NamedTuple):
         weights = self.counts * data.rows.weights[self.rows]
         weights *= len(weights) / (weights.sum() or 1)
         evidence = evidence_of(self.word_tallies, is_all_text)
-        return HeldOut(scores, data.rows.answers.take(self.rows), evidence, weights)
+        presence = shares_of_text(data.text_ids[self.rows])
+        return HeldOut(scores, data.rows.answers.take(self.rows), evidence, weights, presence)
 
 
 def hold_out(data: TrainingSet, rows: Array, target: Target[Any]) -> HeldOutScores:

@@ -23,6 +23,8 @@ def _from_format_2(old: State) -> State:
     target = old["target"]
     if target["name"] == TwoClasses.name:
         target = target | {"positive": target["rare"], "tuned": target["threshold"], "given": None}
+    elif target["name"] == LabelSet.name:
+        target = target | {"whole_set": None}
     elif target["name"] == Quantity.name:
         target = target | {"unit": 1, "limits": None, "interval_limits": None}
     sketch = old["sketch"] and old["sketch"] | {"holds_numbers": True}

@@ -65,7 +65,11 @@ def find_texts(
         return [text for part in parts for text in as_list(part)]
 
     found = Signatures.concatenate(map_shards(inputs, partial(_signatures, columns, n_jobs)))
-    return text_numbers(found, fetch_texts, n_jobs), wordings_of(found)
+    numbers = text_numbers(found, fetch_texts, n_jobs)
+    if not columns and 2 * numbers.max() < len(numbers):
+        # With no text and so few different rows, equal ones are no copies.
+        numbers = np.arange(len(numbers))
+    return numbers, wordings_of(found)
 
 
 def shares_of_text(texts: Array, counts: Array | None = None) -> Array:

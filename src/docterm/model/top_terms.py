@@ -9,6 +9,7 @@ import numpy as np
 from docterm.counts.sorting import taken
 from docterm.inspection.display import html_table
 from docterm.inspection.phrases import Ngrams, Passages, readable_phrases
+from docterm.model import constants
 from docterm.model.blocks.inputs import Inputs
 from docterm.model.blocks.text import TextBlock
 from docterm.model.model import Model
@@ -62,6 +63,8 @@ def _rankings(model: Model, block: TextBlock, weights: Weights, k: int) -> Itera
         emphasis[: len(statistics)] = np.cbrt(statistics.df)
         if statistics.documents >= _ENOUGH_DOCUMENTS:
             emphasis[emphasis <= 1] = 0
+        if block.private_rows is not None:  # but a standard message is no accident
+            emphasis[len(statistics) :][block.private_rows >= constants.STANDARD_MESSAGE_ROWS] = 1
     columns = np.arange(block.width)
     if not weights.values.any():
         weights, columns = _words_alone(model, block, emphasis)

@@ -12,7 +12,7 @@ from docterm.model.features import TrainingSet, build_features
 from docterm.model.held_out import HeldOutScores, hold_out
 from docterm.model.model import Model
 from docterm.model.recipe import Recipe
-from docterm.model.rows import checked_rows, shares_of_text
+from docterm.model.rows import checked_rows
 from docterm.model.sketch import Sketch
 from docterm.model.solving import Solution, solve
 from docterm.model.targets.target import Target, evenly_ranked
@@ -59,7 +59,7 @@ def calibrate(
     target, shift = target.calibrated(held_out)
     fits = target.fit_of(held_out.scores + shift, held_out.evidence)
     # Each text counts once, or beside a flood of one message all the others would be unfamiliar.
-    fits = evenly_ranked(fits, shares_of_text(data.text_ids[scores.rows]), _MOST_FITS)
+    fits = evenly_ranked(fits, held_out.presence, _MOST_FITS)
     return Calibrated(target, shift, mix, scores.least_weight, fits)
 
 

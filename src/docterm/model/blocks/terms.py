@@ -104,6 +104,7 @@ class TermsFeaturizer(TextFeaturizer):
             digests,
             self.counts_words,
             taken(self._terms, private),
+            frequencies.rows[private],
         )
         return block, np.concatenate([named, private])
 

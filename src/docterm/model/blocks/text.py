@@ -63,8 +63,9 @@ class TextBlock(Block):
     vectorizer: Vectorizer
     digests: Digests = NO_DIGESTS
     counts_words: bool = False  # whether coverage is measured in its words
-    # The digests' terms, for as long as the model has not left this process.
+    # The digests' terms and their rows, for as long as the model has not left this process.
     private_terms: Strings | None = field(default=None, repr=False)
+    private_rows: Array | None = field(default=None, repr=False)
 
     @classmethod
     def from_state(cls, column: ColumnName, state: State, download: bool) -> Self:

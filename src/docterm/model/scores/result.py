@@ -223,7 +223,7 @@ class Evaluation(ABC):
         if score.verdict == "clearly better on repeats":
             yield (
                 f"On rows as they come, the model is clearly better than {score.baseline_method}. "
-                "It does that by knowing the texts that recur, and only guesses at a new one."
+                "On texts never seen, that is not shown."
             )
         elif not score.beats_baseline:
             yield f"This is {score.verdict} than {score.baseline_method}."

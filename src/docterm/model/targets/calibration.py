@@ -32,10 +32,8 @@ class Ranked(NamedTuple):
     """Each row's scores, best first. Beyond the first few, one stands for a run of them."""
 
     scores: Array  # ranks × rows: long rows are quicker to sum
-    classes: Array  # whose they are
     sizes: Array  # how many each rank stands for
     true_rows: Array
-    true_classes: Array
     true_scores: Array
 
     @staticmethod
@@ -45,13 +43,9 @@ class Ranked(NamedTuple):
             edge = edges[-1] + 1 if len(edges) <= _EXACT_RANKS else int(edges[-1] * _RANK_GROWTH)
             edges.append(min(edge, scores.shape[1]))
         sizes, scores = np.diff(edges), scores.astype(np.float32)
-        classes = scores.argsort(1)[:, -1 - (offsets_of(sizes)[:-1] + (sizes - 1) // 2)].T.copy()
-        kept = scores[np.arange(len(scores)), classes], classes, sizes[:, None].astype(np.float32)
-        return Ranked(*kept, true_rows, true_classes, scores[true_rows, true_classes])
-
-    def shifted(self, shift: Array) -> Ranked:
-        true_scores = self.true_scores + shift[self.true_classes]
-        return self._replace(scores=self.scores + shift[self.classes], true_scores=true_scores)
+        kept = np.sort(scores, 1)[:, -1 - (offsets_of(sizes)[:-1] + (sizes - 1) // 2)]
+        true_scores = scores[true_rows, true_classes]
+        return Ranked(kept.T.copy(), sizes[:, None].astype(np.float32), true_rows, true_scores)
 
 
 @dataclass(frozen=True)
@@ -119,24 +113,18 @@ class Calibration:
         usual = np.array([*self.sharpness[1:3], self.base_odds or 0])
         prior = usual, np.diag([constants.TRUST_PRIOR, constants.TRUST_PRIOR, constants.ODDS_PRIOR])
         best = _logistic(ranked, features, true, weights, self.base_odds is None, *prior)
-        odds = None if self.base_odds is None else float(best[2])
-        return replace(self, sharpness=best[:2] @ knots, base_odds=odds)
+        odds = None if self.base_odds is None else float(best[-1])
+        return replace(self, sharpness=best[:-1] @ knots, base_odds=odds)
 
 
-def size_shift(ranked: Ranked, sizes: Array, weights: Array) -> Array:
-    """What to add to each class's score for its size. The weaker the scores, the more size counts.
-
-    The hinge finds the likeliest class only where the text tells it.
-    """
-    logs = np.log(sizes / sizes.sum()).astype(np.float32)
-    logs -= np.median(logs)  # so that two classes get opposite shifts
-    features = np.stack([ranked.scores, logs[ranked.classes]])
-    true = np.stack([ranked.true_scores, logs[ranked.true_classes]])
-    usual = np.array([constants.USUAL_SLOPE, 0.0])
-    firmness = np.diag([constants.SLOPE_PRIOR, constants.SIZE_PRIOR * len(sizes)])
-    most = constants.MOST_SIZE_SHIFT
-    slope, pull = _logistic(ranked, features, true, weights, True, usual, firmness)
-    return np.asarray(logs * np.float32(np.clip(pull / slope, -most, most)))
+def fit_odds(
+    features: Array, is_true: Array, weights: Array, usual: Array, firmness: float
+) -> Array:
+    """Plain logistic regression: a positive slope for each row of `features`, and a constant."""
+    true_rows, features = np.flatnonzero(is_true), _with_constant(features)
+    ranked = Ranked.of(np.zeros((len(weights), 1)), true_rows, np.zeros_like(true_rows))
+    prior = usual, firmness * np.eye(len(usual))
+    return _logistic(ranked, features[:, None], features[:, true_rows], weights, False, *prior)
 
 
 def enough_information(evidence: Evidence) -> float:

@@ -303,15 +303,19 @@ class LabelledEvaluation(Evaluation):
 
     def listing(self) -> Listing:
         """The largest class first."""
-        order = np.argsort(-self.counts.support, kind="stable")
-        columns = (
-            each[order].tolist() for each in (self.classes, self.counts.support, self.counts.f1)
-        )
+        scored: dict[str, Any] = {"F1": self}
+        if self.with_repeats is not None:
+            scored = {"F1 never seen": self, "F1 as they come": self.with_repeats}
+        labels, support = self.classes.tolist(), self.counts.support
         lines = [
-            (label, f"{rows:,}", f"{f1:.0%}" if rows else "-")
-            for label, rows, f1 in zip(*columns, strict=True)
+            (
+                labels[at],
+                f"{support[at]:,}",
+                *(f"{each.counts.f1[at]:.0%}" if support[at] else "-" for each in scored.values()),
+            )
+            for at in np.argsort(-support, kind="stable").tolist()
         ]
-        return Listing((self.noun, "rows", "F1"), lines)
+        return Listing((self.noun, "rows", *scored), lines)
 
     def severity(self) -> Array:
         return np.where(self.is_right, np.nan, np.nan_to_num(self.confidence))

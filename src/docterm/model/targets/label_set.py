@@ -12,11 +12,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from docterm.batches.strings import offsets_of
+from docterm.model import constants
 from docterm.model.predictions import Predictions
 from docterm.model.scores import intervals
 from docterm.model.scores.figures import Figure, Score, percent
 from docterm.model.scores.intervals import Interval
-from docterm.model.targets.calibration import Calibration, Ranked
+from docterm.model.targets.calibration import Calibration, Ranked, fit_odds
 from docterm.model.targets.classes import (
     Classes,
     LabelledEvaluation,
@@ -28,7 +29,7 @@ from docterm.model.targets.labels import Labels, places_among
 from docterm.model.targets.target import ClassWeight, Evidence, HeldOut
 from docterm.runtime.arrays import Array
 from docterm.runtime.listener import counted
-from docterm.storage.model_file import State, require
+from docterm.storage.model_file import State, checked_array, require
 
 _FLAGS = ("always_one", "at_most_one", "is_matrix")
 _CUTS = np.linspace(-0.9, 0.5, 57)
@@ -111,6 +112,7 @@ class LabelSet(Classes):
     always_one: bool = True  # whether the best label is given even below the cut
     at_most_one: bool = False  # as with one-hot labels
     is_matrix: bool = False  # whether answers are 0/1 rows, as the labels were
+    whole_set: Array | None = None  # from `_doubt_features` to the log-odds that a set is right
 
     @classmethod
     def suits(cls, answers: Labels) -> bool:
@@ -130,11 +132,15 @@ class LabelSet(Classes):
     def from_state(cls, state: State) -> Self:
         classes, calibration = cls.shared_state(state)
         require(math.isfinite(state["cut"]) and calibration.base_odds is not None, "threshold")
-        flags = (bool(state[name]) for name in _FLAGS)
-        return cls(classes, state["cut"], *flags, calibration=calibration)
+        fields: State = {name: bool(state[name]) for name in _FLAGS}
+        if state["whole_set"] is not None:
+            fields["whole_set"] = checked_array(state, "whole_set", np.float64, 3)
+        return cls(classes, state["cut"], calibration=calibration, **fields)
 
     def to_state(self) -> State:
-        return super().to_state() | {name: getattr(self, name) for name in ("cut", *_FLAGS)}
+        return super().to_state() | {
+            name: getattr(self, name) for name in ("cut", "whole_set", *_FLAGS)
+        }
 
     @property
     def subject(self) -> str:
@@ -148,8 +154,14 @@ class LabelSet(Classes):
     def calibrated(self, held_out: HeldOut) -> tuple[Self, Array | float]:
         ranked = self.ranked(held_out)
         fitted = Calibration.fit(ranked, held_out.evidence, held_out.weights, competes=False)
-        cut = self._best_cut(ranked, held_out.weights)
-        return replace(self, calibration=fitted, cut=cut), self.unlearned_shift()
+        target = replace(self, calibration=fitted, cut=self._best_cut(ranked, held_out.weights))
+        found = target.decide(held_out.scores, held_out.evidence)
+        features = target._doubt_features(
+            held_out.scores, found.answers, found.column("probabilities")
+        )
+        is_right, usual = ~self.differs(held_out.answers, found.answers), np.array([1, 0.01, 0])
+        odds = fit_odds(features, is_right, held_out.weights, usual, constants.WHOLE_SET_PRIOR)
+        return replace(target, whole_set=odds), self.unlearned_shift()
 
     def choose(self, scores: Array) -> Labels:
         """The best label first."""
@@ -163,10 +175,13 @@ class LabelSet(Classes):
     def decide(self, scores: Array, evidence: Evidence) -> Predictions[Labels]:
         """The confidence is the chance that the whole set is right."""
         labels, probabilities = self.choose(scores), self.probabilities(scores, evidence)
-        chances = 1 - probabilities
-        chances[labels.code_rows, labels.codes] = probabilities[labels.code_rows, labels.codes]
+        *slopes, constant = [1, 0, 0] if self.whole_set is None else self.whole_set
+        odds = (
+            np.einsum("f,fr->r", slopes, self._doubt_features(scores, labels, probabilities))
+            + constant
+        )
         is_supported = (np.diff(labels.rows) > 0) | (not evidence.is_all)
-        confidence = chances.prod(1) * np.where(is_supported, 1, evidence.coverage)
+        confidence = np.exp(-np.logaddexp(0, -odds)) * np.where(is_supported, 1, evidence.coverage)
         return Predictions(labels, confidence, probabilities)
 
     def for_users(self, answers: Labels) -> Array | list[list[object]]:
@@ -211,6 +226,20 @@ class LabelSet(Classes):
         agreement[given] = chances[given]
         has_unknown = np.bincount(truth.code_rows, places < 0, len(truth)) > 0
         return np.where(has_unknown, 0.0, agreement.prod(1))
+
+    def _doubt_features(self, scores: Array, labels: Labels, probabilities: Array) -> Array:
+        """The odds of a set if its labels were unrelated, and the margin of its least sure one.
+
+        The first alone is too low where texts recur, since their labels are all right together.
+        """
+        chosen, chances, margins = (
+            (labels.code_rows, labels.codes),
+            1 - probabilities,
+            self.cut - scores,
+        )
+        chances[chosen], margins[chosen] = probabilities[chosen], -margins[chosen]
+        product = chances.prod(1).clip(1e-30, 1 - 1e-15)
+        return np.stack([np.log(product / (1 - product)), margins.min(1)])
 
     def _best_cut(self, ranked: Ranked, weights: Array) -> float:
         """For the highest micro-F1."""

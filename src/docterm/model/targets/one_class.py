@@ -14,7 +14,7 @@ from docterm.model.predictions import Predictions
 from docterm.model.scores import metrics
 from docterm.model.scores.figures import Figure, amount, percent
 from docterm.model.scores.spelling import label_text
-from docterm.model.targets.calibration import Calibration, size_shift
+from docterm.model.targets.calibration import Calibration
 from docterm.model.targets.classes import Classes, LabelledEvaluation, with_probabilities
 from docterm.model.targets.labels import Labels, places_among
 from docterm.model.targets.target import Evidence, HeldOut
@@ -103,14 +103,10 @@ class OneClass(Classes):
         return constants.MANY_CLASSES_COST if self._are_many else 1
 
     def calibrated(self, held_out: HeldOut) -> tuple[Self, Array | float]:
-        ranked, weights = self.ranked(held_out), held_out.weights
-        sizes = self.sizes * (1 if self.class_costs is None else self.class_costs)
-        sizes = np.maximum(sizes, sizes[sizes > 0].min(initial=1))
-        shift = size_shift(ranked, sizes, weights * self.costs(held_out.answers))
-        fitted = Calibration.fit(ranked.shifted(shift), held_out.evidence, weights, competes=True)
-        return replace(self, calibration=fitted), shift + self.unlearned_shift() * (
-            1 + np.ptp(shift)
-        )
+        shift = self._size_shift(held_out) + self.unlearned_shift()
+        ranked = self.ranked(held_out._replace(scores=held_out.scores + shift))
+        fitted = Calibration.fit(ranked, held_out.evidence, held_out.weights, competes=True)
+        return replace(self, calibration=fitted), shift
 
     def choose(self, scores: Array) -> Labels:
         return Labels(self.classes, scores.argmax(1), np.arange(len(scores) + 1), False)
@@ -143,6 +139,24 @@ class OneClass(Classes):
         places = places_among(predicted.answers.classes, truth.classes)[truth.codes]
         chances = predicted.column("probabilities")[np.arange(len(places)), places]
         return np.where(places < 0, 0.0, chances)
+
+    def _size_shift(self, held_out: HeldOut) -> Array:
+        """What to add to the larger classes' scores, if that makes more held-out rows right.
+
+        The hinge finds the likeliest class only where the text tells it.
+        """
+        scores, answers, weights = held_out.scores, held_out.answers, held_out.weights
+        sizes = self.sizes * (1 if self.class_costs is None else self.class_costs)
+        logs = np.log(sizes / (sizes.sum() or 1) + constants.SMALL_SHARE)
+        logs -= np.median(logs)  # so that two classes get opposite shifts
+        most = constants.MOST_SIZE_SHIFT / max(np.ptp(logs), constants.UNEVEN_SIZES)
+        shifts, weights = np.outer(np.linspace(0, most, 7), logs), weights * self.costs(answers)
+        is_right = np.array([(scores + shift).argmax(1) == answers.codes for shift in shifts])
+        gains = (1 * is_right - is_right[0]) * weights
+        # A model that loses to always giving the commonest class needs no more proof.
+        has_signal = (is_right[0] * weights).sum() > np.bincount(answers.codes, weights, 1).max()
+        doubt = has_signal * constants.SIGNIFICANCE * np.sqrt(np.square(gains).sum(1))
+        return np.asarray(shifts[(gains.sum(1) * (gains.sum(1) > doubt)).argmax()])
 
     @property
     def _are_many(self) -> bool:

@@ -13,6 +13,7 @@ import numpy as np
 from docterm.model import constants
 from docterm.model.blocks.cells import read_numbers
 from docterm.model.blocks.inputs import column_names
+from docterm.model.folds import renumbered
 from docterm.model.predictions import Predictions
 from docterm.model.scores import intervals
 from docterm.model.scores.figures import Figure, Scale, Score, amount, percent
@@ -262,19 +263,21 @@ class Quantity(Target[Array]):
 
     def calibrated(self, held_out: HeldOut) -> tuple[Self, Array | float]:
         stretched = replace(self, unit=self.unit * self._stretch(held_out))
-        shift, weights = self.mean / stretched.unit, held_out.weights
+        shift, weights, presence = self.mean / stretched.unit, held_out.weights, held_out.presence
         if not len(weights):
             return stretched, shift
         predicted = stretched.choose(held_out.scores + shift)
         errors = held_out.answers - predicted
-        count = np.clip(len(errors) // constants.ROWS_PER_SPREAD, 1, constants.MOST_SPREADS)
-        edges = np.sort(predicted)[len(errors) * np.arange(1, count) // count]
-        groups = np.unique(np.searchsorted(edges, predicted), return_inverse=True)[1]
-        shares = weights / np.bincount(groups, weights)[groups]
-        predictions = np.bincount(groups, shares * predicted)
-        spreads = np.bincount(groups, shares * abs(errors)).clip(1e-9 * self.unit)
+        count = np.clip(presence.sum() // constants.TEXTS_PER_SPREAD, 1, constants.MOST_SPREADS)
+        middles = evenly_ranked(predicted, presence, int(count))
+        nearest = np.searchsorted(middles[1:] / 2 + middles[:-1] / 2, predicted)
+        groups = renumbered(nearest)
+        predictions = self.means(predicted, groups, presence)
+        spreads = self.means(abs(errors), groups, presence).clip(1e-9 * self.unit)
         errors /= np.interp(predicted, predictions, spreads)
-        errors = evenly_ranked(errors, weights, _MOST_ERRORS)
+        # They must hold both for new texts and for rows as they come, so the wider side is kept.
+        both = np.array([evenly_ranked(errors, each, _MOST_ERRORS) for each in (presence, weights)])
+        errors = np.where(np.arange(both.shape[1]) < both.shape[1] / 2, both.min(0), both.max(0))
         return replace(stretched, predictions=predictions, spreads=spreads, errors=errors), shift
 
     def loss(self, held_out: HeldOut) -> float:

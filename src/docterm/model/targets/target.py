@@ -36,7 +36,8 @@ class HeldOut(NamedTuple):
     scores: Array  # rows × outputs
     answers: Any
     evidence: Evidence
-    weights: Array
+    weights: Array  # by which rows count as they come
+    presence: Array  # by which each text counts once
 
 
 class Target(ABC, Generic[Answers]):

@@ -274,7 +274,9 @@ class TwoClasses(OneClass):
         return max(super().most_held_out, int(for_positives))
 
     def calibrated(self, held_out: HeldOut) -> tuple[Self, Array | float]:
-        if self._is_rare:
+        # A flood of one text leaves the other class as easy to find as it was.
+        among_texts = held_out.presence[held_out.answers.codes == self.rare].sum()
+        if self._is_rare and among_texts <= 2 * constants.RARE_SHARE * held_out.presence.sum():
             fitted, shift = self._calibrated_for_f1(held_out), 0.0
         else:
             # Here the two compete. A free cut would only follow the luck of the folds.
@@ -323,7 +325,7 @@ class TwoClasses(OneClass):
         return Predictions(answers, leaning=1.0 * _has_class(answers, self.pos_label))
 
     def _calibrated_for_f1(self, held_out: HeldOut) -> Self:
-        scores, answers, evidence, weights = held_out
+        scores, answers, evidence, weights, _ = held_out
         rare_rows = np.flatnonzero(answers.codes == self.rare)
         ranked = Ranked.of(scores * self._sign, rare_rows, np.zeros_like(rare_rows))
         # Low coverage is allowed for afterwards, so that the threshold is one score for all texts.
@@ -386,7 +388,7 @@ def _best_cut(ranked: Ranked, weights: Array) -> float:
     """
     hits, given = counts_above(ranked, _CUTS, np.ones(len(weights)))
     by_chance = given * len(ranked.true_rows) / max(len(weights), 1)
-    is_useful = hits > by_chance + constants.CUT_SIGNIFICANCE * np.sqrt(by_chance + 0.25)
+    is_useful = hits > by_chance + constants.SIGNIFICANCE * np.sqrt(by_chance + 0.25)
     if not is_useful.any() or not weights[ranked.true_rows].any():
         return 0.0
     nearness = np.exp(-np.square((_CUTS[:, None] - _CUTS) / constants.CUT_SPREAD) / 2)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from docterm.model import constants
+from docterm.model.blocks.packed import Packed
 from docterm.model.blocks.terms import TextFeaturizer
 from docterm.model.features import TrainingSet
 from docterm.model.folds import (
@@ -24,6 +25,7 @@ from docterm.model.model import evidence_of
 from docterm.model.rows import shares_of_text
 from docterm.model.shards import fetch
 from docterm.model.solving import Solution, solve
+from docterm.model.targets.labels import Labels
 from docterm.model.targets.target import HeldOut, Target
 from docterm.model.weights import SparseWeights, packed_scores
 from docterm.runtime.arrays import Array
@@ -74,6 +76,8 @@ def hold_out(data: TrainingSet, rows: Array, target: Target[Any]) -> HeldOutScor
 
     count = min(wanted, folds.max() + 1) if folds.any() else 0
     found = run_all([partial(score, fold) for fold in range(count)], data.recipe.n_jobs)
+    if len(found) == 1:
+        return found[0]
     if not found:
         none = np.empty((len(data.parts), 0, target.outputs))
         return HeldOutScores(rows[:0], none, np.empty((3, 0)), np.empty(0), 0)
@@ -91,36 +95,39 @@ def _score(
         fetch(part.rows, held).normalised(solution.gains, part.is_normalised)
         for part, solution in zip(data.parts, solutions, strict=True)
     ]
-    scores = np.stack(
-        [
-            packed_scores(f, s.weights, s.intercepts)
-            for f, s in zip(features, solutions, strict=True)
-        ]
-    )
-    least = 0.0
-    if len(solutions) == 1 and target.kind == "class":
-        codes = data.rows.answers.take(held).codes
-        scores[0], least = _thinned(features[0], solutions[0], scores[0], codes)
+    if len(solutions) == 1 and isinstance(solutions[0].weights, SparseWeights):
+        scores, least = _thinned(features[0], solutions[0], data.rows.answers.take(held))
+    else:
+        pairs = zip(features, solutions, strict=True)
+        scores, least = np.stack([packed_scores(f, s.weights, s.intercepts) for f, s in pairs]), 0
     return HeldOutScores(held, scores, _word_tallies(data, held, solutions), counts, least)
 
 
-def _thinned(features: Any, solution: Solution, scores: Array, codes: Array) -> tuple[Array, float]:
+def _thinned(features: Packed, solution: Solution, truth: Labels) -> tuple[Array, float]:
     """The scores from as few sparse weights as they need, and the smallest of those.
 
-    The weights are halved for as long as that costs next to no held-out row its right answer. The
-    last halving is then taken back, since those rows are only a sample.
+    With single labels, the weights are halved for as long as that costs next to no held-out row its
+    right answer. The last halving is then taken back, since those rows are only a sample.
     """
-    weights, tried = solution.weights, [(scores, 0.0)]
-    if not isinstance(weights, SparseWeights):
-        return tried[0]
-    was_right, sizes = scores.argmax(1) == codes, np.sort(abs(weights.values[::_SAMPLE_STRIDE]))
+    features, columns = features.renumbered(np.zeros(len(solution.gains), np.int32))
+
+    def scores_from(least: float) -> Array:
+        weights = solution.weights.take(columns, np.ones(len(columns)), least)
+        return packed_scores(features, weights, solution.intercepts)
+
+    scores = scores_from(0)
+    if truth.is_multi:
+        return scores[None], 0
+    was_right, harmless = scores.argmax(1) == truth.codes, [0.0, 0.0]
+    sizes = np.sort(abs(solution.weights.values[::_SAMPLE_STRIDE]))
     for halvings in range(1, _MOST_HALVINGS * (was_right.sum() >= constants.ROWS_TO_THIN_BY)):
         least = float(sizes[len(sizes) - 1 - (len(sizes) >> halvings)])
-        scores = packed_scores(features, weights.above(least), solution.intercepts)
-        if (was_right & (scores.argmax(1) != codes)).mean() > constants.MOST_ROWS_LOST:
+        is_wrong = scores_from(least).argmax(1) != truth.codes
+        if (was_right & is_wrong).mean() > constants.MOST_ROWS_LOST:
             break
-        tried = [tried[-1], (scores, least)]
-    return tried[0]
+        harmless.append(least)
+    least = harmless[-2]
+    return (scores_from(least) if least else scores)[None], least
 
 
 def _word_tallies(data: TrainingSet, held: Array, solutions: Sequence[Solution]) -> Array:

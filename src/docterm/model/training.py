@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from docterm.model.rows import checked_rows
 from docterm.model.sketch import Sketch
 from docterm.model.solving import Solution, solve
 from docterm.model.targets.target import Target, evenly_ranked
+from docterm.model.weights import Weights
 from docterm.runtime.arrays import Array
 from docterm.runtime.threads import run_all
 
@@ -67,7 +69,8 @@ def assemble(
     data: TrainingSet, rows: Array, solutions: Sequence[Solution], calibrated: Calibrated
 ) -> Model:
     target, shift, mix, least_weight, fits = calibrated
-    intercepts, blocks, weights = np.zeros(target.outputs) + shift, [], []
+    intercepts, blocks = np.zeros(target.outputs) + shift, []
+    takes: list[Callable[[], Weights]] = []
     for part, solution, share in zip(data.parts, solutions, mix.tolist(), strict=True):
         if not share and part is not data.parts[0]:  # the words stay, since they measure coverage
             continue
@@ -77,7 +80,9 @@ def assemble(
         for (block, columns), own in zip(solution.blocks, part.columns, strict=True):
             columns = columns + own.start
             blocks.append(block)
-            weights.append(solution.weights.take(columns, multipliers[columns], least_weight))
+            arguments = columns, multipliers[columns], least_weight
+            takes.append(partial(solution.weights.take, *arguments))
+    weights = run_all(takes, data.recipe.n_jobs)
     sketch = Sketch.of(data.wordings[rows])
     return Model(
         data.columns, blocks, weights, intercepts, target, fits, sketch, data.recipe.n_jobs

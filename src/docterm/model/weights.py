@@ -98,10 +98,6 @@ class SparseWeights:
         values = _in_half_precision(values[: starts[-1]])
         return SparseWeights(starts, outputs[: starts[-1]], values, self.output_count)
 
-    def above(self, least: float) -> SparseWeights:
-        columns = np.arange(len(self.starts) - 1)
-        return self.take(columns, np.ones(len(columns)), least)
-
     def of_output(self, output: int, columns: Array) -> Array:
         rows = self.take(columns, np.ones(len(columns))).to_scipy()
         return np.asarray(rows[:, [output]].toarray()[:, 0], float)

@@ -40,6 +40,8 @@ class OnCluster(Remote):
         return len(self.shards)
 
     def take(self, rows: Array) -> OnCluster:
+        if len(rows) == self.edges[-1]:
+            return self
         edges = np.searchsorted(rows, self.edges)
         own = (
             rows[a:b] - first for (a, b), first in zip(pairwise(edges), self.edges, strict=False)
@@ -52,7 +54,8 @@ class OnCluster(Remote):
     def map(self, function: Callable[..., Result], *by_row: Array) -> list[Result]:
         from dask.base import compute
 
-        sent, parts = shared(function), zip(self.shards, self._split(by_row), strict=True)
+        arrays = self._split(by_row) if by_row else [()] * self.shard_count
+        sent, parts = shared(function), zip(self.shards, arrays, strict=True)
         return list(compute(*(later(_call, shard, sent, own) for shard, own in parts)))
 
     def apply(self, function: Callable[[Any], Any]) -> OnCluster:

@@ -1,6 +1,7 @@
 """Bring Dask collections to the one `train`, and run a model on them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -19,6 +20,7 @@ from docterm.model.training import train
 from docterm.runtime.arrays import Array
 
 _SCATTERED_ROWS = 5000
+_DRIVERS = 4  # threads of this process, so that workers have a task while one waits on the network
 
 
 def fit(inputs: Any, labels: Any, sample_weight: Any, recipe: Recipe) -> Model:
@@ -65,7 +67,8 @@ def _train(parts: list[Any], recipe: Recipe) -> Model:
     inputs = OnCluster([later(_inputs, each) for each in held], offsets_of([*map(len, weights)]))
     rows = Rows(inputs, recipe.reader.concatenate(answers), np.concatenate(weights))
     recipe.reader.check(rows.answers)
-    return train(build_features(rows, recipe), np.arange(len(rows)))
+    data = build_features(rows, replace(recipe, n_jobs=_DRIVERS))
+    return train(data, np.arange(len(rows))).with_threads(recipe.n_jobs)
 
 
 def _read_together(columns: list[Any], read: Callable[..., Rows]) -> list[Any]:

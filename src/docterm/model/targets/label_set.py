@@ -155,11 +155,11 @@ class LabelSet(Classes):
         ranked = self.ranked(held_out)
         fitted = Calibration.fit(ranked, held_out.evidence, held_out.weights, competes=False)
         target = replace(self, calibration=fitted, cut=self._best_cut(ranked, held_out.weights))
-        found = target.decide(held_out.scores, held_out.evidence)
+        scores, given = held_out.scores, target.choose(held_out.scores)
         features = target._doubt_features(
-            held_out.scores, found.answers, found.column("probabilities")
+            scores, given, target.probabilities(scores, held_out.evidence)
         )
-        is_right, usual = ~self.differs(held_out.answers, found.answers), np.array([1, 0.01, 0])
+        is_right, usual = ~self.differs(held_out.answers, given), np.array([1, 0.01, 0])
         odds = fit_odds(features, is_right, held_out.weights, usual, constants.WHOLE_SET_PRIOR)
         return replace(target, whole_set=odds), self.unlearned_shift()
 

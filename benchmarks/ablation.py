@@ -78,13 +78,25 @@ def few_rows(data: Path) -> Figures:
     return _means([_classified(*each) for own in draws for each in own])
 
 
+def _accuracy_and_size(train: Any, test: Any) -> Figures:
+    model = TextClassifier().fit(train.text, train.label)
+    accuracy = 100 * model.score(test.text, test.label)
+    return {"accuracy": accuracy, "MB": len(pickle.dumps(model)) / 1e6}
+
+
 def many_classes(data: Path) -> Figures:
-    figures = []
-    for train, test in (*_splits(data, "naics", 2), *_splits(data, "udhr", 2)):
-        model = TextClassifier().fit(train.text, train.label)
-        accuracy = 100 * model.score(test.text, test.label)
-        figures.append({"accuracy": accuracy, "MB": len(pickle.dumps(model)) / 1e6})
-    return _means(figures)
+    splits = (*_splits(data, "naics", 2), *_splits(data, "udhr", 2))
+    return _means([_accuracy_and_size(*each) for each in splits])
+
+
+def easy_classes(data: Path) -> Figures:
+    """2,000 made-up classes, each with three words of its own among common ones."""
+    random, labels = np.random.default_rng(0), np.arange(50_000) % 2000
+    words = np.array(["".join(w) for w in random.choice(list("abcdefghijklmnop"), (26_000, 7))])
+    own = labels[:, None] * 3 + random.integers(3, size=(len(labels), 2))
+    common = 6000 + random.zipf(1.2, (len(labels), 6)) % 20_000
+    rows = pd.DataFrame({"text": list(map(" ".join, words[np.c_[own, common]])), "label": labels})
+    return _accuracy_and_size(rows[:40_000], rows[40_000:])
 
 
 def label_sets(data: Path) -> Figures:
@@ -180,8 +192,8 @@ TRICKS: dict[Callable[[Path], Figures], dict[str, dict[str, Any]]] = {
         "a larger C": {"MANY_CLASSES_COST": 1},
         "rows from anywhere": {"FAR_ROWS": 0},
         "dropping small weights": {"NEGLIGIBLE_WEIGHT": 0},
-        "halving the weights": {"ROWS_TO_THIN_BY": _NEVER},
     },
+    easy_classes: {"halving the weights": {"ROWS_TO_THIN_BY": _NEVER}},
     label_sets: {
         "guided regularisation": {"CLASS_GUIDE_SHARE": 0},
         "rows from anywhere": {"FAR_ROWS": 0},

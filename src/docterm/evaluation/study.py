@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from docterm.batches.containers import as_list
+from docterm.batches.containers import as_list, take_rows
 from docterm.evaluation import splitting
 from docterm.evaluation.dates import as_times
 from docterm.evaluation.learners import (
@@ -39,7 +39,7 @@ from docterm.model.training import train
 from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_count
 from docterm.runtime.threads import ordered_map
-from docterm.similarity.repeats import different_texts
+from docterm.similarity.repeats import Signatures, signatures, text_numbers
 
 Result = TypeVar("Result")
 
@@ -172,9 +172,14 @@ def check_one_split(choices: dict[str, Any]) -> None:
 
 def given_split(training: Inputs | None, test: Inputs) -> Split:
     """`training` is `None` if its texts are not at hand."""
-    earlier = [] if training is None else as_list(training.texts)
-    texts = different_texts([*earlier, *as_list(test.texts)])
-    return splitting.as_given(texts, len(earlier), len(test))
+    earlier, later = [] if training is None else training.texts, test.texts
+
+    def fetch(rows: Array) -> list[Any]:
+        first, second = np.split(rows, [rows.searchsorted(len(earlier))])
+        return as_list(take_rows(earlier, first)) + as_list(take_rows(later, second - len(earlier)))
+
+    both = Signatures.concatenate([signatures(earlier), signatures(later)])
+    return splitting.as_given(text_numbers(both, fetch), len(earlier), len(test))
 
 
 def target_to_score(truth: Any, known: list[Any], pos_label: Any) -> Target[Any]:

@@ -202,7 +202,7 @@ TRICKS: dict[Callable[[Path], Figures], dict[str, dict[str, Any]]] = {
     rare_labels: {
         "a threshold for F1": {"RARE_SHARE": 0},
         "smoothing F1": {"CUT_SPREAD": 1e-6},
-        "a cut must beat chance": {"SIGNIFICANCE": -_NEVER},
+        "testing the cut against chance": {"SIGNIFICANCE": -_NEVER},
     },
     numbers: {
         "guided regularisation": {"NUMBER_GUIDE_SHARE": 0},

@@ -10,6 +10,7 @@ from sklearn.metrics import f1_score
 
 import docterm
 from docterm import TextClassifier, TextRegressor
+from docterm.evaluation import splitting
 
 LONG = " ".join(NAMES[:40]) + " error {} " + " ".join(NAMES[40:60])
 TEXTS, LABELS = topical(default_rng(0))
@@ -188,3 +189,16 @@ def test_equal_rows_of_a_table_with_no_text_are_no_copies():
 
 def test_a_constant_target_has_no_score_either_way():
     assert docterm.evaluate(TEXTS[:20] * 3, [1.5] * 60).duplicates.score_with_repeats is None
+
+
+@pytest.mark.parametrize("most_rows", [100, 20_000], ids=["hold-out", "folds"])
+@pytest.mark.parametrize("form", [int, lambda label: [label, 9], lambda label: label + 0.5])
+def test_only_the_rows_that_have_a_copy_are_scored_again(form, most_rows, monkeypatch):
+    monkeypatch.setattr(splitting, "MOST_ROWS_FOR_FOLDS", most_rows)
+    labels = list(map(form, default_rng(0).integers(3, size=600).tolist()))
+    found = docterm.evaluate(TEXTS + TEXTS[:200] * 3, labels + labels[:200] * 3)
+    again, is_alone = found.with_repeats, (found.rows >= 200) & (found.rows < 600)
+    assert again.predictions["row"] == found.predictions["row"]
+    first, second = (each.predictions["prediction"].filter(is_alone) for each in (found, again))
+    assert first == second
+    assert again.take(np.flatnonzero(~is_alone)).score.value > 0.6

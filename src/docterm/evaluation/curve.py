@@ -45,10 +45,13 @@ def curve_of(study: Study, whole: Evaluation | None = None) -> pa.Table:
     arrivals = [
         arrival_order(strata.take(seen), groups[seen], study.seed) for seen, _ in split.rounds
     ]
+
+    def outcome(rounds: list[Round]) -> Evaluation:
+        scored, parts = [each.scored for each in rounds], study.predictions(rounds)
+        return study.target.scored(study.scored.answers, split.groups, scored, parts)
+
     # Each interval here is for a model of that many rows, and not for the final one.
-    outcomes = [
-        replace(whole, trained_share=1) if whole else study.outcome(split.rounds, split.groups)
-    ]
+    outcomes = [replace(whole, trained_share=1) if whole else outcome(split.rounds)]
     rows = [_mean_size(split.rounds)]
     for halvings in range(1, _MOST_HALVINGS + 1):
         rounds = [
@@ -58,7 +61,7 @@ def curve_of(study: Study, whole: Evaluation | None = None) -> pa.Table:
         if min(len(each.seen) for each in rounds) < fewest or _mean_size(rounds) == rows[-1]:
             break
         try:
-            outcomes.append(study.outcome(rounds, split.groups))
+            outcomes.append(outcome(rounds))
         except ValueError:  # it took more rows, so these are too few, say for its min_df
             break
         rows.append(_mean_size(rounds))

@@ -10,9 +10,11 @@ import numpy as np
 
 from docterm.evaluation.learners import engine_of, predicts_numbers, with_table
 from docterm.evaluation.scoring import Scored, gathered, score_rows
+from docterm.evaluation.splitting import Round
 from docterm.evaluation.study import Study, given_split, labels_to_score, target_to_score
 from docterm.model.blocks.inputs import Inputs
 from docterm.model.features import TrainingSet
+from docterm.model.folds import ranks_within
 from docterm.model.model import Model
 from docterm.model.rows import Rows
 from docterm.model.scores.result import Evaluation
@@ -79,11 +81,31 @@ def concluded(study: Study, parts: Sequence[Scored], listener: Listener) -> Eval
         found = replace(result.duplicates, score_with_repeats=result.score.value)
         return replace(result, duplicates=found)
     listener.stage("Training and scoring row by row, since texts recur")
-    by_row = study.in_folds(np.arange(len(study.training)))
-    again = replace(study.outcome(by_row.rounds, by_row.groups), trained_share=result.trained_share)
+    again = _with_repeats(study, result, has_copy)
     found = replace(result.duplicates, score_with_repeats=again.score.value)
     has_moved = abs(again.score.value - result.score.value) >= _NOTABLE_GAP
     return replace(result, duplicates=found, with_repeats=again if has_moved else None)
+
+
+def _with_repeats(study: Study, result: Evaluation, has_copy: Array) -> Evaluation:
+    """The same rows. Those with no copy keep their predictions, and the rest take two more fits."""
+    every_row = np.arange(len(has_copy))
+    if study.given_groups is None:
+        # Half of each text's rows at a time, so that every one has a copy in training.
+        order = np.random.default_rng(study.seed).random(len(every_row))
+        folds, groups = (ranks_within(study.text_ids, order) + study.text_ids) % 2, every_row
+    else:
+        folds, groups = np.asarray(study.in_folds(every_row).folds), study.given_groups
+    is_again = has_copy & np.isin(every_row, result.rows)
+    held = (is_again & (folds == fold) for fold in np.unique(folds[is_again]))
+    rounds = [Round(every_row[~each], every_row[each]) for each in held]
+    if study.given_groups is not None:  # the rest of a scored row's group must not train either
+        rounds = [Round(every_row[folds != folds[each.scored[0]]], each.scored) for each in rounds]
+    alone = np.flatnonzero(~has_copy[result.rows])
+    rows = [result.rows[alone], *(each.scored for each in rounds)]
+    parts = [result.given.take(alone), *study.predictions(rounds)]
+    again = study.target.scored(study.scored.answers, groups, rows, parts)
+    return replace(again, trained_share=result.trained_share)
 
 
 def _could_move(study: Study, has_copy: Array) -> bool:

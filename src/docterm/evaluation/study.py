@@ -30,7 +30,6 @@ from docterm.model.features import TrainingSet
 from docterm.model.predictions import Predictions
 from docterm.model.recipe import Recipe
 from docterm.model.rows import Rows, checked_rows, find_texts
-from docterm.model.scores.result import Evaluation
 from docterm.model.targets.kinds import target_for
 from docterm.model.targets.labels import Labels, sorted_classes
 from docterm.model.targets.quantity import as_numbers
@@ -137,15 +136,14 @@ class Study:
         scored = score_rows(self.target, fitted, self.scored, self.split, each.scored)
         return scored if self._is_small else scored.without_model()
 
-    def outcome(self, rounds: Sequence[Round], groups: Array) -> Evaluation:
-        """The bare scores of a model for each round."""
+    def predictions(self, rounds: Sequence[Round]) -> list[Predictions[Any]]:
+        """By a model for each round."""
 
         def run(each: Round) -> Predictions[Any]:
             inputs = self.scored.take(each.scored).inputs
             return predictions_of(self.fit(each.seen), inputs, self.target)
 
-        parts, rows = list(self.map(run, rounds)), [each.scored for each in rounds]
-        return self.target.scored(self.scored.answers, groups, rows, parts)
+        return list(self.map(run, rounds))
 
     def map(self, work: Callable[[Round], Result], rounds: Sequence[Round]) -> Iterator[Result]:
         """Large data leaves room for one fit at a time, and other models may not share threads."""

@@ -7,6 +7,7 @@ import docterm
 ORDER = [
     "runtime",
     "storage",
+    "schema",
     "files",
     "batches",
     "terms",

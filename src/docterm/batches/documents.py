@@ -8,6 +8,7 @@ import numpy as np
 from docterm.batches.arrow_text import first_not_utf8
 from docterm.batches.strings import Strings, TokenLists, offsets_of
 from docterm.runtime import limits
+from docterm.schema.cells import is_missing
 
 Batch: TypeAlias = Strings | TokenLists
 
@@ -18,13 +19,6 @@ _TOKEN_LIST = (list, tuple, np.ndarray)
 
 class NonTextTokenError(TypeError):
     """A token is not a string."""
-
-
-def is_missing(value: Any) -> bool:
-    """None, NaN, or pandas' NA and NaT."""
-    if isinstance(value, float | np.floating):
-        return bool(value != value)
-    return value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
 def from_arrow(array: Any, first_row: int = 0) -> Batch | None:

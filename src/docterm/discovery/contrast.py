@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from docterm.batches.containers import as_list, take_rows
-from docterm.batches.documents import is_missing
 from docterm.discovery.distinctive import GroupedTerms, Phrase
 from docterm.discovery.texts import text_column
 from docterm.inspection.notebook import displayable
 from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_count
+from docterm.schema.cells import is_missing
 from docterm.similarity.fingerprints import fingerprints
 
 SIGNIFICANT = 0.05

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from docterm.batches.containers import as_list
-from docterm.batches.documents import is_missing
 from docterm.runtime.arrays import Array
+from docterm.schema.cells import is_missing
 
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 _DAY_AND_MONTH = re.compile(r"(?<![\d:/.-])(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(?:\d{4}|\d{2})(?!\d)")

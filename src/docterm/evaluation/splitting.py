@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from docterm.batches.containers import as_list
-from docterm.batches.documents import is_missing
 from docterm.model.folds import (
     FOLDS,
     assign_folds,
@@ -18,6 +17,7 @@ from docterm.model.folds import (
 )
 from docterm.model.targets.labels import Labels
 from docterm.runtime.arrays import Array
+from docterm.schema.cells import is_missing
 
 MOST_ROWS_FOR_FOLDS = 20_000  # above this, a fifth of the rows gives a narrow enough interval
 _MOST_SCORES_AT_ONCE = 2**21

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from docterm.batches.containers import as_list
-from docterm.batches.documents import is_missing
 from docterm.model.blocks.block import ColumnName, Stretches
 from docterm.model.blocks.inputs import Inputs, column_names
 from docterm.model.blocks.text import TextBlock
 from docterm.model.model import Model
 from docterm.runtime.arrays import Array
 from docterm.runtime.text import printable
+from docterm.schema.cells import is_missing
 from docterm.terms.analyzer import Analyzer
 from docterm.terms.locate import locate
 from docterm.terms.options import TermOptions

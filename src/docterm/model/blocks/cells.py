@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from docterm.batches.documents import is_missing
 from docterm.model.blocks.block import distinct_cells
 from docterm.runtime.arrays import Array
+from docterm.schema.cells import is_missing
 
 _NO_NUMBER = frozenset(("", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none"))
 _CURRENCY = r"(?:[a-z]{0,2}[$£€¥₹₽₩₺₪฿₫]|usd|eur|gbp|jpy|chf|cad|aud|inr|cny|kr\.?|zł)"

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from docterm.batches.documents import is_missing
 from docterm.model.blocks.cells import NotANumberError, name_of, read_numbers
+from docterm.schema.cells import is_missing
 
 TEXT, CATEGORY, NUMBER = "text", "category", "number"
 _LONGEST_CATEGORY, _MOST_CATEGORY_WORDS = 40, 3  # on average, in bytes and in words

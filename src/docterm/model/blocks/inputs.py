@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from docterm.batches.containers import as_indexable, as_list, take_rows
-from docterm.batches.documents import is_missing
 from docterm.model.blocks.block import ColumnName
 from docterm.model.blocks.column_kinds import TEXT, kind_of
 from docterm.runtime.arrays import Array
+from docterm.schema.cells import is_missing
 
 _SAMPLED_ROWS, _SAMPLED_TEXTS = 2000, 200
 

@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 
 from docterm.batches.containers import as_list
-from docterm.batches.documents import is_missing
 from docterm.batches.strings import offsets_of
 from docterm.files.cells import strings, value_as_text
 from docterm.files.labels import as_labels, label_key
 from docterm.model.targets.labels import Labels, arrow_classes
+from docterm.schema.cells import is_missing
 
 
 def label_text(label: Any) -> str:

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from docterm.batches.containers import as_list
-from docterm.batches.documents import is_missing
 from docterm.batches.strings import offsets_of
 from docterm.model.targets.indicators import as_indicators
 from docterm.runtime import limits
 from docterm.runtime.arrays import Array
+from docterm.schema.cells import is_missing
 
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
 _ENOUGH_TO_JUDGE = 50

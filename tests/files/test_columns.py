@@ -4,6 +4,7 @@ import pytest
 
 from docterm.files.dataset import open_dataset
 from docterm.files.labels import label_key
+from docterm.files.roles import NoSuchColumnError
 from docterm.files.writers import table_writer
 
 PROSE = [f"this is what customer {n} wrote to us" for n in range(24)]
@@ -128,3 +129,9 @@ def test_many_classes_in_few_rows(opened):
 
 def test_prices_are_no_label(opened):
     assert opened({"text": PROSE, "cost": ["$5.00", "$7.50"] * 12}).label_column is None
+
+
+def test_a_missing_column_has_its_own_error(opened):
+    with pytest.raises(NoSuchColumnError, match="no column 'body'"):
+        opened({"text": PROSE}, text="body")
+    assert opened({"text": PROSE}).sample.to_pydict() == {"text": PROSE}

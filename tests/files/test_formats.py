@@ -466,3 +466,18 @@ def test_a_late_line_that_is_no_record_like_the_rest(save, line):
     for before in range(5):
         content = plain + '{"text": "a"}\n' * before + f"{line}\n" * 9 + plain
         assert len(read_table(save("a.jsonl", content))) == 49 + before
+
+
+@pytest.mark.parametrize("name", ["set", "set/*/*.csv", "set/may/1.csv", "set.zip"])
+def test_notes_are_told_once_and_name_no_folder_of_this_machine(save, tmp_path, name):
+    members = {"set/may/1.csv": CSV + ",\n", "set/june/2.csv": "text\nalone\n", "set/a.png": "?"}
+    for member, content in members.items():
+        save(member, content)
+    save("set.zip", zipped(members))
+    told = []
+    dataset = open_dataset(tmp_path / name, note=told.append)
+    dataset.load()
+    dataset.load()
+    assert told == dataset.notes
+    assert any("1.csv: skipped 1 empty row" in note for note in told)
+    assert not any(tmp_path.name in note for note in told)

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import chain
@@ -53,11 +53,10 @@ class _Input:
 
     def __init__(self, path: PathLike, request: Request) -> None:
         name, self.request = os.fspath(path), request
-        sources = find_sources(name, request)
+        whole, sources = find_sources(name, request)
         self.paths = [] if name == "-" else [Path(source.name) for source in sources]
-        name = sources[0].name if name == "-" else name
-        self.files = open_streams(name, sources)
-        self.stream = concatenate(name, self.files, request.notes)
+        self.files = open_streams(whole, sources)
+        self.stream = concatenate(whole, self.files)
 
     def start(self) -> tuple[list[pa.Table], Iterator[pa.Table] | None]:
         """Half a batch of rows or more, and the rest unless those are all."""
@@ -68,8 +67,8 @@ class _Input:
             if size >= BATCH_BYTES // 2:
                 return tables, rest
         if not tables:
-            raise ValueError(
-                f"{self.stream.name}: there are no rows of data. Check the export, or pass "
+            raise self.stream.source.error(
+                "there are no rows of data. Check the export, or pass "
                 f"{self.request.no_header} if its one row is no header."
             )
         return tables, None
@@ -79,6 +78,7 @@ class Dataset:
     """Rows with their text and label. `notes` may grow while they are read.
 
     `label_column` names the label as a caller would, and `label_columns` are the columns behind it.
+    `sample` holds the first rows, from which the columns were chosen.
     """
 
     def __init__(
@@ -97,9 +97,8 @@ class Dataset:
         self.name_column = data.stream.name_column
         top, rest = data.start()
         self._begun: Iterator[pa.Table] | None = chain(top, rest or ())
-        self._columns = columns = SampledColumns(
-            data.stream.name, pa.concat_tables(top), rest is None, data.request
-        )
+        self.sample: pa.Table = pa.concat_tables(top)
+        self._columns = columns = SampledColumns(data.stream.source, self.sample, rest is None)
         kept = columns.several_named(reserved)
         if text is None and habits.text and all(n in self.column_names for n in habits.text):
             text = habits.text
@@ -125,8 +124,8 @@ class Dataset:
             columns.check_verdicts(self.label_columns, is_chosen=label is not None)
         for file in data.files:
             if file.schema.names and not set(self.text_columns) & set(file.schema.names):
-                raise ValueError(
-                    f"{file.name}: it has no column {self.text_columns[0]!r}, which holds the "
+                raise file.source.error(
+                    f"it has no column {self.text_columns[0]!r}, which holds the "
                     "text in other files. Give the files the same columns, or leave this one out."
                 )
         taken = f"Text: {' + '.join(map(repr, self.text_columns))}."
@@ -189,7 +188,7 @@ class Dataset:
         sizes = pc.binary_length(text)
         if (pc.max(sizes).as_py() or 0) > limits.MAX_DOCUMENT_BYTES:
             row = first_row + sizes.to_pylist().index(pc.max(sizes).as_py()) + 1
-            raise ValueError(f"{self._stream.name}: {too_long(f'the text of row {row:,}')}")
+            raise self._stream.source.error(too_long(f"the text of row {row:,}"))
         return text
 
     def _column_text(self, table: pa.Table, name: str) -> pa.Array:
@@ -222,18 +221,22 @@ def open_dataset(
     habits: Habits = NO_HABITS,
     reserved: Sequence[ColumnChoice] = (),
     from_python: bool = False,
+    note: Callable[[str], None] | None = None,
 ) -> Dataset:
     """Open a file, folder, glob or `-`, and choose its text and label columns. See `read`.
 
     With `labels="required"` a missing label column is an error, with "optional" only an ambiguous
     one is, and with "ignored" neither is. A `reserved` column is never guessed to be either.
+    `note` is called once for each note, as it arises.
     """
     texts, chosen = _listed(text), _listed(label)
     choices = [*(texts or habits.text), *(chosen or ()), *reserved]
     given = [part for c in choices if isinstance(c, str) for part in (c, *c.split(","))]
     names = {name_key(part) for part in given if not part.strip().isdecimal()} - {""}
     is_loaded = from_python or labels == "required"
-    data = _Input(path, Request(encoding, sheet, header, names, from_python, is_loaded))
+    data = _Input(
+        path, Request(encoding, sheet, header, names, from_python, is_loaded, Notes(note))
+    )
     return Dataset(data, texts, chosen, labels, habits, reserved)
 
 

@@ -47,7 +47,7 @@ def open_delimited(source: Source, head: str, dialect: Dialect) -> TableStream:
     if dialect.separator == NO_SEPARATOR:
         source.note("read as a single column.", warn=False)
     table = _Table(source, head, dialect)
-    return TableStream(source.name, table.schema, table.tables)
+    return TableStream(source, table.schema, table.tables)
 
 
 class _Table:

@@ -21,14 +21,13 @@ def is_document(source: Source) -> bool:
     return is_numbered or kind is None or kind.startswith(("text/", "message/")) or "/xml" in kind
 
 
-def open_documents(folder: str, sources: Sequence[Source]) -> TableStream:
+def open_documents(folder: Source, sources: Sequence[Source]) -> TableStream:
     request = sources[0].request
     places = [source.place or source.path for source in sources]
     has_labels = any(len(place.parts) > 1 for place in places)
     schema = string_schema(["file", "text", "label"][: 2 + has_labels])
     labelling = ", labelled by the first subfolder in its path" if has_labels else ""
-    note = f"{folder}: read each of {len(sources):,} files as a document{labelling}."
-    request.notes.add(note, warn=False)
+    folder.note(f"read each of {len(sources):,} files as a document{labelling}.", warn=False)
 
     def table(rows: list[tuple[str, str, str | None]]) -> pa.Table:
         columns = [strings(column) for column in zip(*rows, strict=True)]
@@ -51,7 +50,7 @@ def open_documents(folder: str, sources: Sequence[Source]) -> TableStream:
             yield table(rows)
         for encoding, count in encodings.items():
             advice = f"Pass {request.option('encoding')} if that is wrong."
-            request.notes.add(f"{folder}: read {count:,} file(s) as {encoding}. {advice}")
+            folder.note(f"read {count:,} file(s) as {encoding}. {advice}")
 
     return TableStream(folder, schema, tables, "file")
 
@@ -71,4 +70,4 @@ def with_partition_columns(stream: TableStream, source: Source) -> TableStream:
             added = [pa.repeat(value, len(table)) for value in values.values()]
             yield pa.Table.from_arrays([*table.columns, *added], schema=schema)
 
-    return TableStream(stream.name, schema, tables) if values else stream
+    return TableStream(stream.source, schema, tables) if values else stream

@@ -24,12 +24,12 @@ _OTHER_SIGNATURES = {
 }
 
 
-def open_streams(name: str, sources: Sequence[Source]) -> list[TableStream]:
+def open_streams(whole: Source, sources: Sequence[Source]) -> list[TableStream]:
     """One stream for each file, or one for a whole folder of documents."""
     if sources[0].place is not None:
-        sources = _of_one_kind(name, sources)
+        sources = _of_one_kind(whole, sources)
         if not _is_shard(sources[0]):
-            return [open_documents(name, sources)]
+            return [open_documents(whole, sources)]
     streams = []
     for source in sources:
         try:
@@ -39,15 +39,15 @@ def open_streams(name: str, sources: Sequence[Source]) -> list[TableStream]:
                 raise
             source.note("it is empty.", warn=False)
     if not streams:
-        raise ValueError(f"{name}: every file is empty. Check that the export finished.")
+        raise whole.error("every file is empty. Check that the export finished.")
     return match_column_names(streams)
 
 
-def _of_one_kind(name: str, sources: Sequence[Source]) -> list[Source]:
+def _of_one_kind(whole: Source, sources: Sequence[Source]) -> list[Source]:
     """A folder's tables or its documents, whichever there are more of."""
     parts = {source.name: source.place.parts for source in sources if source.place}
     if any("_delta_log" in place for place in parts.values()):
-        raise ValueError(f"{name}: a Delta table keeps its deleted rows too. Export it as Parquet.")
+        raise whole.error("a Delta table keeps its deleted rows too. Export it as Parquet.")
     # Spark and Hive keep their own records under names that start with `_`.
     data = [s for s in sources if not any(part.startswith("_") for part in parts[s.name])]
     shards = list(filter(_is_shard, data))
@@ -56,10 +56,9 @@ def _of_one_kind(name: str, sources: Sequence[Source]) -> list[Source]:
     texts = sum(s.name in names and not is_about(parts[s.name][-1]) for s in documents)
     chosen = documents if texts > len(shards) or not shards else shards
     if not chosen:
-        raise ValueError(f"{name}: the folder has no text files or tables. Name one that has.")
-    if left := sorted(names - {source.name for source in chosen}):
-        note = f"{name}: left out {len(left):,} file(s) of other kinds, such as {left[0]}."
-        sources[0].request.notes.add(note)
+        raise whole.error("the folder has no text files or tables. Name one that has.")
+    if left := sorted({s.short_name for s in data} - {s.short_name for s in chosen}):
+        whole.note(f"left out {len(left):,} file(s) of other kinds, such as {left[0]}.")
     return chosen
 
 
@@ -73,7 +72,7 @@ def _open_file(source: Source) -> list[TableStream]:
     if start.startswith(b"PK\x03\x04") and (members := unzipped(source)):
         if source.is_in_archive:
             raise source.error("this is an archive within an archive. Unpack it first.")
-        return open_streams(source.name, members)
+        return open_streams(source, members)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return [open_workbook(source)]
     if source.request.sheet is not None:

@@ -51,7 +51,7 @@ def open_json(source: Source, head: str) -> TableStream:
     limit = limits.MAX_UNSTREAMED_BYTES
     refusal = f"it is over the limit of {limit // 2**20} MiB for JSON. Save it as JSON Lines."
     document = _parse(whole_text(source, limit, refusal), source, 1)
-    return in_memory(source.name, _table(find_records(document, source), source))
+    return in_memory(source, _table(find_records(document, source), source))
 
 
 def value_column(values: list[Any], known: Origin) -> tuple[pa.Field, pa.Array]:
@@ -97,7 +97,7 @@ def _open_lines(source: Source) -> TableStream:
         schema, size = widest_schema([schema, table.schema]), size + table.nbytes
         _check_width(len(schema), source)
         kept = [*kept, table] if source.request.is_loaded or size < _KEPT_BYTES else []
-    return TableStream(source.name, schema, lambda: (conform(t, schema) for t in kept or parsed()))
+    return TableStream(source, schema, lambda: (conform(t, schema) for t in kept or parsed()))
 
 
 def _parse_lines(block: LineBlock, source: Source) -> list[Any]:

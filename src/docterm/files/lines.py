@@ -20,7 +20,7 @@ def open_lines(source: Source) -> TableStream:
     source.note("read as one document a line.", warn=False)
     schema = string_schema(["text"])
     return TableStream(
-        source.name,
+        source,
         schema,
         lambda: (pa.Table.from_arrays([lines], schema=schema) for lines in _lines(source)),
     )
@@ -54,7 +54,7 @@ def open_fasttext(source: Source) -> TableStream:
                 labels = strings([piece[1] if len(piece) > 1 else None for piece in pieces])
             yield pa.Table.from_arrays([texts, labels], schema=schema)
 
-    return TableStream(source.name, schema, tables)
+    return TableStream(source, schema, tables)
 
 
 def _lines(source: Source) -> Iterator[pa.Array]:

@@ -39,7 +39,7 @@ def open_parquet(source: Source) -> TableStream:
             if steps:
                 yield joined(steps)
 
-    return TableStream(source.name, schema, tables)
+    return TableStream(source, schema, tables)
 
 
 def _steps(file: Any) -> Iterator[pa.RecordBatch]:

@@ -1,20 +1,23 @@
 """What the caller asks of the reader, and what the reader has to say in return."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 
 class Notes(list[str]):
     """Things to say aloud, each once however often the data is read."""
 
-    def __init__(self) -> None:
+    def __init__(self, tell: Callable[[str], None] | None = None) -> None:
         super().__init__()
+        self._tell = tell
         self.warnings: list[str] = []  # those that tell of something skipped, merged or repaired
 
     def add(self, note: str, warn: bool = True) -> None:
         if note not in self:
             self.append(note)
             self.warnings += [note] * warn
+            if self._tell:
+                self._tell(note)
 
 
 @dataclass(frozen=True)

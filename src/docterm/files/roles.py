@@ -16,7 +16,7 @@ from docterm.files.headers import NUMBER_OR_DATE
 from docterm.files.labels import are_flags
 from docterm.files.names import Role, count_words, exact_role, name_key, role
 from docterm.files.origins import origin
-from docterm.files.request import Request
+from docterm.files.sources import Source
 
 ColumnChoice: TypeAlias = str | int
 _SAMPLE_ROWS = 2000
@@ -25,6 +25,10 @@ _VERDICTS = {"accept", "reject", "ignore"}
 _CODE = re.compile(r"\w+://\S+|\S+@\S+|[\da-fA-F-]{16,}|[A-Za-z]{0,8}[-_#]?\d+")
 _CLASS_NUMBER = re.compile(r"[-+]?\d{1,4}(\.0)?")
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}.*|.*\d:\d\d.*|.*\d,? \w{3,9},? \d{4}")
+
+
+class NoSuchColumnError(ValueError):
+    """The file has no column with the name or position that the caller gave."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,8 +97,8 @@ class _Column:
 class SampledColumns:
     """A file's columns with a sample of each. `is_whole` says that the sample is every row."""
 
-    def __init__(self, file_name: str, sample: pa.Table, is_whole: bool, request: Request) -> None:
-        self._file_name, self._is_whole, self._request = file_name, is_whole, request
+    def __init__(self, source: Source, sample: pa.Table, is_whole: bool) -> None:
+        self._source, self._is_whole, self._request = source, is_whole, source.request
         self._all = list(map(_Column, sample.column_names, sample.columns))
         # SampledColumns that share a heading or a JSON key, each with its name within that family.
         self._families: dict[str, dict[str, str]] = {}
@@ -109,7 +113,8 @@ class SampledColumns:
 
     def named(self, choice: ColumnChoice) -> str:
         if (name := self._find(choice)) is None:
-            raise self.error(f"there is no column {choice!r}. Use a name or number from this list")
+            problem = f"there is no column {choice!r}. Use a name or number from this list"
+            raise NoSuchColumnError(*self.error(problem).args)
         return name
 
     def several_named(self, choices: Sequence[ColumnChoice]) -> list[str]:
@@ -126,7 +131,7 @@ class SampledColumns:
                 return family
         try:
             return {name: name for name in self.several_named(choices)}
-        except ValueError:
+        except NoSuchColumnError:
             if strict:
                 raise
             return {}
@@ -156,9 +161,7 @@ class SampledColumns:
                     raise self.error(
                         f"{problem}. Remove those rows, or choose a column with {option}"
                     )
-                self._request.notes.add(
-                    f"{self._file_name}: {problem}. They are read all the same."
-                )
+                self._source.note(f"{problem}. They are read all the same.")
 
     def find_text(self, taken: Sequence[str]) -> list[str]:
         columns = [column for column in self._all if column.name not in taken]
@@ -227,7 +230,7 @@ class SampledColumns:
             for position, column in enumerate(self._all[:60], 1)
         )
         more = f"\n  and {len(self._all) - 60:,} more" if len(self._all) > 60 else ""
-        return ValueError(f"{self._file_name}: {problem}:{listing}{more}")
+        return self._source.error(f"{problem}:{listing}{more}")
 
     def _find(self, choice: ColumnChoice) -> str | None:
         if isinstance(choice, bool) or not isinstance(choice, str | int):

@@ -41,10 +41,15 @@ class EmptyFileError(ValueError):
 
 @dataclass
 class Source:
-    """One input file. `name` is what messages call it, and `place` its path within a folder."""
+    """An input file, or the folder or glob that stands for several.
+
+    Errors call it `name`. Notes are copied into reports that others read, so they use
+    `short_name`, which has none of this machine's folders. `place` is its path within a folder.
+    """
 
     path: Path
     name: str
+    short_name: str
     request: Request
     place: PurePath | None = None
     encoding: str | None = None
@@ -60,7 +65,7 @@ class Source:
         return replace(self, request=replace(self.request, notes=Notes()))
 
     def note(self, message: str, warn: bool = True) -> None:
-        self.request.notes.add(f"{self.name}: {message}", warn)
+        self.request.notes.add(f"{self.short_name}: {message}", warn)
 
     def error(self, message: str, line: int | None = None) -> ValueError:
         return ValueError(f"{self.name}{'' if line is None else f', line {line}'}: {message}")
@@ -137,25 +142,32 @@ def _unpacker(file: IO[bytes]) -> Callable[[IO[bytes]], Any] | None:
     return next((unpack for mark, unpack in _UNPACKERS.items() if re.match(mark, start)), None)
 
 
-def find_sources(name: str, request: Request) -> list[Source]:
+def find_sources(name: str, request: Request) -> tuple[Source, list[Source]]:
+    """What the caller named, and the files behind it."""
     path = Path(name)
+    whole = Source(path, name, Path(os.path.abspath(name)).name, request)  # noqa: PTH100
+
+    def member(file: Path, folder: Path) -> Source:
+        place = file.relative_to(folder)
+        return Source(file, str(file), place.as_posix(), request, place if folder == path else None)
+
     if name == "-":
-        source = Source(path, "standard input", request)
+        source = Source(path, "standard input", "standard input", request)
         source.spool(iter(partial(sys.stdin.buffer.read, BATCH_BYTES), b""))
-        return [source]
+        return source, [source]
     if name and os.path.isdir(name):  # noqa: PTH112 (Path's tests raise on a very long name)
         if files := sorted(_visible_files(path)):
-            return [Source(file, str(file), request, file.relative_to(path)) for file in files]
+            return whole, [member(file, path) for file in files]
         raise ValueError(f"{name}: the folder is empty. Name a file, or a folder that has some.")
     if name and os.path.exists(name):  # noqa: PTH110
-        source = Source(path, str(path), request)
         if not path.is_file():  # a pipe can be read only once
             with path.open("rb") as pipe:
-                source.spool(iter(partial(pipe.read, BATCH_BYTES), b""))
-        return [source]
+                whole.spool(iter(partial(pipe.read, BATCH_BYTES), b""))
+        return whole, [whole]
     matches = map(Path, glob.glob(name, recursive=True))  # noqa: PTH207 (may be absolute)
     if files := sorted(match for match in matches if match.is_file()):
-        return [Source(file, str(file), request) for file in files]
+        root = next(folder for folder in path.parents if not glob.has_magic(str(folder)))
+        return whole, [member(file, root) for file in files]
     problem = "No file matches" if glob.has_magic(name) else "There is no file or folder"
     raise FileNotFoundError(f"{problem} {name!r}. Check the name and the current folder.")
 
@@ -173,15 +185,15 @@ def unzipped(source: Source) -> list[Source] | None:
             names = [n for n in paths if not n.endswith("/") and not any(map(_is_hidden, paths[n]))]
             data = [name for name in names if not is_about(paths[name][-1])]
             if len(data) == 1 < len(names):
-                source.note(f"read {data[0]}, and left out the files that describe it.")
+                source.note(f"read {paths[data[0]][-1]}, and left out the files that describe it.")
                 names = data
             folders = [paths[name][:-1] for name in names]
             zipped_folder = os.path.commonprefix(folders)  # noqa: RUF071 (these are parts)
             members = []
             for name in names:
                 place = PurePath(*paths[name][len(zipped_folder) :]) if names[1:] else None
-                inner = f"{source.name}/{name}"
-                members.append(Source(Path(), inner, source.request, place, is_in_archive=True))
+                inner = f"{source.name}/{name}", f"{source.short_name}/{place or paths[name][-1]}"
+                members.append(Source(Path(), *inner, source.request, place, is_in_archive=True))
                 with archive.open(name) as member:
                     members[-1].spool(iter(partial(member.read, BATCH_BYTES), b""))
     except (*DAMAGE, UnicodeError) as error:

@@ -7,25 +7,27 @@ import pyarrow as pa
 
 from docterm.files.cells import JSON, STRING_LIST, as_text, as_text_lists, is_list, json_cells
 from docterm.files.origins import origin
-from docterm.files.request import Notes
 from docterm.files.serializing import as_json
-from docterm.files.sources import BATCH_BYTES
+from docterm.files.sources import BATCH_BYTES, Source
 
 
 @dataclass(frozen=True)
 class TableStream:
     """What each format's reader returns. Every call of `tables` starts again from the top."""
 
-    name: str
+    source: Source
     schema: pa.Schema
     tables: Callable[[], Iterator[pa.Table]]
     name_column: str | None = None  # holds each row's file name, in a folder of documents
 
 
-def in_memory(name: str, table: pa.Table) -> TableStream:
+def in_memory(source: Source, table: pa.Table) -> TableStream:
+    return TableStream(source, table.schema, lambda: in_batches(table))
+
+
+def in_batches(table: pa.Table) -> Iterator[pa.Table]:
     rows = max(1, len(table) * BATCH_BYTES // max(1, table.nbytes))
-    starts = range(0, len(table), rows)
-    return TableStream(name, table.schema, lambda: (table.slice(at, rows) for at in starts))
+    return (table.slice(at, rows) for at in range(0, len(table), rows))
 
 
 def string_schema(names: Iterable[str]) -> pa.Schema:
@@ -98,22 +100,24 @@ def match_column_names(streams: Sequence[TableStream]) -> list[TableStream]:
             return stream
         schema = pa.schema(map(pa.Field.with_name, stream.schema, names))
         return TableStream(
-            stream.name, schema, lambda: (table.rename_columns(names) for table in stream.tables())
+            stream.source,
+            schema,
+            lambda: (table.rename_columns(names) for table in stream.tables()),
         )
 
     return [respelled(stream) for stream in streams]
 
 
-def concatenate(name: str, streams: Sequence[TableStream], notes: Notes) -> TableStream:
+def concatenate(whole: Source, streams: Sequence[TableStream]) -> TableStream:
     schema = widest_schema(stream.schema for stream in streams)
     if len(streams) > 1:
-        notes.add(f"{name}: read {len(streams):,} files as one table.", warn=False)
+        whole.note(f"read {len(streams):,} files as one table.", warn=False)
     for stream in streams:
         if missing := sorted(set(schema.names) - set(stream.schema.names)):
-            notes.add(f"{stream.name}: has no {', '.join(map(repr, missing))}; left empty there.")
+            stream.source.note(f"has no {', '.join(map(repr, missing))}; left empty there.")
 
     def tables() -> Iterator[pa.Table]:
         for stream in streams:
             yield from (conform(table, schema) for table in stream.tables() if len(table))
 
-    return TableStream(name, schema, tables, streams[0].name_column)
+    return TableStream(whole, schema, tables, streams[0].name_column)

@@ -60,7 +60,7 @@ def open_workbook(source: Source) -> TableStream:
     for sheet in chosen:
         for note in sheet.notes:
             source.request.notes.add(note, note in sheet.notes.warnings)
-    return concatenate(source.name, match_column_names([s.stream for s in chosen]), Notes())
+    return concatenate(source.apart(), match_column_names([s.stream for s in chosen]))
 
 
 def _sheets(source: Source) -> Iterator[_Sheet]:
@@ -108,7 +108,7 @@ def _sheet(name: str, rows: list[list[Any]], merged: list[Any], source: Source) 
     table = pa.Table.from_arrays(columns, schema=pa.schema(fields))
     is_named = bool(body) and has_known_names(layout.header or [], source.request.names)
     merit = is_named, len(body)
-    return _Sheet(name, in_memory(source.name, table), merit, source.request.notes)
+    return _Sheet(name, in_memory(source, table), merit, source.request.notes)
 
 
 def _column(cells: list[Any], origin: Origin) -> tuple[pa.Field, pa.Array]:

@@ -16,7 +16,7 @@ from docterm.files.excel_writer import excel_writer
 from docterm.files.origins import typed
 from docterm.files.serializing import delimited_lines, header_row, json_lines
 from docterm.files.sources import BATCH_BYTES
-from docterm.files.tables import in_memory
+from docterm.files.tables import in_batches
 from docterm.storage.atomic import PathLike, atomic_write, is_stream
 
 Write: TypeAlias = Callable[[pa.Table], None]
@@ -97,7 +97,7 @@ class _TextWriter:
         self.escaped = 0
 
     def write(self, table: pa.Table) -> None:
-        parts = list(in_memory("", table).tables())
+        parts = list(in_batches(table))
         if self._is_first and self._format in _SEPARATORS:
             parts.insert(0, header_row(table.schema))
         for part in parts:

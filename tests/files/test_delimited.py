@@ -361,3 +361,10 @@ def test_a_detail_above_the_header_or_its_spelled_out_form_is_no_data(save, rows
     data = [(f"it broke on day {day} again", "ab"[day % 2]) for day in range(8)]
     content = top + "".join(f"{text},{label}\n" for text, label in data)
     assert rows(save("a.csv", content)) == data
+
+
+def test_the_advice_on_a_stray_byte_works(save, rows):
+    path = save("a.csv", table().encode("cp1252") + b"odd \x9d\x81,delivery\r\n")
+    with pytest.raises(ValueError, match=r"line 9.*latin-1"):
+        rows(path, encoding="cp1252")
+    assert len(rows(path, encoding="latin-1")) == 7

@@ -7,6 +7,7 @@ import lzma
 import random
 import subprocess
 import sys
+import unicodedata
 import zipfile
 from contextlib import suppress
 
@@ -21,6 +22,11 @@ from docterm.files import serializing
 from docterm.files.cells import as_text
 from docterm.files.dataset import open_dataset, read, read_table
 from docterm.runtime import limits
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 ROWS = [("the soup was cold", "bad"), ("a lovely café", "good"), ("slow to serve us", "bad")]
 RECORDS = [{"text": text, "label": label} for text, label in ROWS]
@@ -481,3 +487,77 @@ def test_notes_are_told_once_and_name_no_folder_of_this_machine(save, tmp_path, 
     assert told == dataset.notes
     assert any("1.csv: skipped 1 empty row" in note for note in told)
     assert not any(tmp_path.name in note for note in told)
+
+
+@pytest.mark.parametrize("pack", [bz2.compress, lzma.compress, gzip.compress, zstd.compress])
+def test_every_member_of_a_packed_file_is_read_or_reported(save, rows, pack):
+    first, second = pack(CSV.encode()), pack(b"one more row,good\n")
+    assert rows(save("a.csv.z", first + second)) == [*ROWS, ("one more row", "good")]
+    for damaged in (second[:-3], b"??" + second[2:], second[:10] + b"\xff" * 9 + second[19:-1]):
+        with pytest.raises(ValueError, match="damaged"):
+            read(save("a.csv.z", first + damaged))
+
+
+def test_xz_members_may_have_padding_between_them(save, rows):
+    assert (
+        len(rows(save("a.xz", lzma.compress(CSV.encode()) + bytes(8) + lzma.compress(b"a,b")))) == 4
+    )
+
+
+def test_zstd_with_a_frame_to_skip_and_a_wide_window(save, rows):
+    packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 30})
+    packed = packer.compress(CSV.encode()) + packer.flush()
+    assert rows(save("a.csv.zst", b"\x50\x2a\x4d\x18\x04\0\0\0size" + packed)) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("form", "encoding"), [("NFC", "utf-8"), ("NFD", "utf-8"), ("NFC", "cp437")]
+)
+def test_names_in_a_zip_that_does_not_state_their_encoding(save, rows, form, encoding):
+    name = unicodedata.normalize(form, "réclamé").encode(encoding)
+    archive = zipped({f"{'Q' * len(name)}/1.txt": "cold", "merci/2.txt": "warm"})
+    found = rows(save("a.zip", archive.replace(b"Q" * len(name), name)))
+    assert found == [("warm", "merci"), ("cold", "réclamé")]
+
+
+@pytest.mark.parametrize("log", ["_delta_log/0.json", "metadata/v1.metadata.json"])
+@pytest.mark.parametrize("name", ["t", "t/data", "t/data/*.parquet", "t/**/*.parquet", "t.zip"])
+def test_a_table_whose_log_deletes_rows_is_refused(save, tmp_path, log, name):
+    members = {f"t/{log}": "{}", "t/data/1.parquet": SAMPLES["a.parquet"]}
+    for member, content in members.items():
+        save(member, content)
+    save("t.zip", zipped(members))
+    with pytest.raises(ValueError, match="deleted rows"):
+        read(tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["", "*/*/*.parquet", "Issue%20Type=a%2Fb/_day=1/*"])
+def test_partitions_through_a_folder_or_a_glob(save, tmp_path, name):
+    save("Issue%20Type=a%2Fb/_day=1/0.parquet", parquet({"text": ["cold"]}))
+    expected = [{"text": "cold", "Issue Type": "a/b", "_day": "1"}]
+    assert read_table(tmp_path / name).to_pylist() == expected
+
+
+def test_class_numbers_take_their_names_from_hugging_face(save):
+    classes = {"names": ["bad", "good"], "_type": "ClassLabel"}
+    features = {"label": classes, "tags": {"feature": classes}, "more": [classes], "text": {}}
+    lists = [[1, 0], None, []]
+    table = pa.table({"text": COLUMNS["text"], "label": [1, -1, 0], "tags": lists, "more": lists})
+    metadata = {"huggingface": json.dumps({"info": {"features": features}})}
+    found = read_table(save("a.parquet", parquet(table.replace_schema_metadata(metadata))))
+    assert found["label"].to_pylist() == ["good", None, "bad"]
+    assert found["tags"].to_pylist() == found["more"].to_pylist() == [["good", "bad"], None, []]
+
+
+def test_a_date_that_no_calendar_has(save):
+    out = io.BytesIO()
+    with xlsxwriter.Workbook(out) as book:
+        book.add_worksheet().write(1, 0, -1e18, book.add_format({"num_format": "yyyy-mm-dd"}))
+    with pytest.raises(ValueError, match="date that is out of range"):
+        read(save("a.xlsx", out.getvalue()))
+
+
+def test_a_fasttext_label_may_hold_a_no_break_space(save, rows):
+    assert rows(save("a.txt", "__label__très\xa0bon a good one\n")) == [
+        ("a good one", "très\xa0bon")
+    ]

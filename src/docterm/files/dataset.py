@@ -123,7 +123,9 @@ class Dataset:
         if self._labels and self._wants_labels:
             columns.check_verdicts(self.label_columns, is_chosen=label is not None)
         for file in data.files:
-            if file.schema.names and not set(self.text_columns) & set(file.schema.names):
+            if file.schema.names and not {*map(name_key, self.text_columns)} & {
+                *map(name_key, file.schema.names)
+            }:
                 raise file.source.error(
                     f"it has no column {self.text_columns[0]!r}, which holds the "
                     "text in other files. Give the files the same columns, or leave this one out."

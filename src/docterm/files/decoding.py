@@ -2,7 +2,6 @@
 
 import codecs
 from collections.abc import Iterator
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +9,11 @@ import numpy as np
 from docterm.files.sources import BATCH_BYTES, Source, too_long
 from docterm.runtime import limits
 
-_DETECTED_BYTES = 200_000
-_WESTERN = "windows-1252"
-_PUNCTUATION = "\xa0©®°–—‘’“”•…€£§«»".encode(_WESTERN)  # much the same in all of Windows' pages
 # Those that programs still write. The rest only win by chance, on a few accents.
 _ENCODINGS = [
-    *(f"cp{page}" for page in (*range(1250, 1258), 850, 852, 866, 874, 932, 949)),
+    *(f"cp{page}" for page in (*range(1250, 1258), 866, 874, 932, 949)),
     *(f"iso8859-{part}" for part in (2, 5, 7)),
-    *(f"utf-{form}" for form in ("8", "16", "16-le", "16-be", "32", "32-le", "32-be")),
+    *(f"utf-{form}" for form in ("16", "16-le", "16-be", "32", "32-le", "32-be")),
     *("big5", "euc-jp", "gb18030", "koi8-r", "koi8-u", "mac-cyrillic", "mac-roman"),
 ]
 
@@ -48,8 +44,9 @@ def blocks(source: Source) -> Iterator[LineBlock]:
                 error.object[: error.start].decode(error.encoding, "ignore").encode()
             )
         raise source.error(
-            f"this is not {source.encoding} text. Name the file's encoding with "
-            f"{source.request.option('encoding')} (such as cp1252), or save it as valid UTF-8.",
+            f"this is not {source.encoding} text. Save the file as valid UTF-8, or name its "
+            f"encoding with {source.request.option('encoding')} (latin-1 reads any byte, but may "
+            "garble accents).",
             line,
         ) from None
     if data := b"".join(pending):
@@ -84,55 +81,36 @@ def count_lines(data: bytes) -> int:
 
 
 def _utf8_chunks(source: Source) -> Iterator[bytes]:
-    chunks, at_start = source.chunks(), True
     source.encoding = source.encoding or source.request.encoding
-    if source.encoding is None:
+    decoder = None
+    for number, chunk in enumerate(source.chunks()):
         # ASCII says nothing about the encoding, so the choice waits for the first other byte.
-        for chunk in chunks:
-            if (at_start and b"\0" in chunk[:2]) or not chunk.isascii():
-                following = next(chunks, b"")
-                source.encoding = _detect(chunk + following[:_DETECTED_BYTES], not following)
-                if not source.encoding.startswith("utf"):
-                    option = source.request.option("encoding")
-                    source.note(f"read as {source.encoding}. Pass {option} if that is wrong.")
-                chunks = chain([chunk, following], chunks)
-                break
-            at_start = False
-            yield chunk
-    decoder = codecs.getincrementaldecoder(source.encoding or "ascii")()
-    for chunk in chunks:
-        text = decoder.decode(chunk)
-        data = chunk if source.encoding == "utf-8" else text.encode()
-        yield data.removeprefix(codecs.BOM_UTF8) if at_start else data
-        at_start = False
-    yield decoder.decode(b"", final=True).encode()
+        is_wide = number == 0 and b"\0" in chunk[:4]
+        if source.encoding is None and (is_wide or not chunk.isascii()):
+            source.encoding = "utf-8" if not is_wide and _is_utf8(chunk) else _detected(chunk)
+            if not source.encoding.startswith("utf"):
+                option = source.request.option("encoding")
+                source.note(f"read as {source.encoding}. Pass {option} if that is wrong.")
+        if source.encoding:
+            decoder = decoder or codecs.getincrementaldecoder(source.encoding)()
+            text = decoder.decode(chunk)
+            chunk = chunk if source.encoding == "utf-8" else text.encode()
+        yield chunk if number else chunk.removeprefix(codecs.BOM_UTF8)
+    if decoder:
+        yield decoder.decode(b"", final=True).encode()
 
 
-def _detect(data: bytes, is_all: bool) -> str:
-    """Where the detector is unsure, the answer is UTF-8, whose decoding names the line."""
-    is_wide = b"\0" in data[:2] or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if not is_wide:
-        text = codecs.utf_8_decode(data, "replace", is_all)[0]
-        bad = "\ufffd" in text and text.count("\ufffd") - data.count("\ufffd".encode())
-        # Other encodings seldom form UTF-8's sequences by chance.
-        if not bad or len(text) - len(text.encode("ascii", "ignore")) >= 2 * bad:
-            return "utf-8"
-        data = b"\n".join(line for line in data.splitlines() if not line.isascii())
-    data = data[:_DETECTED_BYTES]
+def _is_utf8(data: bytes) -> bool:
+    """Whether half of the characters beyond ASCII are, so that a stray byte garbles no others."""
+    text = codecs.utf_8_decode(data, "replace", len(data) < BATCH_BYTES)[0]
+    bad = "\ufffd" in text and text.count("\ufffd") - data.count("\ufffd".encode())
+    return not bad or len(text) - len(text.encode("ascii", "ignore")) >= 2 * bad
 
+
+def _detected(data: bytes) -> str:
     import chardet
 
-    found = chardet.detect_all(data, True, prefer_superset=True, include_encodings=_ENCODINGS)
-    scores = {(each["encoding"] or "utf-8").lower(): each["confidence"] for each in found}
-    best = max(scores, key=scores.__getitem__)
-    # Western text has too few accents for a high score, and is by far the commonest.
-    if scores.get(_WESTERN, 0) >= 0.85 * scores[best] > 0:
-        return _WESTERN
-    text = data.decode(best, "replace")
-    if text == data.decode(_WESTERN, "replace"):
-        return _WESTERN
-    rivals = (name for name in scores if scores[name] > 0.97 * scores[best])
-    is_sure = scores[best] >= 0.15 and all(data.decode(n, "replace") == text for n in rivals)
-    if is_sure:
-        return best
-    return _WESTERN if data.translate(None, _PUNCTUATION).isascii() else "utf-8"
+    found = chardet.detect(
+        data, max_bytes=len(data), prefer_superset=True, include_encodings=_ENCODINGS
+    )
+    return (found["encoding"] or "utf-8").lower()

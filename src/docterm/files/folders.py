@@ -1,55 +1,85 @@
-"""Read a folder of text files, where each file is a document and each subfolder a label."""
+"""Read a folder: its tables, or else each text file as a document, labelled by its subfolder."""
 
 import mimetypes
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from urllib.parse import unquote
 
 import pyarrow as pa
 
 from docterm.files.cells import strings
 from docterm.files.decoding import whole_text
-from docterm.files.sources import BATCH_BYTES, Source, too_long
+from docterm.files.dialects import TABLE_SUFFIXES
+from docterm.files.json_records import JSON_SUFFIXES
+from docterm.files.sources import BATCH_BYTES, Source, is_about, too_long
 from docterm.files.tables import TableStream, string_schema
 from docterm.runtime import limits
 
+TABLE_FILE_SUFFIXES = {*TABLE_SUFFIXES, *JSON_SUFFIXES, ".parquet", ".pq", ".xlsx", ".xls", ".ods"}
+_SPARK_OR_HIVE_PART = re.compile(r"part-(\w-)?\d{5}|\d{6}_\d+(_copy_\d+)?(\.gz|\.bz2)?$")
+# The files of these tables' logs, from which alone it is known which rows are current.
+_LOGS = {"Delta": "_delta_log/*", "Iceberg": "metadata/*.metadata.json*", "Hudi": ".hoodie/*"}
 
-def is_document(source: Source) -> bool:
-    kind, _ = mimetypes.guess_type(f"file{source.suffix}")
-    is_numbered = source.suffix[1:].isdigit()
-    return is_numbered or kind is None or kind.startswith(("text/", "message/")) or "/xml" in kind
+
+def is_table(source: Source) -> bool:
+    is_part = source.is_in_folder and _SPARK_OR_HIVE_PART.match(source.place.name)
+    return source.suffix in TABLE_FILE_SUFFIXES or bool(is_part)
+
+
+def of_one_kind(folder: Source, sources: Sequence[Source]) -> list[Source]:
+    """A folder's tables or its documents, whichever there are more of."""
+    # Spark and Hive keep their own records under names that start with `_` and are no partition.
+    data = [s for s in sources if not any(p[0] == "_" and "=" not in p for p in s.place.parts)]
+    tables = list(filter(is_table, data))
+    texts = sum(_is_document(source) and not is_about(source.place.name) for source in data)
+    chosen = list(filter(_is_document, sources)) if texts > len(tables) or not tables else tables
+    if not chosen:
+        raise folder.error("the folder has no text files or tables. Name one that has.")
+    if left := sorted({s.place for s in data} - {s.place for s in chosen}):
+        folder.note(f"left out {len(left):,} file(s) of other kinds, such as {left[0]}.")
+    return chosen
+
+
+def refuse_table_with_log(whole: Source, sources: Sequence[Source]) -> None:
+    parents = {source.path.parent for source in sources if source.suffix == ".parquet"}
+    folders = {folder for parent in parents for folder in (parent / "_").resolve().parents}
+    for kind, log in _LOGS.items():
+        if any(s.place.match(log) for s in sources) or any(any(f.glob(log)) for f in folders):
+            raise whole.error(
+                f"the files of this {kind} table keep its deleted rows too. Export it as Parquet."
+            )
+
+
+def _is_document(source: Source) -> bool:
+    kind = mimetypes.guess_type(f"file{source.suffix}")[0] or "text/"
+    is_text = (
+        source.suffix[1:].isdigit() or kind.startswith(("text/", "message/")) or "/xml" in kind
+    )
+    return is_text and not is_table(source)
 
 
 def open_documents(folder: Source, sources: Sequence[Source]) -> TableStream:
-    request = sources[0].request
-    places = [source.place or source.path for source in sources]
-    has_labels = any(len(place.parts) > 1 for place in places)
+    has_labels = any(len(source.place.parts) > 1 for source in sources)
     schema = string_schema(["file", "text", "label"][: 2 + has_labels])
     labelling = ", labelled by the first subfolder in its path" if has_labels else ""
     folder.note(f"read each of {len(sources):,} files as a document{labelling}.", warn=False)
 
-    def table(rows: list[tuple[str, str, str | None]]) -> pa.Table:
-        columns = [strings(column) for column in zip(*rows, strict=True)]
-        return pa.Table.from_arrays(columns[: len(schema)], schema=schema)
-
     def tables() -> Iterator[pa.Table]:
         rows, size, encodings = [], 0, Counter[str]()
-        for source, place in zip(sources, places, strict=True):
-            quiet = source.apart()  # one note for the folder, not one a file
+        for source in sources:
+            quiet, place = source.apart(), source.place  # one note for the folder, not one a file
             text = whole_text(quiet, limits.MAX_DOCUMENT_BYTES, too_long("this file"))
             if quiet.request.notes:
                 encodings[str(quiet.encoding)] += 1
-            label = place.parts[0] if len(place.parts) > 1 else None
-            rows.append((place.as_posix(), text, label))
+            rows.append((place.as_posix(), text, place.parts[0] if place.parts[1:] else None))
             size += len(text)
-            if size >= BATCH_BYTES:
-                yield table(rows)
+            if size >= BATCH_BYTES or source is sources[-1]:
+                columns = [strings(column) for column in zip(*rows, strict=True)]
+                yield pa.Table.from_arrays(columns[: len(schema)], schema=schema)
                 rows, size = [], 0
-        if rows:
-            yield table(rows)
         for encoding, count in encodings.items():
-            advice = f"Pass {request.option('encoding')} if that is wrong."
+            advice = f"Pass {folder.request.option('encoding')} if that is wrong."
             folder.note(f"read {count:,} file(s) as {encoding}. {advice}")
 
     return TableStream(folder, schema, tables, "file")
@@ -57,9 +87,9 @@ def open_documents(folder: Source, sources: Sequence[Source]) -> TableStream:
 
 def with_partition_columns(stream: TableStream, source: Source) -> TableStream:
     """Restore the columns that a partitioned data set keeps in folder names, as in `label=bug`."""
-    pairs = (part.partition("=") for part in (source.place or Path()).parts[:-1])
+    pairs = (map(unquote, part.partition("=")) for part in source.place.parts[:-1])
     values = {
-        name: strings([None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)])[0]
+        name: strings([None if value == "__HIVE_DEFAULT_PARTITION__" else value])[0]
         for name, equals, value in pairs
         if equals and name not in stream.schema.names
     }

@@ -5,17 +5,22 @@ from collections.abc import Sequence
 
 from docterm.files.decoding import first_lines
 from docterm.files.delimited import open_delimited
-from docterm.files.dialects import TABLE_SUFFIXES, find_dialect
-from docterm.files.folders import is_document, open_documents, with_partition_columns
-from docterm.files.json_records import JSON_SUFFIXES, is_json, open_json
+from docterm.files.dialects import find_dialect
+from docterm.files.folders import (
+    TABLE_FILE_SUFFIXES,
+    is_table,
+    of_one_kind,
+    open_documents,
+    refuse_table_with_log,
+    with_partition_columns,
+)
+from docterm.files.json_records import is_json, open_json
 from docterm.files.lines import is_fasttext, open_fasttext, open_lines
 from docterm.files.parquet import open_parquet
-from docterm.files.sources import BATCH_BYTES, EmptyFileError, Source, is_about, unzipped
-from docterm.files.tables import TableStream, match_column_names
+from docterm.files.sources import BATCH_BYTES, EmptyFileError, Source, unzipped
+from docterm.files.tables import TableStream
 from docterm.files.workbooks import open_workbook
 
-_SHARD_SUFFIXES = {*TABLE_SUFFIXES, *JSON_SUFFIXES, ".parquet", ".pq", ".xlsx", ".xls", ".ods"}
-_SPARK_OR_HIVE_PART = re.compile(r"part-(\w-)?\d{5}|\d{6}_\d+(_copy_\d+)?(\.gz|\.bz2)?$")
 _OTHER_SIGNATURES = {
     rb"%PDF-": "a PDF. Extract its text first",
     rb"ARROW1\0": "an Arrow file. Save it as Parquet",
@@ -26,9 +31,11 @@ _OTHER_SIGNATURES = {
 
 def open_streams(whole: Source, sources: Sequence[Source]) -> list[TableStream]:
     """One stream for each file, or one for a whole folder of documents."""
-    if sources[0].place is not None:
-        sources = _of_one_kind(whole, sources)
-        if not _is_shard(sources[0]):
+    if sources[0] is not whole:
+        refuse_table_with_log(whole, sources)
+    if sources[0].is_in_folder:
+        sources = of_one_kind(whole, sources)
+        if not is_table(sources[0]):
             return [open_documents(whole, sources)]
     streams = []
     for source in sources:
@@ -40,31 +47,7 @@ def open_streams(whole: Source, sources: Sequence[Source]) -> list[TableStream]:
             source.note("it is empty.", warn=False)
     if not streams:
         raise whole.error("every file is empty. Check that the export finished.")
-    return match_column_names(streams)
-
-
-def _of_one_kind(whole: Source, sources: Sequence[Source]) -> list[Source]:
-    """A folder's tables or its documents, whichever there are more of."""
-    parts = {source.name: source.place.parts for source in sources if source.place}
-    if any("_delta_log" in place for place in parts.values()):
-        raise whole.error("a Delta table keeps its deleted rows too. Export it as Parquet.")
-    # Spark and Hive keep their own records under names that start with `_`.
-    data = [s for s in sources if not any(part.startswith("_") for part in parts[s.name])]
-    shards = list(filter(_is_shard, data))
-    documents = [source for source in sources if not _is_shard(source) and is_document(source)]
-    names = {source.name for source in data}
-    texts = sum(s.name in names and not is_about(parts[s.name][-1]) for s in documents)
-    chosen = documents if texts > len(shards) or not shards else shards
-    if not chosen:
-        raise whole.error("the folder has no text files or tables. Name one that has.")
-    if left := sorted({s.short_name for s in data} - {s.short_name for s in chosen}):
-        whole.note(f"left out {len(left):,} file(s) of other kinds, such as {left[0]}.")
-    return chosen
-
-
-def _is_shard(source: Source) -> bool:
-    name = source.place.name if source.place else ""
-    return source.suffix in _SHARD_SUFFIXES or bool(_SPARK_OR_HIVE_PART.match(name))
+    return streams
 
 
 def _open_file(source: Source) -> list[TableStream]:
@@ -96,7 +79,7 @@ def _open_text(source: Source) -> TableStream:
     head = head[: head.find("\n") + 2 * BATCH_BYTES] if "\n" in head else head  # a huge cell
     if dialect := find_dialect(head, source.suffix, source.request):
         return open_delimited(source, head, dialect)
-    if source.suffix in _SHARD_SUFFIXES:
+    if source.suffix in TABLE_FILE_SUFFIXES:
         raise source.error(
             f"this is not a valid {source.suffix} file. Get a new copy, or rename it to .txt if "
             "it has one document a line.",

@@ -12,8 +12,8 @@ from docterm.files.sources import Source
 from docterm.files.tables import TableStream, string_schema
 
 # A label is a whole token, as in fastText. Many files put a comma after it.
-_LABEL = re.compile(r"(?<!\S)__label__(\S+?)(?:\s*,)?(?:\s+|$)")
-_PLAIN_LABEL = re.compile(r"(?:^| )__label__[^\s,;]+,?(?:\s|$)")
+_LABEL = re.compile(r"(?<!\S)__label__(\S+?)(?:\s*,)?(?:\s+|$)", re.ASCII)
+_PLAIN_LABEL = re.compile(r"(?:^| )__label__[^\s,;]+,?(?:\s|$)", re.ASCII)
 
 
 def open_lines(source: Source) -> TableStream:

@@ -1,37 +1,25 @@
 """Turn a path, glob, folder, zip or `-` into files whose bytes can be read more than once."""
 
-import bz2
 import glob
-import gzip
-import lzma
 import os
 import re
 import sys
 import tempfile
+import unicodedata
 import weakref
 import zipfile
-import zlib
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path, PurePath
-from typing import IO, Any
+from typing import IO
 
-import pyarrow as pa
-
+from docterm.files.packing import DAMAGE, is_packed, read_chunks
 from docterm.files.request import Notes, Request
 from docterm.runtime import limits
 
 BATCH_BYTES = 4 * 2**20
-DAMAGE = (EOFError, OSError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
-_UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"BZh\d(1AY|\x17rE)": bz2.open,
-    rb"\xfd7zXZ": lzma.open,
-    rb"\x28\xb5\x2f\xfd": partial(pa.CompressedInputStream, compression="zstd"),
-}
 _SYSTEM_FILES = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini"}
 
 
@@ -43,17 +31,17 @@ class EmptyFileError(ValueError):
 class Source:
     """An input file, or the folder or glob that stands for several.
 
-    Errors call it `name`. Notes are copied into reports that others read, so they use
-    `short_name`, which has none of this machine's folders. `place` is its path within a folder.
+    Errors call it `name`. Notes are copied into reports that others read, so they call it by its
+    `place`: its base name, or its path within the folder, glob or archive that was named.
     """
 
     path: Path
     name: str
-    short_name: str
+    place: PurePath
     request: Request
-    place: PurePath | None = None
-    encoding: str | None = None
+    is_in_folder: bool = False
     is_in_archive: bool = False
+    encoding: str | None = None
     _state: tuple[int, ...] | None = None
 
     @property
@@ -65,7 +53,7 @@ class Source:
         return replace(self, request=replace(self.request, notes=Notes()))
 
     def note(self, message: str, warn: bool = True) -> None:
-        self.request.notes.add(f"{self.short_name}: {message}", warn)
+        self.request.notes.add(f"{self.place.as_posix()}: {message}", warn)
 
     def error(self, message: str, line: int | None = None) -> ValueError:
         return ValueError(f"{self.name}{'' if line is None else f', line {line}'}: {message}")
@@ -91,8 +79,8 @@ class Source:
     def unpack(self) -> None:
         """Make `path` a plain file, for the formats that are read out of order."""
         with self.opened() as file:
-            is_packed = _unpacker(file) is not None
-        if is_packed:
+            start = file.read(8)
+        if is_packed(start):
             self.spool(self.chunks())
 
     def spool(self, chunks: Iterable[bytes]) -> None:
@@ -113,16 +101,15 @@ class Source:
             )
         return is_suspect
 
-    def damaged(self, error: Exception) -> ValueError:
+    def damaged(self, error: BaseException) -> ValueError:
         cause = str(error).strip().partition("\n")[0]
         return self.error(f"it is damaged, cut off or encrypted ({cause}). Get a new copy.")
 
     def _inflated(self, size: int) -> Iterator[tuple[bytes, bool]]:
         with self.opened() as file:
-            unpacker, total = _unpacker(file), 0
-            stream = unpacker(file) if unpacker else file
+            total = 0
             try:
-                while chunk := stream.read(size):
+                for chunk in read_chunks(file, size):
                     total += len(chunk)
                     yield chunk, self.check_inflation(total, file.tell())
             except DAMAGE as error:
@@ -136,38 +123,28 @@ class Source:
             raise self.error("it changed while it was being read. Run again once it is complete.")
 
 
-def _unpacker(file: IO[bytes]) -> Callable[[IO[bytes]], Any] | None:
-    start = file.read(8)
-    file.seek(0)
-    return next((unpack for mark, unpack in _UNPACKERS.items() if re.match(mark, start)), None)
-
-
 def find_sources(name: str, request: Request) -> tuple[Source, list[Source]]:
     """What the caller named, and the files behind it."""
     path = Path(name)
-    whole = Source(path, name, Path(os.path.abspath(name)).name, request)  # noqa: PTH100
-
-    def member(file: Path, folder: Path) -> Source:
-        place = file.relative_to(folder)
-        return Source(file, str(file), place.as_posix(), request, place if folder == path else None)
-
+    whole = Source(path, name, PurePath(path.absolute().name), request)
     if name == "-":
-        source = Source(path, "standard input", "standard input", request)
-        source.spool(iter(partial(sys.stdin.buffer.read, BATCH_BYTES), b""))
-        return source, [source]
+        whole = Source(path, "standard input", PurePath("standard input"), request)
+        whole.spool(_raw_chunks(sys.stdin.buffer))
+        return whole, [whole]
     if name and os.path.isdir(name):  # noqa: PTH112 (Path's tests raise on a very long name)
         if files := sorted(_visible_files(path)):
-            return whole, [member(file, path) for file in files]
-        raise ValueError(f"{name}: the folder is empty. Name a file, or a folder that has some.")
+            return whole, [Source(f, str(f), f.relative_to(path), request, True) for f in files]
+        raise whole.error("the folder is empty. Name a file, or a folder that has some.")
     if name and os.path.exists(name):  # noqa: PTH110
         if not path.is_file():  # a pipe can be read only once
             with path.open("rb") as pipe:
-                whole.spool(iter(partial(pipe.read, BATCH_BYTES), b""))
+                whole.spool(_raw_chunks(pipe))
         return whole, [whole]
     matches = map(Path, glob.glob(name, recursive=True))  # noqa: PTH207 (may be absolute)
     if files := sorted(match for match in matches if match.is_file()):
-        root = next(folder for folder in path.parents if not glob.has_magic(str(folder)))
-        return whole, [member(file, root) for file in files]
+        # A folder such as `label=bug` holds a column, so it stays in each file's place.
+        root = next(p for p in path.parents if not glob.has_magic(str(p)) and "=" not in p.name)
+        return whole, [Source(file, str(file), file.relative_to(root), request) for file in files]
     problem = "No file matches" if glob.has_magic(name) else "There is no file or folder"
     raise FileNotFoundError(f"{problem} {name!r}. Check the name and the current folder.")
 
@@ -179,28 +156,38 @@ def unzipped(source: Source) -> list[Source] | None:
         with source.opened() as file, zipfile.ZipFile(file) as archive:
             if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
                 return None
-            size = sum(member.file_size for member in archive.infolist())
+            size = sum(entry.file_size for entry in archive.infolist())
             source.check_inflation(size, source.path.stat().st_size)
-            paths = {name: Path(name).parts for name in sorted(archive.namelist())}
-            names = [n for n in paths if not n.endswith("/") and not any(map(_is_hidden, paths[n]))]
-            data = [name for name in names if not is_about(paths[name][-1])]
-            if len(data) == 1 < len(names):
-                source.note(f"read {paths[data[0]][-1]}, and left out the files that describe it.")
-                names = data
-            folders = [paths[name][:-1] for name in names]
-            zipped_folder = os.path.commonprefix(folders)  # noqa: RUF071 (these are parts)
+            entries = {_path_of(each): each for each in archive.infolist() if not each.is_dir()}
+            paths = sorted(path for path in entries if not any(map(_is_hidden, path.parts)))
+            data = [path for path in paths if not is_about(path.name)]
+            if len(data) == 1 < len(paths):
+                source.note(f"read {data[0].name}, and left out the files that describe it.")
+                paths = data
+            depth = len(os.path.commonprefix([p.parts[:-1] for p in paths]))  # noqa: RUF071
             members = []
-            for name in names:
-                place = PurePath(*paths[name][len(zipped_folder) :]) if names[1:] else None
-                inner = f"{source.name}/{name}", f"{source.short_name}/{place or paths[name][-1]}"
-                members.append(Source(Path(), *inner, source.request, place, is_in_archive=True))
-                with archive.open(name) as member:
-                    members[-1].spool(iter(partial(member.read, BATCH_BYTES), b""))
+            for path in paths:
+                name, place = f"{source.name}/{path.as_posix()}", PurePath(*path.parts[depth:])
+                members.append(Source(Path(), name, place, source.request, len(paths) > 1, True))
+                with archive.open(entries[path]) as member:
+                    members[-1].spool(_raw_chunks(member))
     except (*DAMAGE, UnicodeError) as error:
         raise source.damaged(error) from None
     if not members:
         raise EmptyFileError(f"{source.name}: the archive is empty.")
     return members
+
+
+def _path_of(entry: zipfile.ZipInfo) -> PurePath:
+    """macOS and `zip` write UTF-8 without saying so, and macOS parts letters from their accents."""
+    name = entry.filename
+    with suppress(UnicodeError):
+        name = name.encode("cp437").decode()
+    return PurePath(unicodedata.normalize("NFC", name))
+
+
+def _raw_chunks(file: IO[bytes]) -> Iterator[bytes]:
+    return iter(lambda: file.read(BATCH_BYTES), b"")
 
 
 def is_about(name: str) -> bool:

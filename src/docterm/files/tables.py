@@ -89,35 +89,24 @@ def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
     return pa.Table.from_arrays([column(field) for field in schema], schema=schema)
 
 
-def match_column_names(streams: Sequence[TableStream]) -> list[TableStream]:
-    """Spell each file's column names as the first file to have them does."""
-    spellings: dict[str, str] = {}
-
-    def respelled(stream: TableStream) -> TableStream:
-        own = stream.schema.names
-        names = [spellings.setdefault(name.casefold(), name) for name in own]
-        if names == own or len(set(names)) < len(names):
-            return stream
-        schema = pa.schema(map(pa.Field.with_name, stream.schema, names))
-        return TableStream(
-            stream.source,
-            schema,
-            lambda: (table.rename_columns(names) for table in stream.tables()),
-        )
-
-    return [respelled(stream) for stream in streams]
-
-
 def concatenate(whole: Source, streams: Sequence[TableStream]) -> TableStream:
-    schema = widest_schema(stream.schema for stream in streams)
+    """One table, with each column's name spelled as in the first file to have it."""
+    spellings: dict[str, str] = {}
+    schemas = []
+    for stream in streams:
+        names = [spellings.setdefault(name.casefold(), name) for name in stream.schema.names]
+        names = names if len(set(names)) == len(names) else stream.schema.names
+        schemas.append(pa.schema(map(pa.Field.with_name, stream.schema, names)))
+    schema = widest_schema(schemas)
     if len(streams) > 1:
         whole.note(f"read {len(streams):,} files as one table.", warn=False)
-    for stream in streams:
-        if missing := sorted(set(schema.names) - set(stream.schema.names)):
+    for stream, own in zip(streams, schemas, strict=True):
+        if missing := sorted(set(schema.names) - set(own.names)):
             stream.source.note(f"has no {', '.join(map(repr, missing))}; left empty there.")
 
     def tables() -> Iterator[pa.Table]:
-        for stream in streams:
-            yield from (conform(table, schema) for table in stream.tables() if len(table))
+        for stream, own in zip(streams, schemas, strict=True):
+            for table in filter(len, stream.tables()):
+                yield conform(table.rename_columns(own.names), schema)
 
     return TableStream(whole, schema, tables, streams[0].name_column)

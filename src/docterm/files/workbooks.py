@@ -4,6 +4,7 @@ import datetime
 import re
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 from xml.parsers.expat import ExpatError
 
@@ -16,9 +17,10 @@ from docterm.files.json_records import value_column
 from docterm.files.names import name_key
 from docterm.files.open_document import merged_ranges_in_ods
 from docterm.files.origins import Origin
+from docterm.files.packing import DAMAGE
 from docterm.files.request import Notes
-from docterm.files.sources import DAMAGE, EmptyFileError, Source, too_long
-from docterm.files.tables import TableStream, concatenate, in_memory, match_column_names
+from docterm.files.sources import EmptyFileError, Source, too_long
+from docterm.files.tables import TableStream, concatenate, in_memory
 from docterm.runtime import limits
 
 _FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]+)(\d{1,18})["'][^<>/]{0,80}>""")
@@ -47,6 +49,11 @@ def open_workbook(source: Source) -> TableStream:
         sheets = list(_sheets(source))
     except (*DAMAGE, UnicodeError, CalamineError, ExpatError) as error:
         raise source.damaged(error) from None
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":  # the parser's, which cannot be imported
+            raise
+        problem = f"a cell cannot be read ({error}). Look for a date that is out of range."
+        raise source.error(problem) from None
     if not sheets:
         raise EmptyFileError(f"{source.name}: it is empty: no visible sheet has a value.")
     best = max(sheets, key=lambda sheet: sheet.merit)
@@ -60,7 +67,7 @@ def open_workbook(source: Source) -> TableStream:
     for sheet in chosen:
         for note in sheet.notes:
             source.request.notes.add(note, note in sheet.notes.warnings)
-    return concatenate(source.apart(), match_column_names([s.stream for s in chosen]))
+    return replace(concatenate(source.apart(), [sheet.stream for sheet in chosen]), source=source)
 
 
 def _sheets(source: Source) -> Iterator[_Sheet]:

@@ -201,3 +201,21 @@ def test_small_decimals_keep_their_digits_and_durations_their_unit(tmp_path):
     with table_writer(tmp_path / "a.csv") as write:
         write(pa.table(columns))
     assert (tmp_path / "a.csv").read_text() == "rate,wait\n0.00000001,90 s\n,\n"
+
+
+def test_numbers_from_a_csv_are_number_cells_where_no_digit_changes(save, tmp_path):
+    lines = [
+        "text,price,zip,card,2026",
+        "12,2.50,02134,4111111111111111,1",
+        "a b,-40,10001,12,2",
+        "c d,unknown,10002,13,",
+    ]
+    path = written(tmp_path / "a.xlsx", read_table(save("a.csv", "\n".join(lines))))
+    sheet = openpyxl.load_workbook(path).active
+    assert list(sheet.values) == [
+        ("text", "price", "zip", "card", "2026"),
+        ("12", 2.5, "02134", "4111111111111111", 1),
+        ("a b", -40, "10001", "12", 2),
+        ("c d", "unknown", "10002", "13", None),
+    ]
+    assert sheet["B2"].number_format == "0.00"

@@ -1,18 +1,23 @@
-"""Write tables as an xlsx workbook, in which a text is never a formula, a number or a link."""
+"""Write tables as an xlsx workbook, in which a text is never a formula or a link."""
 
 import datetime
+import re
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from decimal import Decimal
+from functools import cache
+from itertools import chain
 from typing import IO, Any
 
 import pyarrow as pa
 
 from docterm.files.cells import JSON, as_text, is_list, json_values, plain
-from docterm.files.serializing import as_json, header_row
+from docterm.files.origins import heading, origin
+from docterm.files.serializing import as_json
 
 MOST_ROWS, MOST_COLUMNS, LONGEST_CELL = 2**20, 2**14, 2**15 - 1
+_PLAIN_NUMBER = re.compile(r"(?!-[0.]+$)-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,14})?")
 _DATE_FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
     datetime.date: "yyyy-mm-dd",
@@ -48,18 +53,18 @@ def excel_writer(stream: IO[bytes]) -> Iterator[Callable[[pa.Table], None]]:
 class _SheetWriter:
     def __init__(self, book: Any) -> None:
         self._sheet, self._row = book.add_worksheet(), 0
-        self._formats = {k: book.add_format({"num_format": f}) for k, f in _DATE_FORMATS.items()}
+        self._format = cache(lambda pattern: book.add_format({"num_format": pattern}))
         self._sheet.freeze_panes(1, 0)
 
     def append(self, table: pa.Table) -> None:
         if max(1, self._row) + len(table) > MOST_ROWS or table.num_columns > MOST_COLUMNS:
             raise _refusal(f"{MOST_ROWS:,} rows and {MOST_COLUMNS:,} columns, and there are more")
         names = table.column_names
-        for part in [header_row(table.schema)] * (self._row == 0) + [table]:
-            for cells in zip(*map(_cells, part.columns), strict=True):
-                for position, cell in enumerate(cells):
-                    self._write(position, cell, names)
-                self._row += 1
+        header = [list(map(heading, table.schema))] * (self._row == 0)
+        for cells in chain(header, zip(*map(_cells, table.schema, table.columns), strict=True)):
+            for position, cell in enumerate(cells):
+                self._write(position, cell, names)
+            self._row += 1
 
     def close(self) -> None:
         """Let go of the temporary file of rows, which a failure leaves open."""
@@ -74,16 +79,22 @@ class _SheetWriter:
                 self._sheet.write_string(self._row, position, cell)
         elif isinstance(cell, bool):
             self._sheet.write_boolean(self._row, position, cell)
-        elif type(cell) in self._formats:
-            self._sheet.write_datetime(self._row, position, cell, self._formats[type(cell)])
+        elif type(cell) in _DATE_FORMATS:
+            pattern = _DATE_FORMATS[type(cell)]
+            self._sheet.write_datetime(self._row, position, cell, self._format(pattern))
+        elif isinstance(cell, Decimal):  # shown with the decimals that it came with
+            pattern = f"{0:.{max(0, -int(cell.as_tuple().exponent))}f}"
+            self._sheet.write_number(self._row, position, _Exact(cell), self._format(pattern))
         elif cell is not None:
             self._sheet.write_number(self._row, position, _Exact(cell))
 
 
-def _cells(column: pa.ChunkedArray) -> list[Any]:
+def _cells(field: pa.Field, column: pa.ChunkedArray) -> list[Any]:
     """The values that Excel holds exactly, and the text of any other."""
     array = plain(column)
     texts: list[Any] = (as_json(array) if is_list(array.type) else as_text(array)).to_pylist()
+    if origin(field).is_delimited and array.type == pa.string():
+        return _with_numbers(texts)
     if array.type == JSON:
         values = json_values(array.storage)
     elif pa.types.is_primitive(array.type) or pa.types.is_decimal(array.type):
@@ -94,6 +105,17 @@ def _cells(column: pa.ChunkedArray) -> list[Any]:
     else:
         return texts
     return [v if _fits(v, text) else text for v, text in zip(values, texts, strict=True)]
+
+
+def _with_numbers(texts: list[Any]) -> list[Any]:
+    """CSV has no types. A column of numbers gets them back, unless it has codes such as 007."""
+    filled = set(filter(None, texts))
+    candidates = filter(_PLAIN_NUMBER.fullmatch, filled)
+    numbers = {text: Decimal(text) for text in candidates if sum(map(str.isdigit, text)) <= 15}
+    others = filled - numbers.keys()
+    if len(others) > len(numbers) or any(map(str.isdigit, others)):
+        return texts
+    return [numbers.get(text, text) for text in texts]
 
 
 def _fits(value: Any, text: str | None) -> bool:

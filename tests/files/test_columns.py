@@ -135,3 +135,22 @@ def test_a_missing_column_has_its_own_error(opened):
     with pytest.raises(NoSuchColumnError, match="no column 'body'"):
         opened({"text": PROSE}, text="body")
     assert opened({"text": PROSE}).sample.to_pydict() == {"text": PROSE}
+
+
+@pytest.mark.parametrize("body", ["Description", "Body (HTML)", "Plot"])
+def test_the_text_is_the_title_and_the_main_prose(opened, body):
+    others = {"Queue": [PROSE[0]] * 24, "Alt Text": [""] * 24, "Aside": [*PROSE[:4], *[""] * 20]}
+    dataset = opened({"Title": PROSE, **others, body: PROSE}, labels="ignored")
+    assert dataset.text_columns == ["Title", body]
+
+
+def test_of_two_named_texts_the_first_goes_with_the_title(opened):
+    columns = {"Summary": PROSE, "Project description": [PROSE[0]] * 24, "Description": PROSE}
+    assert opened(columns | {"Comment": PROSE}).text_columns == ["Summary", "Description"]
+
+
+def test_a_mostly_empty_column_is_the_label_only_if_no_other_could_be(opened):
+    columns = {"text": PROSE, "Tags": [*KINDS[:4], *[""] * 20]}
+    assert opened(columns).label_column == "Tags"
+    with pytest.raises(ValueError, match="could be 'Tags' or 'Product'"):
+        opened(columns | {"Product": KINDS})

@@ -108,7 +108,6 @@ def test_the_encoding_can_be_named_and_is_strict(save, rows):
         ('label,text\na,"two\nlines"\nb,"cut off', "line 4"),
         ('label,text\na,fine\nb,"cut off on\nits second line', "line 3"),
         ("text,label\r\nfine,a\r\n\r\none, too many,b\r\n", "line 4"),
-        ("text,label\nfine,a\ntoo few\nfine,b\n", "line 3"),
         ("text,label,\nall is well here,a,\nshifted, by a comma,b\nfine by me,a,\n", "line 3"),
         ("a,one text\nb,another, with a comma\na,a third\n", "line 2"),
     ],
@@ -344,8 +343,7 @@ def test_a_form_whose_headings_are_sentences(save, rows):
 
 def test_ragged_rows_are_not_taken_for_one_column(save):
     content = "version,codename,made,ended,gone\n1,Buzz\n2,Rex,1996\n3,Bo,1997,1999\n"
-    with pytest.raises(ValueError, match="line 2: this row has 2 cell"):
-        read(save("a.csv", content))
+    assert read_table(save("a.csv", content))["made"].to_pylist() == ["", "1996", "1997"]
 
 
 def test_stray_quotes_do_not_join_numbered_rows(save, rows):
@@ -368,3 +366,43 @@ def test_the_advice_on_a_stray_byte_works(save, rows):
     with pytest.raises(ValueError, match=r"line 9.*latin-1"):
         rows(path, encoding="cp1252")
     assert len(rows(path, encoding="latin-1")) == 7
+
+
+def test_short_rows_are_padded_aloud(save):
+    with pytest.warns(UserWarning, match=r"padded 2 row.*line 3"):
+        found = read(save("a.csv", "text,label\nfine,a\ntoo few\nfine,b\nfew again\n"))
+    assert found["label"].to_pylist() == ["a", None, "b", None]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.txt"])
+@pytest.mark.parametrize("separator", ",;")
+@pytest.mark.parametrize("header", [("Date", "Details", "Kind"), ("Kdy", "Co", "Druh")])
+@pytest.mark.parametrize("stamp", ["2026-03-{:02}", "2026-03-{:02}\t"])
+def test_a_table_under_a_longer_preamble(save, rows, name, separator, header, stamp):
+    data = [(text, "ab"[n % 2]) for n, text in enumerate(MEALS[:12])]
+    body = [(stamp.format(n + 1), *row) for n, row in enumerate(data)]
+    notes = "Statement\n" + "Keep this page\n" * 18 + "Ask us, if in doubt\n-----\n"
+    assert rows(save(name, notes + table(body, header, delimiter=separator))) == data
+
+
+@pytest.mark.parametrize("more", ["d\tstring\nclass\t\n\n", "discrete\tstring\nclass\tmeta\n"])
+def test_rows_that_fit_no_column_are_more_header(save, more):
+    body = "".join(f"{'ab'[n % 2]}\t{text}\n" for n, text in enumerate(MEALS))
+    with pytest.warns(UserWarning, match="2 more header row"):
+        assert read(save("a.tab", "Kind\tRemark\n" + more + body))["text"].to_pylist() == MEALS
+
+
+@pytest.mark.parametrize("first", ["Thanks,Ta,a", "Thanks,Ta,", f"{MEALS[0]},{MEALS[1]},rare"])
+def test_an_odd_first_row_is_still_data(save, first):
+    body = "".join(f"{text},{text},{'ab'[n % 2]}\n" for n, text in enumerate(MEALS[2:]))
+    assert len(read_table(save("a.csv", f"asked,answered,label\n{first}\n{body}"))) == 29
+
+
+def test_a_sentence_may_head_a_column_beside_ids(save, rows):
+    body = "".join(f"K-{n},{text}\n" for n, text in enumerate(MEALS))
+    assert rows(save("a.csv", "Respondent,Tell us about the soup you had\n" + body)) == MEALS
+
+
+def test_a_file_that_quotes_keeps_lines_that_look_like_rows(save):
+    data = [(1, "Hello, Ann"), (2, "I paid\n1,000 twice\n3,000 in all"), (3, "Fine")]
+    assert len(read_table(save("a.csv", table(data, ("id", "text"))))) == 3

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 
 from docterm.files.dataset import Habits, open_dataset, read
@@ -71,3 +72,44 @@ def test_a_reserved_column_is_neither_text_nor_label(save):
     lines = [f"this is what {n} wrote,and this is the reply to {n},{n % 2}" for n in range(9)]
     dataset = open_dataset(save("a.csv", "\n".join(["a,b,c", *lines])), reserved=["b,c"])
     assert (dataset.text_columns, dataset.label_column) == (["a"], None)
+
+
+@pytest.mark.parametrize("separator", [", ", ";", "#", " / ", "+", "||", ";#", " ", "、"])
+def test_any_separator_whose_parts_recur_joins_tags(labels, separator):
+    sets = [["bug"], ["bug", "ui"], ["ui"], ["bug", "web"], ["ui", "web"], ["web"]]
+    assert labels("tags", *(f'"{separator.join(tags)}"' for tags in sets)) == sets
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["it", "it/mail", "it/disk", "hr", "hr/pay"],
+        ["food#good", "food#bad", "staff#good", "staff#bad"],
+        ["good", "very good", "bad", "very bad"],
+        ["Loan", "Loan, lease, or hire", "Card", "Mortgage"],
+        ["1", "1,5", "2", "2,5", "5"],
+    ],
+)
+def test_names_with_marks_in_them_stay_whole(labels, names):
+    assert labels("label", *(f'"{name}"' for name in names)) == names
+
+
+@pytest.mark.parametrize("form", [list, str, np.array, lambda row: np.array(row, float)])
+def test_rows_of_flags_give_their_positions(save, rows, form):
+    cells = [form(row) for row in ([0, 1, 0], [1, 0, 1], [0, 0, 0])]
+    lines = [json.dumps({"text": "a b", "label": cell}, default=str) for cell in cells]
+    assert [label for _, label in rows(save("a.jsonl", "\n".join(lines)))] == [
+        ["1"],
+        ["0", "2"],
+        [],
+    ]
+
+
+def test_a_spreadsheets_errors_are_no_labels(labels):
+    assert labels("label", "#1", "#N/A", "#REF!", "#DIV/0!", "#tag") == ["#1", *[None] * 3, "#tag"]
+
+
+def test_labels_that_were_turned_down_late_in_a_large_file(save):
+    line = json.dumps({"text": "word " * 200, "label": "x", "answer": "accept"}) + "\n"
+    with pytest.raises(ValueError, match="'answer' says"):
+        read(save("a.jsonl", line * 6000 + line.replace("accept", "reject")))

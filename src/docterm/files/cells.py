@@ -5,11 +5,14 @@ import json
 import re
 from collections.abc import Sequence
 from decimal import Decimal
+from statistics import mode
 from typing import Any
 
 import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from docterm.schema.cells import CellKind, cell_kind
 
 STRING_LIST = pa.list_(pa.string())
 JSON = pa.json_()  # each cell is a JSON value, so numbers keep their digits and types may mix
@@ -50,6 +53,10 @@ def is_filled(column: pa.Array) -> pa.Array:
     """True where a string column holds more than spaces, and never null."""
     is_text = pc.and_not(pc.binary_length(column).cast(pa.bool_()), pc.utf8_is_space(column))
     return is_text.fill_null(False)
+
+
+def usual_kind(cells: Sequence[str]) -> CellKind:
+    return mode([kind for kind in map(cell_kind, cells) if kind != "blank"] or ["blank"])
 
 
 def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 from itertools import chain
@@ -14,13 +15,13 @@ import pyarrow.compute as pc
 
 from docterm.files.cells import as_text, as_text_lists, is_filled, is_list, plain
 from docterm.files.formats import open_streams
-from docterm.files.labels import as_labels, holds_lists, joined_labels, merge_spellings
+from docterm.files.labels import as_labels, joined_labels, merge_spellings
 from docterm.files.names import name_key
 from docterm.files.origins import origin, typed
 from docterm.files.request import Notes, Request
-from docterm.files.roles import ColumnChoice, SampledColumns
+from docterm.files.roles import ColumnChoice, NoSuchColumnError, SampledColumns
 from docterm.files.sources import BATCH_BYTES, find_sources, too_long
-from docterm.files.tables import concatenate
+from docterm.files.tables import TableStream, concatenate
 from docterm.runtime import limits
 from docterm.storage.atomic import PathLike
 
@@ -48,32 +49,6 @@ class DataRows:
     label: pa.Array | None = None
 
 
-class _Input:
-    """The files behind a path, as one stream of tables."""
-
-    def __init__(self, path: PathLike, request: Request) -> None:
-        name, self.request = os.fspath(path), request
-        whole, sources = find_sources(name, request)
-        self.paths = [] if name == "-" else [Path(source.name) for source in sources]
-        self.files = open_streams(whole, sources)
-        self.stream = concatenate(whole, self.files)
-
-    def start(self) -> tuple[list[pa.Table], Iterator[pa.Table] | None]:
-        """Half a batch of rows or more, and the rest unless those are all."""
-        tables, size, rest = [], 0, self.stream.tables()
-        for table in rest:
-            tables.append(table)
-            size += table.nbytes
-            if size >= BATCH_BYTES // 2:
-                return tables, rest
-        if not tables:
-            raise self.stream.source.error(
-                "there are no rows of data. Check the export, or pass "
-                f"{self.request.no_header} if its one row is no header."
-            )
-        return tables, None
-
-
 class Dataset:
     """Rows with their text and label. `notes` may grow while they are read.
 
@@ -83,49 +58,51 @@ class Dataset:
 
     def __init__(
         self,
-        data: _Input,
+        path: PathLike,
+        request: Request,
         text: Sequence[ColumnChoice] | None,
         label: Sequence[ColumnChoice] | None,
         labels: LabelNeed,
         habits: Habits,
         reserved: Sequence[ColumnChoice],
     ) -> None:
-        self._stream = data.stream
-        self.notes: Notes = data.request.notes
-        self.paths: list[Path] = data.paths
-        self.column_names: list[str] = data.stream.schema.names
-        self.name_column = data.stream.name_column
-        top, rest = data.start()
+        whole, sources = find_sources(os.fspath(path), request)
+        files = open_streams(whole, sources)
+        self._stream = concatenate(whole, files)
+        self.notes: Notes = request.notes
+        self.paths = [] if os.fspath(path) == "-" else [Path(source.name) for source in sources]
+        self.column_names: list[str] = self._stream.schema.names
+        self.name_column = self._stream.name_column
+        top, rest = _first_tables(self._stream)
         self._begun: Iterator[pa.Table] | None = chain(top, rest or ())
         self.sample: pa.Table = pa.concat_tables(top)
-        self._columns = columns = SampledColumns(data.stream.source, self.sample, rest is None)
+        self._columns = columns = SampledColumns(whole, self.sample, rest is None)
+
         kept = columns.several_named(reserved)
-        if text is None and habits.text and all(n in self.column_names for n in habits.text):
+        if text is None and habits.text and set(habits.text) <= set(self.column_names):
             text = habits.text
-        named = [] if text is None else columns.several_named(text)
+        named = columns.several_named(text or ())
         if text is not None and not named:
             raise columns.error("no text column was named", "text")
-        usual = columns.label_named([habits.label], strict=False) if habits.label else {}
-        if label is not None:
-            self._labels = columns.label_named(label)
-        else:
-            self._labels = {} if usual.keys() & {*named, *kept} else usual
+        self._labels = columns.label_named(label or ())
+        if label is None and habits.label:
+            with suppress(NoSuchColumnError):
+                usual = columns.label_named([habits.label])
+                self._labels = {} if usual.keys() & {*named, *kept} else usual
         self.text_columns = named or columns.find_text([*self._labels, *kept])
         if both := self._labels.keys() & self.text_columns:
             raise columns.error(
                 f"{min(both)!r} cannot be both the text and the label. The columns are"
             )
-        self._wants_labels = labels != "ignored"
+        self._wants_labels, self._is_label_chosen = labels != "ignored", label is not None
         if self._wants_labels and not self._labels:
-            self._labels = self._find_label(labels, kept)
+            self._labels = columns.find_label(self.text_columns, kept, labels == "required")
         self.label_columns = list(self._labels)
         self.label_column = columns.label_name(self._labels)
-        if self._labels and self._wants_labels:
-            columns.check_verdicts(self.label_columns, is_chosen=label is not None)
-        for file in data.files:
-            if file.schema.names and not {*map(name_key, self.text_columns)} & {
-                *map(name_key, file.schema.names)
-            }:
+
+        for file in files:
+            names = set(map(name_key, file.schema.names))
+            if names and names.isdisjoint(map(name_key, self.text_columns)):
                 raise file.source.error(
                     f"it has no column {self.text_columns[0]!r}, which holds the "
                     "text in other files. Give the files the same columns, or leave this one out."
@@ -162,28 +139,18 @@ class Dataset:
         return DataRows(table, 0, pa.concat_arrays(texts), label)
 
     def _label(self, table: pa.Table) -> pa.Array:
+        self._columns.check_verdicts(table, self.label_columns, self._is_label_chosen)
         columns = {shown: table[name] for name, shown in self._labels.items()}
         if len(columns) > 1 or list(columns) != self.label_columns:
             self._columns.check_flags(table.select(self.label_columns))
             label = joined_labels(columns)
         else:
             [column] = columns.values()
-            label = as_labels(column, holds_lists(column))
+            label = as_labels(column)
         label, notes = merge_spellings(label)
         for note in notes:
             self.notes.add(note)
         return label
-
-    def _find_label(self, need: LabelNeed, kept: Sequence[str]) -> dict[str, str]:
-        found = self._columns.label_candidates(self.text_columns, kept)
-        if len(found) == 1:
-            return self._columns.label_named(found)
-        if found:
-            either = " or ".join(map(repr, found[:10]))
-            raise self._columns.error(f"the label could be {either}", "label")
-        if need == "required":
-            raise self._columns.error("found no label column", "label")
-        return {}
 
     def _text(self, table: pa.Table, first_row: int) -> pa.Array:
         text = reduce(_join_lines, (self._column_text(table, name) for name in self.text_columns))
@@ -204,6 +171,22 @@ class Dataset:
             return column.cast(pa.string())
         except pa.ArrowInvalid:
             raise self._columns.error(f"{name!r} holds bytes that are not UTF-8", "text") from None
+
+
+def _first_tables(stream: TableStream) -> tuple[list[pa.Table], Iterator[pa.Table] | None]:
+    """Half a batch of rows or more, and the rest unless those are all."""
+    tables, size, rest = [], 0, stream.tables()
+    for table in rest:
+        tables.append(table)
+        size += table.nbytes
+        if size >= BATCH_BYTES // 2:
+            return tables, rest
+    if not tables:
+        raise stream.source.error(
+            "there are no rows of data. Check the export, or pass "
+            f"{stream.source.request.no_header} if its one row is no header."
+        )
+    return tables, None
 
 
 def _join_lines(first: pa.Array, second: pa.Array) -> pa.Array:
@@ -236,10 +219,8 @@ def open_dataset(
     given = [part for c in choices if isinstance(c, str) for part in (c, *c.split(","))]
     names = {name_key(part) for part in given if not part.strip().isdecimal()} - {""}
     is_loaded = from_python or labels == "required"
-    data = _Input(
-        path, Request(encoding, sheet, header, names, from_python, is_loaded, Notes(note))
-    )
-    return Dataset(data, texts, chosen, labels, habits, reserved)
+    request = Request(encoding, sheet, header, names, from_python, is_loaded, Notes(note))
+    return Dataset(path, request, texts, chosen, labels, habits, reserved)
 
 
 def _listed(choices: Choices) -> list[ColumnChoice] | None:
@@ -290,5 +271,6 @@ def read(
 
 def read_table(path: PathLike) -> pa.Table:
     """Read every column, with no choice of text or label."""
-    top, rest = _Input(path, Request(is_loaded=True)).start()
+    whole, sources = find_sources(os.fspath(path), Request(is_loaded=True))
+    top, rest = _first_tables(concatenate(whole, open_streams(whole, sources)))
     return pa.concat_tables(chain(top, rest or ()))

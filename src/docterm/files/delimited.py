@@ -4,11 +4,8 @@ PyArrow parses each block that is regular. It accepts broken quoting without a w
 no line numbers, so any other block is read a row at a time.
 """
 
-from collections import Counter
 from collections.abc import Iterator
 from functools import reduce
-from itertools import islice, pairwise
-from operator import itemgetter
 from statistics import median_high
 
 import numpy as np
@@ -16,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from docterm.files.cells import is_filled, strings
+from docterm.files.cells import is_filled, strings, usual_kind
 from docterm.files.decoding import blocks, count_lines
 from docterm.files.dialects import (
     BACKSLASHES,
@@ -27,20 +24,15 @@ from docterm.files.dialects import (
     Dialect,
     Reading,
 )
-from docterm.files.headers import (
-    NUMBER_OR_DATE,
-    SAMPLE_ROWS,
-    Row,
-    column_cells,
-    count_filled,
-    find_layout,
-)
+from docterm.files.headers import SAMPLE_ROWS, Row, column_cells, count_filled, find_layout
 from docterm.files.sources import BATCH_BYTES, Source, too_long
 from docterm.files.tables import TableStream, string_schema
 from docterm.runtime import limits
+from docterm.schema.cells import cell_kind
 
 # PyArrow reserves a whole block's size for each column.
 _MOST_RESERVED_BYTES = 2**29
+_Repairs = dict[str, tuple[int, int]]  # the number of rows with each, and the first one's line
 
 
 def open_delimited(source: Source, head: str, dialect: Dialect) -> TableStream:
@@ -63,16 +55,14 @@ class _Table:
         # `_width` counts the unnamed columns at the right, which the schema leaves out.
         self._width = len(layout.header) if layout.header else median_high(map(len, body))
         self._named, self._is_spilling = _real_columns(layout.header, body, self._width)
-        # A text seldom has a tab on each line, least of all in a file that quotes nothing else.
-        is_bare = dialect.separator == "\t" and not dialect.is_quoted_in(head[:100_000])
-        self._most_lines_by_chance = 1 if is_bare else 20
-        self._known: list[set[str]] = []
+        second = (layout.header or body[0])[1:2]
+        self._is_padded = dialect.separator != "\t" and "".join(second).startswith(" ")
         origins = layout.origins(self._named)
         self.schema = pa.schema(o._replace(is_delimited=True).field(pa.string()) for o in origins)
 
     def tables(self) -> Iterator[pa.Table]:
         skip, line = len(self._above), count_lines(self._above) + 1
-        pending, wanted, repairs = b"", 0, Counter[str]()
+        pending, wanted, repairs = b"", 0, _Repairs()
         for block in blocks(self._source):
             pending += block.data[skip:]
             skip = max(0, skip - len(block.data))
@@ -87,16 +77,21 @@ class _Table:
                 wanted = min(2 * len(pending), most)  # or a huge cell is scanned at every block
         if pending:
             yield self._by_row(pending, line, repairs, True)[0]
-        for repair, count in repairs.items():
-            self._source.note(repair.format(f"{count:,}"))
+        for how, (count, first) in repairs.items():
+            self._source.note(f"{how.format(f'{count:,}')}, from line {first}.")
+
+    def _table(self, columns: list[pa.Array]) -> pa.Table:
+        columns = [pc.utf8_ltrim(cells, " ") if self._is_padded else cells for cells in columns]
+        return pa.Table.from_arrays(columns, schema=self.schema)
 
     def _in_bulk(self, data: bytes) -> tuple[pa.Table, int] | None:
         """The whole rows at the start of `data` and their size, or None if any is irregular."""
         dialect, numbers = self._dialect, list(map(str, range(self._width)))
         separator = "\x1f" if dialect.separator == NO_SEPARATOR else dialect.separator
-        if dialect.padded or self._width * min(len(data), BATCH_BYTES) > _MOST_RESERVED_BYTES:
+        if self._width * min(len(data), BATCH_BYTES) > _MOST_RESERVED_BYTES:
             return None
-        if not (end := self._end_of_rows(data, separator)):
+        has_quotes = dialect.quote is not None and dialect.quote.encode() in data
+        if not (end := self._end_of_rows(data) if has_quotes else len(data)):
             return None
         try:
             table = pyarrow.csv.read_csv(
@@ -120,67 +115,65 @@ class _Table:
             return None
         if self._header and pc.any(pc.equal(named[-1], self._header[self._named - 1])).as_py():
             return None
-        return pa.Table.from_arrays(named, schema=self.schema), end
+        if has_quotes and not self._dialect.is_quoted:
+            rows = pc.binary_join_element_wise(*table.columns, separator)
+            on_lines = rows.filter(pc.match_substring_regex(rows, r"[\r\n]"))
+            if any(map(self._are_rows, on_lines.to_pylist())):
+                return None
+        return self._table(named), end
 
-    def _end_of_rows(self, data: bytes, separator: str) -> int:
+    def _end_of_rows(self, data: bytes) -> int:
         """Where the last whole row ends, or 0 unless every quote plainly opens or closes a cell."""
-        quote = self._dialect.quote
-        if quote is None or quote.encode() not in data:
-            return len(data)
-        codes = np.frombuffer(data, np.uint8)
+        quote, codes = str(self._dialect.quote), np.frombuffer(data, np.uint8)
         quotes = np.flatnonzero(codes == ord(quote))
         is_edge = np.zeros(256, bool)
         is_edge[list(f"{self._dialect.separator}{quote}\r\n".encode("ascii", "ignore"))] = True
         neighbours = codes.take(np.concatenate([quotes[::2] - 1, quotes[1::2] + 1]), mode="clip")
         if not is_edge[neighbours].all():
             return 0
-        line_break = b"\n" if b"\n" in data else b"\r"
-        ends = np.append(np.flatnonzero(codes == ord(line_break)) + 1, len(data))
-        is_row_end = np.searchsorted(quotes, ends) % 2 == 0
-        if is_row_end.all():
-            return len(data)
-        # Look closer at each row of several lines whose first line could be a whole row.
-        last_lines = np.flatnonzero(is_row_end)
-        first_lines = np.append(0, last_lines + 1)[:-1]
-        starts, is_long = np.append(0, ends), first_lines < last_lines
-        spans = starts[first_lines[is_long]], ends[first_lines[is_long]], ends[last_lines[is_long]]
-        mark = separator.encode()
-        for start, line_end, end in zip(*(span.tolist() for span in spans), strict=True):
-            is_full = data.count(mark, start, line_end) + 1 == self._width
-            if is_full and self._is_several_rows(data[start:end].decode()):
-                return 0
-        return int(ends[last_lines[-1]]) if len(last_lines) else 0
+        end, line_break = len(data), b"\n" if b"\n" in data else b"\r"
+        while (before := int(quotes.searchsorted(end))) % 2:
+            end = data.rfind(line_break, 0, quotes[before - 1]) + 1
+        return end
 
     def _by_row(
-        self, data: bytes, line: int, repairs: Counter[str], is_last: bool
+        self, data: bytes, line: int, repairs: _Repairs, is_last: bool
     ) -> tuple[pa.Table, int]:
         text, rows, at, stray_at = data.decode(), list[Row](), 0, None
+
+        def repaired(how: str) -> None:
+            count, first = repairs.get(how) or (0, line + count_lines(text[:at].encode()))
+            repairs[how] = count + 1, first
+
         while at < len(text):
-            if not is_last and self._dialect.runs_on(text, at) and not self._is_rows(text, at):
+            if not is_last and self._dialect.runs_on(text, at) and not self._are_rows(text[at:]):
                 break
             for reading in self._dialect.readings(text, at):
-                row = self._fitted(reading, text, at)
-                if row is not None:
+                if (row := self._fitted(reading, text, at)) is not None:
                     break
             else:
-                raise self._misfit(text, at, stray_at, line)
+                reading = next(self._dialect.readings(text, at))
+                missing = self._named - len(reading.cells)
+                if reading.quoting != STANDARD or stray_at is not None or missing <= 0:
+                    raise self._misfit(text, at, stray_at, line)
+                row = reading.cells + [""] * missing
+                repaired("padded {} row(s) that have too few cells")
             stray_at = None if reading.quoting == STANDARD else at
             if reading.quoting == BACKSLASHES:
-                repairs["read a backslash as an escape in {} row(s)."] += 1
+                repaired("read a backslash as an escape in {} row(s)")
             elif reading.quoting != STANDARD:
-                repairs["kept the stray quotes in {} row(s) as part of the text."] += 1
+                repaired("kept the stray quotes in {} row(s) as part of the text")
             if reading.cells == self._header and self._width > 1:
-                repairs["skipped {} repeat(s) of the header."] += 1
+                repaired("skipped {} repeat(s) of the header")
             elif row:
                 rows.append(row)
                 if self._is_spilling and _used_width(reading.cells) > self._named:
-                    repairs["joined the unnamed columns to the text before them in {} row(s)."] += 1
+                    repaired("joined the unnamed columns to the text before them in {} row(s)")
             elif len(reading.cells) > 1:
-                repairs["skipped {} empty row(s)."] += 1
+                repaired("skipped {} empty row(s)")
             at = reading.end
         columns = zip(*rows, strict=True) if rows else [()] * self._named
-        table = pa.Table.from_arrays(list(map(strings, columns)), schema=self.schema)
-        return table, len(data) - len(text[at:].encode())
+        return self._table(list(map(strings, columns))), len(data) - len(text[at:].encode())
 
     def _fitted(self, reading: Reading, text: str, start: int) -> Row | None:
         """One cell for each name, none for an empty row, or None if the reading does not fit."""
@@ -189,7 +182,7 @@ class _Table:
             return cells if self._width == len(cells) == 1 and text[start] not in "\r\n" else []
         if len(cells) < named:
             return None
-        if reading.is_on_lines and self._is_several_rows(text[start : reading.end]):
+        if reading.is_on_lines and self._are_rows(text[start : reading.end]):
             return None
         if reading.quoting != STANDARD and self._is_cut_off(reading, text):
             return None
@@ -199,33 +192,25 @@ class _Table:
             return [*cells[: named - 1], self._dialect.separator.join(cells[named - 1 : used])]
         return None
 
-    def _is_several_rows(self, text: str) -> bool:
-        """Whether these lines, which quotes would join, are each a row of the table."""
-        separator = self._dialect.separator
+    def _are_rows(self, text: str) -> bool:
+        """Whether these lines, which two stray quotes would join, are each a row of the table."""
+        if self._dialect.is_quoted or self._width == 1:
+            return False
         lines = []
-        for line in filter(None, map(itemgetter(1), LINE.finditer(text))):
-            lines.append(line.split(separator))
+        for line in filter(None, (line[1] for line in LINE.finditer(text))):
+            lines.append(line.split(self._dialect.separator))
             if len(lines[-1]) != self._width:
                 return False
-        if self._width == 1 or len(lines) < 2:
-            return False
-        if 2 * str(self._dialect.quote) in text:  # only a writer that quotes doubles its quotes
-            return False
-        if len(lines) > self._most_lines_by_chance:
-            return True
+        if len(lines) < 2 or self._dialect.separator == "\t":
+            return len(lines) > 1
         # Commas are common in text, so another column must confirm it.
-        self._known = self._known or [set(column_cells(self._body, n)) for n in range(self._width)]
-        return any(
-            2 * sum(cell.strip() in known for cell in cells) >= max(len(lines), 4)
-            or (separator != "," and all(map(NUMBER_OR_DATE.fullmatch, cells)))
-            or (len(known) == len(self._body) and _counts_up(cells, known))
-            for known, cells in zip(self._known, zip(*lines, strict=True), strict=True)
-        )
-
-    def _is_rows(self, text: str, start: int) -> bool:
-        """Whether a quote that is still open is followed by so many rows that it is text."""
-        lines = [line[0] for line in islice(LINE.finditer(text, start), 50)]
-        return len(lines) == 50 and self._is_several_rows("".join(lines))
+        for position, cells in enumerate(zip(*lines[:20], strict=True)):
+            others = column_cells(self._body, position)
+            kind = usual_kind(others[:20])
+            fits = [cell.strip() in others or cell_kind(cell) == kind != "text" for cell in cells]
+            if 2 * sum(fits) >= max(len(fits), 4):
+                return True
+        return len(lines) > 20
 
     def _is_cut_off(self, reading: Reading, text: str) -> bool:
         quote, last = self._dialect.quote or "", reading.cells[-1]
@@ -264,13 +249,6 @@ def _real_columns(header: Row | None, body: list[Row], width: int) -> tuple[int,
         if sizes[-1] == max(sizes) or is_cut:
             return named, sizes[-1] == max(sizes)
     return min(width, max([named, *map(_used_width, longer)])), False
-
-
-def _counts_up(cells: tuple[str, ...], column: set[str]) -> bool:
-    """Whether cells are consecutive, in a column of numbers."""
-    if not all(cell.isdecimal() and len(cell) < 20 for cell in (*cells, *column)):
-        return False
-    return all(later == earlier + 1 for earlier, later in pairwise(map(int, cells)))
 
 
 def _used_width(row: Row) -> int:

@@ -1,11 +1,11 @@
 """Split text into rows of cells, and find the separator and quote that a file uses."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from statistics import mode
 from typing import NamedTuple
 
 from docterm.files.headers import Row, count_filled, has_known_names
@@ -16,7 +16,7 @@ NO_SEPARATOR = "\ud800"  # for one column: no decoded text holds it
 SEPARATOR_LINE = re.compile(r'"?sep=([\t -~])"?[,;\t]*(?:\r\n|\r|\n)', re.IGNORECASE)
 LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
 _SEPARATORS = "\t;,|\x01"  # in the order that settles a tie; the last is Hive's
-_JUDGED_ROWS = 200
+_JUDGED_ROWS, _JUDGED_CHARACTERS = 200, 50_000
 _USUAL_ROW_LENGTH = 250
 STANDARD, BACKSLASHES = "standard", "backslashes"
 # The ways in which a row is tried: what may stand between a cell's quotes, and in a bare cell.
@@ -39,15 +39,14 @@ class Reading(NamedTuple):
 class Dialect:
     separator: str
     quote: str | None = '"'
-    padded: bool = False  # a space follows each separator
+    is_quoted: bool = False  # whether some cell needs its quotes, so that a program wrote them
 
     def readings(self, text: str, start: int) -> Iterator[Reading]:
         """The ways to read the row at `start`, the likeliest first. There is at least one."""
         line = LINE.match(text, start)
         assert line
         if self.quote is None or self.quote not in line[1]:
-            cells = line[1].split(self.separator)
-            yield Reading([c.lstrip(" ") for c in cells] if self.padded else cells, line.end())
+            yield Reading(line[1].split(self.separator), line.end())
             if "\\" not in line[1] or self.quote is None:
                 return
         for quoting, pattern in self._cells.items():
@@ -62,10 +61,6 @@ class Dialect:
     def runs_on(self, text: str, start: int) -> bool:
         """Whether the row at `start` has a quoted cell that is still open where `text` ends."""
         return self.quote is not None and bool(self._open_row.match(text, start))
-
-    def is_quoted_in(self, text: str) -> bool:
-        """Whether some cell is quoted within one line, as a writer that quotes would leave it."""
-        return bool(self._pattern(r"(?m)(^|{s}){q}[^{q}\n]*+{q}({q}|{s}|\r|$)").search(text))
 
     def sample(self, text: str, count: int, at_least: int) -> list[Reading]:
         """The first rows, each in its likeliest reading. Fewer long rows are enough."""
@@ -93,81 +88,74 @@ class Dialect:
     def _unquoted(self, cell: re.Match[str], quoting: str) -> str:
         quote, text = self.quote or "", cell["quoted"]
         if text is None:
-            text = cell["bare"].lstrip(" ") if self.padded else cell["bare"]
-            return text.replace("\\" + self.separator, self.separator)
+            return cell["bare"].replace("\\" + self.separator, self.separator)
         return text.replace("\\" + quote if quoting == BACKSLASHES else 2 * quote, quote)
 
 
 class _Trial(NamedTuple):
-    dialect: Dialect
-    rows: list[Row]
-    share: float  # of the rows that have the usual number of cells, if that is over one
+    """A dialect's merits, the weightiest first."""
+
+    is_table: bool
     has_names: bool
-    is_prose: bool  # whether most separators are followed by a space, as punctuation is
+    is_plain: bool  # whether most separators have no space after them, unlike punctuation
+    regular_share: float  # of the rows that have the commonest number of cells above one
+    split_share: float
 
 
 def find_dialect(head: str, suffix: str, request: Request) -> Dialect | None:
     """The dialect of a file that starts with `head`, or None if it is one document a line."""
     declared = SEPARATOR_LINE.match(head)
     head = head[declared.end() :] if declared else head
-    top = "".join(line[0] for line in islice(LINE.finditer(head), _JUDGED_ROWS))
-    separators = declared[1] if declared else filter(top.__contains__, _SEPARATORS)
-    trials = [_best_quoting(separator, head, request) for separator in separators]
+    lines = [line[0] for line in islice(LINE.finditer(head), _JUDGED_ROWS)]
     is_promised = suffix in TABLE_SUFFIXES or request.header is not None
-    first, second, *_ = *Dialect(NO_SEPARATOR).sample(top, 2, 2), None
-    is_named = has_known_names(first.cells, request.names)
+    separators = declared[1] if declared else filter("".join(lines).__contains__, _SEPARATORS)
+    top = head[:_JUDGED_CHARACTERS]
+    dialects = [dialect for separator in separators for dialect in _with_quotes(separator, top)]
+    trials = {dialect: _trial(dialect, head, request, is_promised) for dialect in dialects}
+    best = max(trials, key=trials.__getitem__, default=None)
+    is_named = has_known_names([lines[0].strip().strip('"')], request.names)
     # One name with text right below it heads one column, whatever punctuation that text has.
-    is_column = is_named and second is not None and count_filled(second.cells)
-    tables = [t for t in trials if t.has_names or (not is_column and _is_table(t, is_promised))]
-    if declared or tables:
-        return max(tables or trials, key=lambda t: (t.has_names, not t.is_prose, t.share)).dialect
+    is_column = is_named and any(map(str.strip, lines[1:2]))
+    if best and (declared or (trials[best].has_names if is_column else trials[best].is_table)):
+        return best
     return Dialect(NO_SEPARATOR) if is_promised or is_named else None
 
 
-def _best_quoting(separator: str, head: str, request: Request) -> _Trial:
-    best = _trial(Dialect(separator), head, request)
-    cells = [cell for row in best.rows for cell in row]
-    if opened := sum(cell.lstrip(" ").startswith("'") for cell in cells):
-        single = _trial(Dialect(separator, "'"), head, request)
-        is_usual = 2 * opened > len(best.rows) and sum(c.endswith("'") for c in cells) >= opened
-        if single.share > best.share or (single.share == best.share and is_usual):
-            best = single
-    if separator == "\t" and any('"' in cell for cell in cells):
+def _with_quotes(separator: str, top: str) -> Iterator[Dialect]:
+    """The separator with each quote that encloses some cell, the likeliest first."""
+    edge = re.escape(separator)
+    either = "|".join(rf"{q}(?:[^{q}\\]++|\\{q}|{q}{q}|\\)*(?:{q}|\Z)" for q in "\"'")
+    cells = re.findall(rf"(?<![^{edge}\r\n]) *+({either}) *+(?![^{edge}\r\n])", top)
+    single = sum(cell[0] == cell[-1] == "'" for cell in cells)
+    for quote in "'" if 2 * single > top.count("\n") else "\"'" if single else '"':
+        own = [cell[1:-1] for cell in cells if cell[0] == quote]
         # Many programs write TSV with no quoting at all, and then a quote is always text.
-        bare = _trial(Dialect(separator, None), head, request)
-        quoted = [cell for row in bare.rows for cell in row if '"' in cell]
-        whole = sum(bool(re.fullmatch(r'"([^"]|""|\\")*"', cell)) for cell in quoted)
-        is_on_lines = all("\n" not in cell and "\r" not in cell for cell in cells)
-        if is_on_lines and bare.share >= best.share and 2 * whole <= len(quoted):
-            best = bare
-    return best
+        is_bare = separator == "\t" and 2 * "".join(cells).count(quote) < top.count(quote)
+        is_needed = (2 * quote in cell or (separator in cell and "\n" not in cell) for cell in own)
+        yield Dialect(separator, None if is_bare else quote, any(is_needed))
 
 
-def _trial(dialect: Dialect, head: str, request: Request) -> _Trial:
-    rows = [row.cells for row in dialect.sample(head, _JUDGED_ROWS, 50 + (request.header or 0))]
-    rows = list(filter(count_filled, rows[(request.header or 1) - 1 :]))
-    widths = Counter(map(len, rows))
-    share = max((n for width, n in widths.items() if width > 1), default=0) / max(1, len(rows))
-    split = [row for row in rows if len(row) > 1]
+def _trial(dialect: Dialect, head: str, request: Request, is_promised: bool) -> _Trial:
+    """The table runs from the first row with the usual number of cells. Notes may come before."""
+    sample = dialect.sample(head, _JUDGED_ROWS, 50 + (request.header or 0))
+    rows = [row.cells for row in sample[(request.header or 1) - 1 :] if count_filled(row.cells)]
+    if not (split := [row for row in rows if len(row) > 1]):
+        return _Trial(False, False, False, 0, 0)
+    width = mode(map(len, split))
+    regular = [row for row in split if len(row) == width]
+    table = rows[rows.index(regular[0]) :]
     is_spaced = [row[1].startswith(" ") for row in split if row[1]]
-    is_prose = dialect.separator != "\t" and 2 * sum(is_spaced) > len(is_spaced)
-    if is_prose and (is_spaced[0] or f'{dialect.separator} "' in head[:1000]):
-        dialect = replace(dialect, padded=True)
-    has_names = any(has_known_names(row, request.names) for row in split[:1])
-    return _Trial(dialect, rows, share, has_names and rows.index(split[0]) < 10, is_prose)
-
-
-def _is_table(trial: _Trial, is_promised: bool) -> bool:
-    rows = trial.rows
-    if trial.share == 1 and (
-        (is_promised and len(rows) > 20) or any(map(_repeats, zip(*rows, strict=True)))
-    ):
-        return True  # punctuation is never so regular
-    if is_promised and not trial.is_prose and rows and min(map(len, rows)) > 1:
-        return True  # if its rows are ragged, that is an error and not one column
-    has_evidence = is_promised or len(rows) > 1 or trial.dialect.separator == "\t"
-    return has_evidence and not trial.is_prose and trial.share > (0.5 if is_promised else 0.8)
-
-
-def _repeats(cells: tuple[str, ...]) -> bool:
-    return 2 * len(set(cells[1:])) <= len(cells) > 2
+    is_plain = dialect.separator == "\t" or 2 * sum(is_spaced) <= len(is_spaced)
+    if not is_plain:  # punctuation is never so regular
+        columns = zip(*regular, strict=True)
+        repeats = any(2 * len(set(cells[1:])) <= len(cells) > 2 for cells in columns)
+        is_table = regular == table and (repeats or (is_promised and len(table) > 20))
+    elif is_promised:
+        is_table = 2 * sum(len(row) > 1 for row in table) > len(table)
+    else:
+        is_table = len(regular) > 0.8 * len(table) and (len(rows) > 1 or dialect.separator == "\t")
+    has_names = (is_table or split[0] is rows[0]) and has_known_names(split[0], request.names)
+    # A few lines at the end of a list of texts may hold a separator by chance.
+    is_table &= 4 * len(table) >= len(rows) and len(split) >= min(2, len(rows))
+    shares = len(regular) / len(rows), len(split) / len(rows)
+    return _Trial(has_names or is_table, has_names, is_plain, *shares)

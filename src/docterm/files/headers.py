@@ -1,19 +1,20 @@
 """Find the table in a grid of cells: the titles above it, and its header."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from enum import Enum, auto
 from statistics import median_high
 from typing import NamedTuple, TypeAlias
 
-from docterm.files.names import Role, count_words, exact_role, name_key, role
+from docterm.files.cells import usual_kind
+from docterm.files.names import Role, exact_role, name_key, role
 from docterm.files.origins import Origin
 from docterm.files.sources import EmptyFileError, Source
 from docterm.files.tables import unique_names
+from docterm.schema.cells import cell_kind, count_words
 
 Row: TypeAlias = list[str]
 SAMPLE_ROWS = 500
-NUMBER_OR_DATE = re.compile(r"[-+$€£]?\d[\d\s.,:/TZ+-]*")
 _MOST_TITLE_ROWS = 30
 
 
@@ -27,6 +28,18 @@ class Layout(NamedTuple):
         return list(map(Origin, unique_names(self.header[:width]), self.header))
 
 
+class _Fit(Enum):
+    """How a cell compares with the others of its column."""
+
+    RECURS = auto()
+    VALUE = auto()  # a number or a date, or an id among ids
+    SENTENCE = auto()
+    UNKNOWN = auto()
+    ODD_TEXT = auto()  # a word or a gap among sentences, or a question among answers
+    NEW = auto()  # where the others all recur
+    OTHER_KIND = auto()  # a word among numbers, dates or ids
+
+
 def find_layout(rows: Sequence[Row], source: Source) -> Layout:
     """Judge a file's first rows, unless the caller has said where the header is."""
     request = source.request
@@ -34,25 +47,20 @@ def find_layout(rows: Sequence[Row], source: Source) -> Layout:
         raise EmptyFileError(f"{source.name}: it is empty: no cell has a value.")
     if request.header is False:
         return Layout(None, 0)
-    if request.header is not None:
-        top = request.header - 1
-        if not any(map(count_filled, rows[top : top + 1])):
-            raise source.error(f"row {top + 1:,} is empty, so it cannot be the header.")
-        return _headed(rows, top, source)
-    top = _first_full_row(rows, request.names)
-    votes = _votes(rows[top], rows[top + 1 :], request.names)
-    has_header = sum(votes) > 0 or not any(votes)
+    if request.header is None:
+        top, has_header = _judge_top(rows, source)
+    elif any(map(count_filled, rows[request.header - 1 : request.header])):
+        top, has_header = request.header - 1, True
+    else:
+        raise source.error(f"row {request.header:,} is empty, so it cannot be the header.")
     if not has_header:
-        source.note(f"the first row is data. If not, pass {request.option('header')}.", warn=False)
-        while top and len(rows[top - 1]) == len(rows[top]) and count_filled(rows[top - 1]):
-            top -= 1  # a row with gaps, since no empty row sets it apart as a title
-    elif not has_known_names(rows[top], request.names):
-        taken = f"took {', '.join(rows[top])[:80]!r} for the header"
-        source.note(f"{taken}. If it is data, pass {request.no_header}.", warn=not any(votes))
-    if titles := list(filter(count_filled, rows[:top])):
-        start = " ".join(titles[0]).strip()[:60]
-        source.note(f"skipped {len(titles)} line(s) above the table, starting with {start!r}.")
-    return _headed(rows, top, source) if has_header else Layout(None, top)
+        return Layout(None, top)
+    first = top + 1
+    while first < len(rows) and _is_heading(rows, first):
+        first += 1
+    if first > top + 1:
+        source.note(f"skipped {first - top - 1} more header row(s), {_start(rows[top + 1])}.")
+    return Layout(rows[top], first)
 
 
 def has_known_names(row: Row, given: Collection[str]) -> bool:
@@ -73,92 +81,101 @@ def column_cells(rows: Sequence[Row], position: int) -> list[str]:
     return [cell for row in rows if position < len(row) and (cell := row[position].strip())]
 
 
-def _first_full_row(rows: Sequence[Row], given: Collection[str]) -> int:
-    filled = list(filter(count_filled, rows))
-    width, usual = median_high(map(len, filled)), median_high(map(count_filled, filled))
-
-    is_padded = 2 * sum(map(_is_split_prose, filled)) > len(filled)
-
-    def is_full(row: Row) -> bool:
-        if len(row) < min(2, width) or has_known_names(row, given):
-            return len(row) >= min(2, width)
-        count = count_filled(row)
-        is_detail = count == 2 and [cell.strip()[-1:] for cell in row[:2]].count(":") == 1
-        count += bool(count and not row[0] and all(row[1:]))  # an index has no name
-        return 4 * count >= 3 * usual and not is_detail and (is_padded or not _is_split_prose(row))
-
-    tops = [index for index, row in enumerate(rows[:_MOST_TITLE_ROWS]) if is_full(row)]
-    if not tops:
-        return rows.index(filled[0])
-    # Details of an export may fill their rows too. Known names begin the table below them, if an
-    # empty row parts the two, or if the details could be no header.
-    for index in tops[:10]:
-        if has_known_names(rows[index], given) and (
-            index == tops[0]
-            or not count_filled(rows[index - 1])
-            or (
-                all(map(exact_role, rows[index]))
-                and sum(_votes(rows[tops[0]], rows[index + 1 :], given)) < 0
-            )
-        ):
-            return index
-    return tops[0]
-
-
-def _is_split_prose(row: Row) -> bool:
-    return len(row) > 1 and row[1].startswith(" ")
-
-
-def _votes(row: Row, below: Sequence[Row], given: Collection[str]) -> list[int]:
-    """Each cell's evidence that the row is a header (above 0) or data (below 0)."""
-    if len(row) > 1 and row == [str(number) for number in range(len(row))]:
-        return [1]  # as pandas writes a frame with no names
-    below, votes = [other for other in below if other != row], []
-    has_numbers = has_sentences = False  # each counts once: years and prompts are headings too
-    for position, cell in enumerate(map(str.strip, row[:100])):
-        others = column_cells(below, position)
-        counts = Counter(others)
-        if not cell:
-            continue
-        if name_key(cell) in ("text", *given) and counts[cell] < 2:
-            votes.append(10)
-        elif NUMBER_OR_DATE.fullmatch(cell) and cell not in counts:
-            has_numbers = True
-        elif cell in counts or (not role(cell) and _shape(cell) in map(_shape, counts)):
-            votes.append(-2)
-        elif others and all(map(NUMBER_OR_DATE.fullmatch, others)):
-            votes.append(2)
-        elif others and 2 * len(counts) <= len(others):
-            # A value that is new to a column of few values. Rare ones make that less telling.
-            votes.append(1 + (min(counts.values()) > 1) + bool(role(cell)))
-        elif _is_text(cell, others):
-            has_sentences = True
-        else:
-            votes.append(bool(role(cell)) + bool(exact_role(cell)))
-    return [*votes, -has_numbers, -has_sentences]
-
-
-def _shape(cell: str) -> str:
-    return re.sub(r"\d+", "0", cell.casefold()) if len(cell) < 200 else cell
-
-
-def _is_text(cell: str, others: Sequence[str]) -> bool:
-    """Whether a cell reads as a text does. A survey asks questions, but its answers do not."""
+def _fit(cell: str, others: Sequence[str]) -> _Fit:
+    counts = Counter(others)
+    if cell in counts:
+        return _Fit.RECURS
+    own, usual = cell_kind(cell), usual_kind(others[-20:])
+    if own in ("number", "date") or own == usual == "id":
+        return _Fit.VALUE
+    if own == "blank" or not others:
+        return _Fit.UNKNOWN
+    if usual in ("number", "date", "id"):
+        return _Fit.OTHER_KIND
+    # The two values that may stand alone are for more header rows.
+    if 3 * len(counts) <= len(others) and list(counts.values()).count(1) <= 2:
+        return _Fit.NEW
+    words = count_words(cell[:200])
     if cell[-1] in "?？:":
-        return 5 * sum(other[-1] in "?？:" for other in others) >= len(others)
-    return count_words(cell[:200]) > 3 or (len(cell) > 4 and cell[-1] in ".!。！")
+        is_usual = 5 * sum(other[-1] in "?？:" for other in others) >= len(others)
+        return _Fit.SENTENCE if is_usual else _Fit.ODD_TEXT
+    if words > 3 or (len(cell) > 4 and cell[-1] in ".!。！"):
+        return _Fit.SENTENCE
+    is_long = [count_words(other[:200]) > 2 * words for other in others[:20]]
+    return _Fit.ODD_TEXT if 4 * sum(is_long) >= 3 * len(is_long) else _Fit.UNKNOWN
 
 
-def _headed(rows: Sequence[Row], top: int, source: Source) -> Layout:
-    """Qualtrics repeats its header with the questions spelled out, and again with its own ids."""
-    extra = 0
-    for count, row in enumerate(rows[top + 1 : top + 3], 1):
-        first, name = (each[0].replace(" ", "").casefold() for each in (row, rows[top]))
-        is_spelled_out = (
-            first == name and row[0].count(" ") > rows[top][0].count(" ") and bool(name)
-        )
-        if first.startswith(('{"importid"', "responseid")) or (is_spelled_out and count == 1):
-            extra = count
-    if extra:
-        source.note(f"skipped {extra} more header row(s).")
-    return Layout(rows[top], top + 1 + extra)
+def _judge_top(rows: Sequence[Row], source: Source) -> tuple[int, bool]:
+    """The table's first row, and whether that is a header."""
+    request = source.request
+    top = _first_row(rows, request.names)
+    row, fits = rows[top], _fits(rows, top)
+    names = [cell for cell, own in zip(row, fits, strict=False) if own is not _Fit.RECURS]
+    is_numbered = len(row) > 1 and row == list(map(str, range(len(row))))  # as pandas writes it
+    is_named = is_numbered or has_known_names(names, request.names)
+    evidence = _evidence(fits) + sum(bool(role(name)) for name in names if len(name.split()) < 3)
+    is_guess = set(fits) == {_Fit.UNKNOWN} and not evidence
+    has_header = is_named or is_guess or evidence > 0
+    if not has_header:
+        source.note(f"the first row is data. If not, pass {request.option('header')}.", warn=False)
+        while top and len(rows[top - 1]) == len(row) and count_filled(rows[top - 1]):
+            top -= 1  # a row with gaps, since no empty row sets it apart as a title
+    elif not is_named:
+        taken = f"took {', '.join(row)[:80]!r} for the header"
+        source.note(f"{taken}. If it is data, pass {request.no_header}.", warn=is_guess)
+    if titles := list(filter(count_filled, rows[:top])):
+        source.note(f"skipped {len(titles)} line(s) above the table, {_start(titles[0])}.")
+    return top, has_header
+
+
+def _first_row(rows: Sequence[Row], given: Collection[str]) -> int:
+    """The first full row, unless that is a detail of the export and a header follows."""
+    counts = list(map(count_filled, rows))
+    filled = [at for at, count in enumerate(counts) if count]
+    split = [at for at in filled if len(rows[at]) > 1] or filled
+    usual = median_high(counts[at] for at in split)
+    tops: list[int] = []
+    best = 0
+    for at in split:
+        row, is_named = rows[at], has_known_names(rows[at], given)
+        count = counts[at] + (not row[0] and all(row[1:]))  # an index has no name
+        if not is_named and 4 * count < 3 * usual:
+            continue
+        starts_run = not tops or tops[-1] < at - 1 or len(rows[at - 1]) != len(row)
+        if is_named and starts_run:
+            return at
+        if not tops or (
+            (is_named or starts_run or count > counts[tops[0]]) and _is_heading(rows, at)
+        ):
+            best = at
+        tops.append(at)
+        if len(tops) == _MOST_TITLE_ROWS:
+            break
+    return best
+
+
+def _fits(rows: Sequence[Row], at: int) -> list[_Fit]:
+    below = [row for row in rows[at + 1 :] if row != rows[at] and any(row)]
+    fits = []
+    for position, cell in enumerate(map(str.strip, rows[at][:100])):
+        others = column_cells(below, position)
+        is_only_gap = not cell and 0 < len(others) == len(below)
+        fits.append(_Fit.ODD_TEXT if is_only_gap else _fit(cell, others))
+    return fits
+
+
+def _evidence(fits: Sequence[_Fit]) -> int:
+    """Above 0 for a header. Signs that often come together in one row count once."""
+    counted = 2 * fits.count(_Fit.OTHER_KIND) + fits.count(_Fit.NEW) - 2 * fits.count(_Fit.RECURS)
+    return counted + (_Fit.ODD_TEXT in fits) - (_Fit.VALUE in fits) - (_Fit.SENTENCE in fits)
+
+
+def _is_heading(rows: Sequence[Row], at: int) -> bool:
+    """Whether a row fits none of the columns below it. One odd cell is not enough to tell."""
+    fits = _fits(rows, at)
+    odd = sum(own in (_Fit.ODD_TEXT, _Fit.NEW, _Fit.OTHER_KIND) for own in fits)
+    return min(odd, _evidence(fits)) > 1 and not {_Fit.RECURS, _Fit.VALUE} & set(fits)
+
+
+def _start(row: Row) -> str:
+    return f"starting with {' '.join(row).strip()[:60]!r}"

@@ -1,12 +1,11 @@
 """Labels as text or as lists of text, however a file keeps them, and their spellings."""
 
-import ast
-import json
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from functools import reduce
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -23,11 +22,12 @@ from docterm.files.cells import (
     strings,
     value_as_text,
 )
+from docterm.schema.cells import truth
+from docterm.schema.lists import parse_list, split_tags, tag_separator
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 _WHOLE_NUMBER = r"^(-?\d+)\.0+$"
-_YES = r"(?i)^\s*(1(\.0+)?|true|yes|y|x)\s*$"
-_NO = r"(?i)^\s*(0(\.0+)?|false|no|n)\s*$"
+_ERROR = r"^\s*#(N/[ADB]|NV|[\p{Lu}¡¿/0]+[!?])\s*$"  # a spreadsheet's, such as #N/A or #REF!
 _MERGES_SHOWN = 5
 
 
@@ -36,66 +36,71 @@ def label_key(label: str) -> str:
     return unicodedata.normalize("NFKC", _tidy(label).casefold())
 
 
-def holds_lists(column: pa.ChunkedArray) -> bool:
-    """Whether cells are lists, lists written as `["a", "b"]`, or tags joined as `a|b`."""
+def as_labels(column: pa.ChunkedArray, as_lists: bool = False) -> pa.Array:
+    """Strings with null for a blank, or lists of strings if the cells hold lists or tags."""
     if is_list(column.type):
-        return True
-    cells = pc.unique(as_text(column))
-    cells = cells.filter(is_filled(cells))
-    if column.type == JSON and pc.any(pc.starts_with(plain(column).storage, "[")).as_py():
-        return True
-    if len(cells) and all(_parse_list(cell) is not None for cell in cells[:100].to_pylist()):
-        return True
-    if not pc.any(pc.match_substring(cells, "|")).as_py():
-        return False
-    # The levels of a hierarchy recur too, but each keeps its place.
-    tags = [list(map(label_key, cell.split("|"))) for cell in cells[:10_000].to_pylist()]
-    uses = Counter(tag for row in set(map(tuple, tags)) for tag in row)
-    places = {(tag, place) for row in tags for place, tag in enumerate(row)}
-    is_mixed = len(places) > len(uses) or len(set(map(len, tags))) > 1
-    return is_mixed and 2 * sum(n for n in uses.values() if n > 1) >= uses.total()
-
-
-def as_labels(column: pa.ChunkedArray, as_lists: bool) -> pa.Array:
-    """Strings with null for a blank, or lists of strings with no blanks."""
-    if is_list(column.type):
-        lists = as_text_lists(column)
-        if pc.all(is_filled(lists.flatten())).as_py():
-            return lists
-        return _without_blanks(lists.to_pylist())
+        return _as_label_lists(as_text_lists(column))
     cells = as_text(column)
     if column.type == JSON:
         cells = pc.replace_substring_regex(cells, _WHOLE_NUMBER, r"\1")
-    cells = pc.if_else(is_filled(cells), cells, None)
-    if not as_lists:
-        return cells
+        as_lists |= bool(pc.starts_with(plain(column).storage, "[").true_count)
     coded = cells.dictionary_encode()
-    rows = [
-        [tag.strip() for tag in cell.split("|")] if (items := _parse_list(cell)) is None else items
-        for cell in coded.dictionary.to_pylist()
-    ]
-    return _without_blanks(rows).take(coded.indices)
+    is_label = pc.and_not(
+        is_filled(coded.dictionary), pc.match_substring_regex(coded.dictionary, _ERROR)
+    )
+    values = pc.if_else(is_label, coded.dictionary, None)
+    some = values.drop_null()[:10_000].to_pylist()
+    is_written = bool(some) and all(parse_list(cell) is not None for cell in some[:100])
+    separator = None if is_written else tag_separator(some)
+    if not (as_lists or is_written or separator):
+        return values.take(coded.indices)
+    rows = [cell and _items(cell, separator or "|") for cell in values.to_pylist()]
+    return _as_label_lists(pa.array(rows, STRING_LIST)).take(coded.indices)
+
+
+def _items(cell: str, separator: str) -> list[str | None]:
+    items = parse_list(cell)
+    return list(map(value_as_text, split_tags(cell, separator) if items is None else items))
+
+
+def _as_label_lists(lists: pa.Array) -> pa.Array:
+    """Without blanks. Equal rows of 0 and 1 give the positions of their ones, as in `fit`."""
+    items, sizes = lists.flatten(), pc.unique(lists.value_lengths().drop_null()).to_pylist()
+    if len(sizes) == 1 and sizes[0] > 1 and (truths := _truths(items)) is not None:
+        positions = pa.array(np.arange(len(items)) % sizes[0]).cast(pa.string())
+        items = pc.if_else(truths, positions, None)
+    return _lists(items, lists.value_parent_indices(), is_filled(items), lists.is_null())
+
+
+def _lists(items: pa.Array, rows: Any, is_kept: Any, is_missing: pa.Array) -> pa.Array:
+    """Lists of the kept items, which are in the order of their rows."""
+    starts = np.searchsorted(np.asarray(rows)[np.asarray(is_kept)], np.arange(len(is_missing) + 1))
+    return pa.ListArray.from_arrays(starts.astype(np.int32), items.filter(is_kept), mask=is_missing)
+
+
+def _truths(cells: pa.Array) -> pa.Array | None:
+    """Booleans with null for a blank, or None if some cell says neither yes nor no."""
+    coded = pc.if_else(is_filled(cells), cells, None).dictionary_encode()
+    truths = [cell.strip() in ("x", "X") or truth(cell) for cell in coded.dictionary.to_pylist()]
+    return None if None in truths else pa.array(truths, pa.bool_()).take(coded.indices)
 
 
 def are_flags(column: pa.ChunkedArray) -> bool:
-    cells = pc.unique(as_text(column))
-    return bool(pc.match_substring_regex(cells, rf"{_YES}|{_NO}|^\s*$").false_count == 0)
+    return _truths(as_text(column)) is not None
 
 
 def joined_labels(columns: Mapping[str, pa.ChunkedArray]) -> pa.Array:
     """Lists from several columns: the names of the 0/1 columns that are set, or else the cells."""
     cells = [as_text(column) for column in columns.values()]
     is_blank = reduce(pc.and_, (pc.invert(is_filled(column)) for column in cells))
-    if all(map(are_flags, columns.values())):
-        if not any(pc.match_substring_regex(column, _NO).true_count for column in cells):
-            is_blank = None  # only the marks are written, so a blank is a no
-        marks = (pc.match_substring_regex(column, _YES) for column in cells)
-        cells = [pc.if_else(mark, name, None) for name, mark in zip(columns, marks, strict=True)]
-    is_set = np.column_stack([is_filled(column).to_numpy(False) for column in cells])
-    rows, positions = np.nonzero(is_set)
-    items = pa.concat_arrays(cells).take(positions * len(is_set) + rows)
-    offsets = np.append(0, is_set.sum(axis=1).cumsum()).astype(np.int32)
-    return pa.ListArray.from_arrays(offsets, items, mask=is_blank)
+    flags = [truths for truths in map(_truths, cells) if truths is not None]
+    if len(flags) == len(cells):
+        # Where only the marks are written, a blank is a no.
+        is_blank = pc.and_(is_blank, any(truths.false_count for truths in flags))
+        cells = [pc.if_else(flag, name, None) for name, flag in zip(columns, flags, strict=True)]
+    rows, positions = np.divmod(np.arange(len(is_blank) * len(cells)), len(cells))
+    items = pa.concat_arrays(cells).take(positions * len(is_blank) + rows)
+    return _lists(items, rows, is_filled(items), is_blank)
 
 
 def merge_spellings(labels: pa.Array) -> tuple[pa.Array, list[str]]:
@@ -119,10 +124,9 @@ def merge_spellings(labels: pa.Array) -> tuple[pa.Array, list[str]]:
     codes = coded.indices.take(pc.index_in(flat, counted.field("values")))
     if is_list(labels.type):  # two spellings in one row become one label
         rows = labels.value_parent_indices().to_numpy().astype(np.int64)
-        kept = np.sort(np.unique(rows * len(merged) + codes.to_numpy(), return_index=True)[1])
-        offsets = np.searchsorted(rows[kept], np.arange(len(labels) + 1)).astype(np.int32)
-        items = coded.dictionary.take(codes.take(kept))
-        labels = pa.ListArray.from_arrays(offsets, items, mask=labels.is_null())
+        is_first = np.zeros(len(rows), bool)
+        is_first[np.unique(rows * len(merged) + codes.to_numpy(), return_index=True)[1]] = True
+        labels = _lists(coded.dictionary.take(codes), rows, is_first, labels.is_null())
     else:
         labels = coded.dictionary.take(codes)
     notes = []
@@ -157,20 +161,3 @@ def _distinct_cases(groups: Mapping[str, Counter[str]]) -> set[str]:
 def _tidy(label: str) -> str:
     spaced = " ".join(unicodedata.normalize("NFKC", label.translate(_INVISIBLE)).split())
     return re.sub(_WHOLE_NUMBER, r"\1", spaced)
-
-
-def _without_blanks(rows: Iterable[Sequence[str | None] | None]) -> pa.Array:
-    kept = [row and [item for item in row if item and item.strip()] for row in rows]
-    return pa.array(kept, STRING_LIST)
-
-
-def _parse_list(cell: str) -> list[str | None] | None:
-    cell = cell.strip()
-    if cell.startswith("[") and cell.endswith("]") and len(cell) < 100_000:
-        # Python would join the items of NumPy's ['a' 'b'] into one string.
-        for parse in (json.loads, lambda text: ast.literal_eval(text.replace("' '", "', '"))):
-            try:
-                return [value_as_text(item) for item in parse(cell)]
-            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                continue
-    return None

@@ -50,6 +50,10 @@ def name_key(name: str) -> str:
     return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
+def is_unnamed(name: str) -> bool:
+    return bool(re.fullmatch(r"column_\d+", name))
+
+
 def exact_role(name: str) -> Role | None:
     """The role of a name that is one known word, singular or plural."""
     key = name_key(name)
@@ -58,16 +62,11 @@ def exact_role(name: str) -> Role | None:
 
 def role(name: str) -> Role | None:
     """The role of a name by its last word, as in `Ticket ID`, `reviewText` or `user.id`."""
-    words = re.split(r"[\s_.:-]+|(?<=[a-z])(?=[A-Z])", name[:200].strip())
+    bare = name[:200].partition("(")[0].strip()  # as in `Body (HTML)`
+    words = re.split(r"[\s_.:-]+|(?<=[a-z])(?=[A-Z])", bare)
     roles = [exact_role(word) for word in words if word and not word.isdigit()]
     if not roles:
         return None
     if roles[0] in (Role.LABEL, Role.CATEGORY) and words[-1].lower() in ("text", "name", "id"):
         return Role.CATEGORY
     return roles[-1]
-
-
-def count_words(text: str) -> float:
-    """Two characters make a word in the scripts without spaces, which start at Thai."""
-    unspaced = 0 if text.isascii() else sum(character >= "\u0e00" for character in text)
-    return max(len(text.split()), unspaced / 2)

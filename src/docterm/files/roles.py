@@ -1,6 +1,5 @@
 """Choose the text and label columns, by name first and by contents where names say nothing."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,20 +10,17 @@ from typing import TypeAlias
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docterm.files.cells import JSON, as_text, is_list, plain
-from docterm.files.headers import NUMBER_OR_DATE
+from docterm.files.cells import JSON, as_text, is_list, plain, usual_kind
 from docterm.files.labels import are_flags
-from docterm.files.names import Role, count_words, exact_role, name_key, role
+from docterm.files.names import Role, exact_role, is_unnamed, name_key, role
 from docterm.files.origins import origin
 from docterm.files.sources import Source
+from docterm.schema.cells import CellKind, count_words, name_of
 
 ColumnChoice: TypeAlias = str | int
 _SAMPLE_ROWS = 2000
 _SPLITS = {"train", "test", "val", "valid", "validation", "dev", "training", "testing"}
 _VERDICTS = {"accept", "reject", "ignore"}
-_CODE = re.compile(r"\w+://\S+|\S+@\S+|[\da-fA-F-]{16,}|[A-Za-z]{0,8}[-_#]?\d+")
-_CLASS_NUMBER = re.compile(r"[-+]?\d{1,4}(\.0)?")
-_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}.*|.*\d:\d\d.*|.*\d,? \w{3,9},? \d{4}")
 
 
 class NoSuchColumnError(ValueError):
@@ -37,13 +33,17 @@ class _Column:
     cells: pa.ChunkedArray
 
     @cached_property
+    def sample(self) -> pa.Array:
+        cells = plain(self.cells)
+        if len(cells) > 2 * _SAMPLE_ROWS:  # spread out, since rows are often sorted
+            starts = range(0, len(cells), len(cells) // 20)
+            cells = pa.concat_arrays([cells.slice(at, _SAMPLE_ROWS // 20) for at in starts])
+        return as_text(cells)
+
+    @cached_property
     def values(self) -> list[str]:
-        """The starts of a sample of the cells that are not blank."""
-        sample = plain(self.cells)
-        if len(sample) > 2 * _SAMPLE_ROWS:  # spread out, since rows are often sorted
-            starts = range(0, len(sample), len(sample) // 20)
-            sample = pa.concat_arrays([sample.slice(at, _SAMPLE_ROWS // 20) for at in starts])
-        texts = pc.utf8_slice_codeunits(as_text(sample).drop_null(), 0, 120).to_pylist()
+        """The starts of the sample's cells that are not blank."""
+        texts = pc.utf8_slice_codeunits(self.sample.drop_null(), 0, 120).to_pylist()
         return list(filter(None, map(str.strip, texts)))
 
     @property
@@ -51,9 +51,9 @@ class _Column:
         is_json = self.cells.type == JSON and any(v[0] == "[" and "{" not in v for v in self.values)
         return is_json or is_list(self.cells.type)
 
-    @property
-    def length(self) -> float:
-        return fmean(map(len, self.values)) if self.values else 0
+    @cached_property
+    def kind(self) -> CellKind:
+        return usual_kind(self.values[:: len(self.values) // 20 + 1])
 
     @cached_property
     def repeats(self) -> bool:
@@ -61,37 +61,37 @@ class _Column:
         # The fewer the rows, the fewer the repeats that many classes can show.
         return distinct < count * (1 if count < 20 else 0.9 if count < 200 else 0.6)
 
-    def mostly(self, pattern: re.Pattern[str]) -> bool:
-        top = self.values[:100]
-        return 2 * sum(bool(pattern.fullmatch(value)) for value in top) > len(top)
-
-    @property
-    def has_words(self) -> bool:
-        return bool(self.values) and not any(map(self.mostly, (NUMBER_OR_DATE, _CODE, _DATE)))
-
-    @property
+    @cached_property
     def is_prose(self) -> bool:
         words = map(count_words, self.values[:200])
-        return self.has_words and not self.has_lists and fmean(words) >= 3.5
+        return self.kind == "text" and not self.has_lists and fmean(words) >= 3.5
+
+    @cached_property
+    def amount_of_text(self) -> int:
+        return int(pc.sum(pc.binary_length(pc.unique(self.sample))).as_py() or 0)
 
     @property
     def holds_quantities(self) -> bool:
-        return self.mostly(NUMBER_OR_DATE) and not self.mostly(_CLASS_NUMBER)
+        is_class = [
+            len(value) < 7 and name_of(value).lstrip("+-").isdigit() for value in self.values[:100]
+        ]
+        return self.kind == "date" or (self.kind == "number" and 2 * sum(is_class) <= len(is_class))
 
     @property
     def could_be_text(self) -> bool:
         if role(self.name) is Role.CATEGORY and not exact_role(self.name):  # as `SentimentText`
             return self.is_prose and not self.repeats
-        return role(self.name) in (Role.TEXT, Role.TITLE, None) and self.has_words
+        is_unfilled = exact_role(self.name) is Role.TEXT and not self.values
+        return is_unfilled or (
+            role(self.name) in (Role.TEXT, Role.TITLE, None) and self.kind == "text"
+        )
 
     @property
     def could_be_label(self) -> bool:
-        if role(self.name) is Role.BOOKKEEPING or not self.values or self.mostly(_DATE):
-            return False
-        if self.holds_quantities:
+        if role(self.name) is Role.BOOKKEEPING or not self.values or self.holds_quantities:
             return False
         is_split = set(map(name_key, set(self.values))) <= _SPLITS
-        return not is_split and (self.has_lists or self.length <= 50)
+        return not is_split and (self.has_lists or fmean(map(len, self.values)) <= 50)
 
 
 class SampledColumns:
@@ -100,7 +100,7 @@ class SampledColumns:
     def __init__(self, source: Source, sample: pa.Table, is_whole: bool) -> None:
         self._source, self._is_whole, self._request = source, is_whole, source.request
         self._all = list(map(_Column, sample.column_names, sample.columns))
-        # SampledColumns that share a heading or a JSON key, each with its name within that family.
+        # Columns that share a heading or a JSON key, each with its name within that family.
         self._families: dict[str, dict[str, str]] = {}
         origins = list(map(origin, sample.schema))
         headings = Counter((known.heading or "").strip() for known in origins)
@@ -124,17 +124,12 @@ class SampledColumns:
             names += [name] if name else map(self.named, str(choice).split(","))
         return list(dict.fromkeys(names))
 
-    def label_named(self, choices: Sequence[ColumnChoice], strict: bool = True) -> dict[str, str]:
+    def label_named(self, choices: Sequence[ColumnChoice]) -> dict[str, str]:
         """The label's columns, each with the label that it stands for if it holds 0 or 1."""
         for name, family in self._families.items():
             if [name_key(name)] == [name_key(str(choice)) for choice in choices]:
                 return family
-        try:
-            return {name: name for name in self.several_named(choices)}
-        except NoSuchColumnError:
-            if strict:
-                raise
-            return {}
+        return {name: name for name in self.several_named(choices)}
 
     def label_name(self, columns: dict[str, str]) -> str | None:
         families = (name for name, family in self._families.items() if family == columns)
@@ -149,48 +144,52 @@ class SampledColumns:
             if has_flags or column.holds_quantities:
                 raise self.error(f"{column.name!r} holds values other than 0 and 1", "label")
 
-    def check_verdicts(self, label: Sequence[str], is_chosen: bool) -> None:
+    def check_verdicts(self, table: pa.Table, label: Sequence[str], is_chosen: bool) -> None:
         """Annotation tools such as Prodigy keep the labels that were turned down as well."""
-        for column in self._all:
-            if column.name != "answer" or "answer" in label:
-                continue
-            if {"accept"} != set(column.values) <= _VERDICTS and column.values:
-                problem = f"'answer' says that some of the labels in {label[0]!r} were not accepted"
-                if not is_chosen:
-                    option = self._request.option("label")
-                    raise self.error(
-                        f"{problem}. Remove those rows, or choose a column with {option}"
-                    )
-                self._source.note(f"{problem}. They are read all the same.")
+        if "answer" not in table.column_names or "answer" in label:
+            return
+        answers = set(pc.unique(as_text(table["answer"]))[:9].to_pylist()) - {None, ""}
+        if answers <= _VERDICTS and answers - {"accept"}:
+            problem = f"'answer' says that some of the labels in {label[0]!r} were not accepted"
+            if not is_chosen:
+                raise self.error(f"{problem}. Remove those rows, or choose a column", "label")
+            self._source.note(f"{problem}. They are read all the same.")
 
     def find_text(self, taken: Sequence[str]) -> list[str]:
+        """The column `text`, or else the title and the main column of prose."""
         columns = [column for column in self._all if column.name not in taken]
-        if exact := [c.name for c in columns if name_key(c.name) == "text"]:
+        if exact := [c.name for c in columns if name_key(c.name) == "text" or len(self._all) == 1]:
             return exact[:1]
-        if len(self._all) == len(columns) == 1:
-            return [columns[0].name]
         worded = [c for c in columns if c.could_be_text]
-        prose = [column for column in worded if column.is_prose]
-        named = [c for c in worded if role(c.name) and (c.is_prose or not (prose and c.repeats))]
-        bodies = [column for column in named if role(column.name) is Role.TEXT]
-        if len(bodies) > 1:
-            bodies = [column for column in bodies if column.is_prose] or bodies
-        titles = [column for column in named if role(column.name) is Role.TITLE]
-        titles = [column for column in titles if exact_role(column.name)] or titles
-        if len(bodies) == 1:
-            return [c.name for c in columns if c in bodies or (len(titles) == 1 and c in titles)]
-        varied = [column for column in worded if not column.repeats and not column.has_lists]
-        empty = [c for c in columns if not c.values and role(c.name) is Role.TEXT]
-        found = bodies or [c for c in prose if c in varied] or prose or empty or varied or worded
-        if len(found) > 1 and all(re.fullmatch(r"column_\d+", column.name) for column in found):
-            if prose:  # with no names to tell them apart, leaving one out would lose text
-                return [column.name for column in found]
-            found = [c for c in found if 2 * c.length > max(other.length for other in found)]
-        if len(found) != 1:
+        prose = [c for c in worded if c.is_prose]
+        named = [
+            c
+            for c in worded
+            if role(c.name) and (c.is_prose or not prose or (c.values and not c.repeats))
+        ]
+        titles = [c for c in named if role(c.name) is Role.TITLE]
+        title = sorted(titles, key=lambda c: not exact_role(c.name))[:1]
+        varied = [c for c in prose if not c.repeats and c not in titles]
+        if varied and all(map(is_unnamed, (c.name for c in varied))) and not named:
+            return [c.name for c in varied]  # with no names, leaving one out would lose text
+        bodies = (
+            [c for c in named if c not in titles] or varied or ([] if title else prose or worded)
+        )
+        most = max((c.amount_of_text for c in bodies), default=0)
+        main = [c for c in bodies if 2 * c.amount_of_text >= most]
+        if not title and len(main) != 1:
             raise self.error("it is not clear which column is the text", "text")
-        return [found[0].name]
+        return [c.name for c in columns if c in (*title, *main[:1])]
 
-    def label_candidates(self, text: Sequence[str], kept: Sequence[str]) -> list[str]:
+    def find_label(self, text: list[str], kept: list[str], is_required: bool) -> dict[str, str]:
+        found = self._label_candidates(text, kept)
+        if len(found) > 1:
+            raise self.error(f"the label could be {' or '.join(map(repr, found[:10]))}", "label")
+        if is_required and not found:
+            raise self.error("found no label column", "label")
+        return self.label_named(found)
+
+    def _label_candidates(self, text: Sequence[str], kept: Sequence[str]) -> list[str]:
         """The columns with the best claim to be the label."""
         columns = [column for column in self._all if column.name not in (*text, *kept)]
         plainly = [c.name for c in columns if name_key(c.name) in ("label", "labels")]
@@ -202,21 +201,29 @@ class SampledColumns:
                 continue
             if name in family or all(are_flags(cells[n]) for n in family):
                 return [name]
-        possible = [column for column in columns if column.could_be_label]
-        repeating = [column for column in possible if column.repeats or column.has_lists]
-        named = [c for c in possible if c.repeats or c.has_lists or len(c.values) < 20]
-        has_names = not all(re.fullmatch(r"column_\d+", name) for name in text)
+        possible = [c for c in columns if c.could_be_label]
+        recurring = [c for c in possible if c.repeats or c.has_lists]
+        named = [c for c in columns if c.values and (exact_role(c.name) or c in recurring)]
+        categories = [c for c in named if role(c.name) is Role.CATEGORY]
+        # A file sorted by label may show only one at its top.
+        may_be_constant = not self._is_whole or all(map(is_unnamed, text))
         claims = (
-            [c for c in columns if exact_role(c.name) is Role.LABEL and c.values],
+            [c for c in named if exact_role(c.name) is Role.LABEL],
             [c for c in named if role(c.name) is Role.LABEL],
-            [c for c in columns if exact_role(c.name) is Role.CATEGORY and c.values]
-            + [c for c in named if role(c.name) is Role.CATEGORY and not exact_role(c.name)],
-            # A file sorted by label may show only one at its top.
-            [c for c in repeating if len(set(c.values)) > 1 or not self._is_whole or not has_names],
+            [c for c in categories if 2 * len(c.values) > len(c.sample)],
             [
                 c
-                for c in named
-                if len(columns) == 1 and c.has_words and not (c.is_prose or c.repeats)
+                for c in columns
+                if c in categories
+                or (c in recurring and (may_be_constant or len(set(c.values)) > 1))
+            ],
+            [
+                c
+                for c in possible
+                if len(columns) == 1
+                and len(c.values) < 20
+                and c.kind == "text"
+                and not (c.is_prose or c.repeats)
             ],
         )
         return next(([column.name for column in claim] for claim in claims if claim), [])

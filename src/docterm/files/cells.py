@@ -31,6 +31,11 @@ def json_cells(values: pa.Array) -> pa.Array:
     return pa.ExtensionArray.from_storage(JSON, values)
 
 
+def json_texts(values: Sequence[Any]) -> pa.Array:
+    lines = msgspec.json.Encoder(enc_hook=value_as_text).encode_lines(values)
+    return pc.split_pattern(strings([lines.decode()]), "\n").flatten()[:-1]
+
+
 def json_values(column: pa.Array) -> list[Any]:
     """The Python values of a column of JSON text."""
     values: list[Any] = msgspec.json.Decoder().decode_lines(as_lines(column.fill_null("null")))

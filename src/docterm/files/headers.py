@@ -85,15 +85,15 @@ def _fit(cell: str, others: Sequence[str]) -> _Fit:
     counts = Counter(others)
     if cell in counts:
         return _Fit.RECURS
-    own, usual = cell_kind(cell), usual_kind(others[-20:])
+    own, usual = cell_kind(cell), usual_kind(others[-9:])
     if own in ("number", "date") or own == usual == "id":
         return _Fit.VALUE
-    if own == "blank" or not others:
+    if own == "blank":
         return _Fit.UNKNOWN
     if usual in ("number", "date", "id"):
         return _Fit.OTHER_KIND
     # The two values that may stand alone are for more header rows.
-    if 3 * len(counts) <= len(others) and list(counts.values()).count(1) <= 2:
+    if 0 < 3 * len(counts) <= len(others) and list(counts.values()).count(1) <= 2:
         return _Fit.NEW
     words = count_words(cell[:200])
     if cell[-1] in "?？:":
@@ -102,7 +102,7 @@ def _fit(cell: str, others: Sequence[str]) -> _Fit:
     if words > 3 or (len(cell) > 4 and cell[-1] in ".!。！"):
         return _Fit.SENTENCE
     is_long = [count_words(other[:200]) > 2 * words for other in others[:20]]
-    return _Fit.ODD_TEXT if 4 * sum(is_long) >= 3 * len(is_long) else _Fit.UNKNOWN
+    return _Fit.ODD_TEXT if 4 * sum(is_long) >= 3 * len(is_long) > 0 else _Fit.UNKNOWN
 
 
 def _judge_top(rows: Sequence[Row], source: Source) -> tuple[int, bool]:
@@ -114,15 +114,14 @@ def _judge_top(rows: Sequence[Row], source: Source) -> tuple[int, bool]:
     is_numbered = len(row) > 1 and row == list(map(str, range(len(row))))  # as pandas writes it
     is_named = is_numbered or has_known_names(names, request.names)
     evidence = _evidence(fits) + sum(bool(role(name)) for name in names if len(name.split()) < 3)
-    is_guess = set(fits) == {_Fit.UNKNOWN} and not evidence
-    has_header = is_named or is_guess or evidence > 0
+    has_header = is_named or evidence > 0 or set(fits) == {_Fit.UNKNOWN}
     if not has_header:
         source.note(f"the first row is data. If not, pass {request.option('header')}.", warn=False)
         while top and len(rows[top - 1]) == len(row) and count_filled(rows[top - 1]):
             top -= 1  # a row with gaps, since no empty row sets it apart as a title
     elif not is_named:
         taken = f"took {', '.join(row)[:80]!r} for the header"
-        source.note(f"{taken}. If it is data, pass {request.no_header}.", warn=is_guess)
+        source.note(f"{taken}. If it is data, pass {request.no_header}.", warn=evidence < 2)
     if titles := list(filter(count_filled, rows[:top])):
         source.note(f"skipped {len(titles)} line(s) above the table, {_start(titles[0])}.")
     return top, has_header
@@ -144,9 +143,8 @@ def _first_row(rows: Sequence[Row], given: Collection[str]) -> int:
         starts_run = not tops or tops[-1] < at - 1 or len(rows[at - 1]) != len(row)
         if is_named and starts_run:
             return at
-        if not tops or (
-            (is_named or starts_run or count > counts[tops[0]]) and _is_heading(rows, at)
-        ):
+        may_be_header = is_named or starts_run or count > counts[tops[0]]
+        if not tops or (may_be_header and _is_heading(rows, at)):
             best = at
         tops.append(at)
         if len(tops) == _MOST_TITLE_ROWS:

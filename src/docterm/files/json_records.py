@@ -13,7 +13,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docterm.files.cells import json_cells, strings
+from docterm.files.cells import json_cells, json_texts, strings
 from docterm.files.decoding import LineBlock, blocks, whole_text
 from docterm.files.json_objects import ABSENT, STRICT, decode_lines, members, object_type
 from docterm.files.json_shapes import find_records
@@ -62,8 +62,7 @@ def value_column(values: list[Any], known: Origin) -> tuple[pa.Field, pa.Array]:
         return known._replace(kinds=frozenset({"str"})).field(column.type), column
     present = [v for v in values if v is not ABSENT] if type(ABSENT) in types else values
     kinds = frozenset(_kinds(present, types, 0))
-    text = strings([msgspec.json.Encoder().encode_lines(present).decode()])
-    column = pc.split_pattern(text, "\n").flatten()[:-1]
+    column = json_texts(present)
     if present is not values:
         is_present = pa.array([value is not ABSENT for value in values])
         column = pc.replace_with_mask(pa.nulls(len(values), pa.string()), is_present, column)

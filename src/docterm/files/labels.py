@@ -108,16 +108,19 @@ def merge_spellings(labels: pa.Array) -> tuple[pa.Array, list[str]]:
     flat = labels.flatten() if is_list(labels.type) else labels
     counted = pc.value_counts(flat.drop_null())
     spellings = counted.field("values").to_pylist()
+    tidy = {spelling.strip(): _tidy(spelling) for spelling in spellings}
+    folded = {form: label_key(form) for form in tidy.values()}
     sizes, groups = Counter[str](), defaultdict[str, Counter[str]](Counter)
     for spelling, count in zip(spellings, counted.field("counts").to_pylist(), strict=True):
+        form = tidy[spelling.strip()]
         sizes[spelling.strip()] += count
-        groups[label_key(spelling)][_tidy(spelling)] += count
+        groups[folded[form]][form] += count
     apart = _distinct_cases(groups)
     # A rare form goes with the commonest of its group.
     usual = {key: forms.most_common(1)[0][0] for key, forms in groups.items()}
-    keys = {s: _tidy(s) if _tidy(s) in apart else usual[label_key(s)] for s in sizes}
+    keys = {s: form if form in apart else usual[folded[form]] for s, form in tidy.items()}
     commonest: dict[str, str] = {}
-    for spelling in sorted(sizes, key=lambda s: (-sizes[s], s != label_key(s))):
+    for spelling in sorted(sizes, key=lambda s: (-sizes[s], s != folded[tidy[s]])):
         commonest.setdefault(keys[spelling], spelling)
     merged = {spelling: commonest[keys[spelling.strip()]] for spelling in spellings}
     coded = strings(list(merged.values())).dictionary_encode()

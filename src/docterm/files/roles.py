@@ -72,19 +72,17 @@ class _Column:
 
     @property
     def holds_quantities(self) -> bool:
-        is_class = [
-            len(value) < 7 and name_of(value).lstrip("+-").isdigit() for value in self.values[:100]
-        ]
-        return self.kind == "date" or (self.kind == "number" and 2 * sum(is_class) <= len(is_class))
+        top = self.values[:100]
+        classes = sum(len(value) < 7 and name_of(value).lstrip("+-").isdigit() for value in top)
+        return self.kind == "date" or (self.kind == "number" and 2 * classes <= len(top))
 
     @property
     def could_be_text(self) -> bool:
         if role(self.name) is Role.CATEGORY and not exact_role(self.name):  # as `SentimentText`
             return self.is_prose and not self.repeats
-        is_unfilled = exact_role(self.name) is Role.TEXT and not self.values
-        return is_unfilled or (
-            role(self.name) in (Role.TEXT, Role.TITLE, None) and self.kind == "text"
-        )
+        if not self.values:
+            return exact_role(self.name) is Role.TEXT
+        return role(self.name) in (Role.TEXT, Role.TITLE, None) and self.kind == "text"
 
     @property
     def could_be_label(self) -> bool:
@@ -98,7 +96,7 @@ class SampledColumns:
     """A file's columns with a sample of each. `is_whole` says that the sample is every row."""
 
     def __init__(self, source: Source, sample: pa.Table, is_whole: bool) -> None:
-        self._source, self._is_whole, self._request = source, is_whole, source.request
+        self._source, self._is_whole = source, is_whole
         self._all = list(map(_Column, sample.column_names, sample.columns))
         # Columns that share a heading or a JSON key, each with its name within that family.
         self._families: dict[str, dict[str, str]] = {}
@@ -162,19 +160,15 @@ class SampledColumns:
             return exact[:1]
         worded = [c for c in columns if c.could_be_text]
         prose = [c for c in worded if c.is_prose]
-        named = [
-            c
-            for c in worded
-            if role(c.name) and (c.is_prose or not prose or (c.values and not c.repeats))
-        ]
-        titles = [c for c in named if role(c.name) is Role.TITLE]
+        if prose:  # beside prose, a column of short values that repeat is a category
+            worded = [c for c in worded if c.is_prose or (c.values and not c.repeats)]
+        titles = [c for c in worded if role(c.name) is Role.TITLE]
         title = sorted(titles, key=lambda c: not exact_role(c.name))[:1]
+        named = [c for c in worded if role(c.name) is Role.TEXT]
         varied = [c for c in prose if not c.repeats and c not in titles]
-        if varied and all(map(is_unnamed, (c.name for c in varied))) and not named:
+        if varied and all(is_unnamed(c.name) for c in worded):
             return [c.name for c in varied]  # with no names, leaving one out would lose text
-        bodies = (
-            [c for c in named if c not in titles] or varied or ([] if title else prose or worded)
-        )
+        bodies = named or varied or ([] if title else prose or worded)
         most = max((c.amount_of_text for c in bodies), default=0)
         main = [c for c in bodies if 2 * c.amount_of_text >= most]
         if not title and len(main) != 1:
@@ -201,36 +195,25 @@ class SampledColumns:
                 continue
             if name in family or all(are_flags(cells[n]) for n in family):
                 return [name]
+        # With few rows and no other column, even labels may not repeat.
+        is_sole = len(columns) == 1 and len(columns[0].values) < 20 and columns[0].kind == "text"
         possible = [c for c in columns if c.could_be_label]
-        recurring = [c for c in possible if c.repeats or c.has_lists]
-        named = [c for c in columns if c.values and (exact_role(c.name) or c in recurring)]
+        possible = [c for c in possible if c.repeats or c.has_lists or (is_sole and not c.is_prose)]
+        named = [c for c in columns if c.values and (exact_role(c.name) or c in possible)]
         categories = [c for c in named if role(c.name) is Role.CATEGORY]
-        # A file sorted by label may show only one at its top.
-        may_be_constant = not self._is_whole or all(map(is_unnamed, text))
+        if self._is_whole and not all(map(is_unnamed, text)):  # or it may be sorted by label
+            possible = [c for c in possible if len(set(c.values)) > 1 or not c.repeats]
         claims = (
             [c for c in named if exact_role(c.name) is Role.LABEL],
             [c for c in named if role(c.name) is Role.LABEL],
             [c for c in categories if 2 * len(c.values) > len(c.sample)],
-            [
-                c
-                for c in columns
-                if c in categories
-                or (c in recurring and (may_be_constant or len(set(c.values)) > 1))
-            ],
-            [
-                c
-                for c in possible
-                if len(columns) == 1
-                and len(c.values) < 20
-                and c.kind == "text"
-                and not (c.is_prose or c.repeats)
-            ],
+            [c for c in columns if c in categories or c in possible],
         )
         return next(([column.name for column in claim] for claim in claims if claim), [])
 
     def error(self, problem: str, option: str | None = None) -> ValueError:
         if option:
-            problem += f". Pass {self._request.option(option)} with one or several of these"
+            problem += f". Pass {self._source.request.option(option)} with one or several of these"
         listing = "".join(
             f"\n  {position}. {column.name!r}: "
             + (", ".join(repr(v[:40]) for v in list(dict.fromkeys(column.values))[:3]) or "empty")

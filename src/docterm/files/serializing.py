@@ -2,22 +2,19 @@
 
 import json
 from collections.abc import Sequence
-from functools import reduce
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docterm.files.cells import JSON, as_lines, as_text, is_list, plain, strings, value_as_text
+from docterm.files.cells import JSON, as_lines, as_text, is_list, json_texts, plain, strings
 from docterm.files.origins import heading, origin
 
 _FORMULA = r"^(\s*[=+\-@＝＋－＠]\s*\S|[\t\r])"
 _NUMBER = r"^\s*[-+]?(\d+([.,]\d+)*\.?|\.\d+)([eE][-+]?\d+)?%?\s*$"
 # A cell that was in a CSV before is changed only if it could call a function or another program.
 _RUNNABLE = r"(?s)^(=|[+\-@\t\r].*[(|\[\\])"
-_JSON_ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 # Some readers end a line at U+0085, U+2028 and U+2029.
 _BREAKS = {end: f"\\u{ord(end):04x}" for end in "\x85\u2028\u2029"} | {"\n": " ", "\r": " "}
-_RARE_IN_JSON = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{85}\x{2028}\x{2029}]"
 
 _Member = tuple[tuple[str, ...], pa.Array]  # a path of keys, and its values as JSON
 
@@ -64,8 +61,7 @@ def as_json(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     column = plain(column)
     kind = column.type
     if kind == JSON:
-        has_breaks = pc.match_substring_regex(column.storage, f"[{''.join(_BREAKS)}]").true_count
-        return _replaced(column.storage, _BREAKS if has_breaks else {})
+        return _on_one_line(column.storage)
     if pa.types.is_floating(kind):
         values = pc.if_else(pc.is_finite(column), as_text(column), None)
         return pc.replace_substring_regex(values, r"^(-?\d+)$", r"\1.0")
@@ -75,10 +71,8 @@ def as_json(column: pa.Array | pa.ChunkedArray) -> pa.Array:
         lists = column.cast(pa.list_(kind.value_type))
         items = pa.ListArray.from_arrays(lists.offsets, as_json(lists.values).fill_null("null"))
         return pc.if_else(column.is_valid(), _joined("[", pc.binary_join(items, ", "), "]"), None)
-    text = column if pa.types.is_nested(kind) else as_text(column)
-    if pa.types.is_nested(kind) or pc.match_substring_regex(text, _RARE_IN_JSON).true_count:
-        return strings([None if value is None else _dump(value) for value in text.to_pylist()])
-    return _joined('"', _replaced(text, _JSON_ESCAPES), '"')
+    values = column if pa.types.is_nested(kind) else as_text(column)
+    return _on_one_line(pc.if_else(values.is_valid(), json_texts(values.to_pylist()), None))
 
 
 def _objects(members: Sequence[_Member]) -> pa.Array:
@@ -99,16 +93,10 @@ def _objects(members: Sequence[_Member]) -> pa.Array:
     return pc.if_else(pc.equal(body, ""), None, _joined("{", body, "}"))
 
 
-def _replaced(text: pa.Array, replacements: dict[str, str]) -> pa.Array:
-    return reduce(
-        lambda cells, pair: pc.replace_substring(cells, *pair), replacements.items(), text
-    )
-
-
-def _dump(value: object) -> str:
-    text = json.dumps(value, default=value_as_text)
-    if "NaN" in text or "Infinity" in text:  # which JSON does not have
-        return json.dumps(json.loads(text, parse_constant=lambda _: None))
+def _on_one_line(text: pa.Array) -> pa.Array:
+    if pc.match_substring_regex(text, f"[{''.join(_BREAKS)}]").true_count:
+        for end, escape in _BREAKS.items():
+            text = pc.replace_substring(text, end, escape)
     return text
 
 

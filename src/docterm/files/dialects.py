@@ -146,14 +146,14 @@ def _trial(dialect: Dialect, head: str, request: Request, is_promised: bool) -> 
     table = rows[rows.index(regular[0]) :]
     is_spaced = [row[1].startswith(" ") for row in split if row[1]]
     is_plain = dialect.separator == "\t" or 2 * sum(is_spaced) <= len(is_spaced)
-    if not is_plain:  # punctuation is never so regular
+    if is_plain:
+        is_ragged_table = is_promised and 2 * len(split) > len(rows)
+        is_table = is_ragged_table or len(regular) > 0.8 * len(table)
+        is_table &= is_promised or len(rows) > 1 or dialect.separator == "\t"
+    else:  # punctuation is never so regular
         columns = zip(*regular, strict=True)
         repeats = any(2 * len(set(cells[1:])) <= len(cells) > 2 for cells in columns)
         is_table = regular == table and (repeats or (is_promised and len(table) > 20))
-    elif is_promised:
-        is_table = 2 * sum(len(row) > 1 for row in table) > len(table)
-    else:
-        is_table = len(regular) > 0.8 * len(table) and (len(rows) > 1 or dialect.separator == "\t")
     has_names = (is_table or split[0] is rows[0]) and has_known_names(split[0], request.names)
     # A few lines at the end of a list of texts may hold a separator by chance.
     is_table &= 4 * len(table) >= len(rows) and len(split) >= min(2, len(rows))

@@ -6,7 +6,9 @@ A column of strings is a string column. Any other holds each value's JSON, digit
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain
+from contextlib import suppress
+from itertools import chain, repeat
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -15,13 +17,16 @@ import pyarrow.compute as pc
 
 from docterm.files.cells import json_cells, json_texts, strings
 from docterm.files.decoding import LineBlock, blocks, whole_text
-from docterm.files.json_objects import ABSENT, STRICT, decode_lines, members, object_type
 from docterm.files.json_shapes import find_records
 from docterm.files.origins import Origin
 from docterm.files.sources import BATCH_BYTES, Source
 from docterm.files.tables import TableStream, conform, in_memory, widest_schema
 from docterm.runtime import limits
 
+ABSENT = msgspec.UNSET
+_STRICT = msgspec.json.Decoder(float_hook=msgspec.Raw)
+_SAMPLE_BYTES = 20_000
+_MOST_FIELDS = 200  # a struct has room for every key, however few its object has
 _LINES_SUFFIXES = (".jsonl", ".ndjson", ".jl")
 JSON_SUFFIXES = (".json", *_LINES_SUFFIXES)
 _MOST_KEYS = 2000
@@ -101,7 +106,7 @@ def _open_lines(source: Source) -> TableStream:
 
 def _parse_lines(block: LineBlock, source: Source) -> list[Any]:
     try:
-        return decode_lines(block.data)
+        return _decode_lines(block.data)
     except (msgspec.DecodeError, ValueError, RecursionError):
         lines = enumerate(block.data.splitlines(), block.first_line)
         texts = ((number, line.decode().lstrip("\ufeff")) for number, line in lines)
@@ -111,7 +116,7 @@ def _parse_lines(block: LineBlock, source: Source) -> list[Any]:
 def _parse(text: str, source: Source, first_line: int) -> Any:
     try:
         try:
-            return STRICT.decode(text)
+            return _STRICT.decode(text)
         except (msgspec.DecodeError, ValueError):
             whole = _HALF_PAIR.sub(lambda escape: escape[1] or "\ufffd", text)
             if whole != text:
@@ -127,7 +132,7 @@ def _parse(text: str, source: Source, first_line: int) -> Any:
 
 def _table(records: list[Any], source: Source) -> pa.Table:
     types = set(map(type, records))
-    if len(types) > 1 or not object_type(types):
+    if len(types) > 1 or not _object_type(types):
         records = list(map(_as_object, records))
     found: dict[str, tuple[pa.Field, pa.Array]] = {}
     try:
@@ -155,11 +160,11 @@ def _leaves(
     """Each path of keys with its values. An object with members is not a value itself."""
     if len(path) > _DEEPEST:
         raise RecursionError
-    found = members(objects)
+    found = _members(objects)
     _check_width(len(found), source)
     for key in found:
         values = list(found[key])
-        if kind := object_type(set(map(type, values))):
+        if kind := _object_type(set(map(type, values))):
             empty = kind()
             inner = [value if type(value) is kind else empty for value in values]
             yield from _leaves(inner, (*path, key), source)
@@ -177,3 +182,43 @@ def _check_width(keys: int, source: Source) -> None:
             f"its records have over {_MOST_KEYS:,} different keys, so they are not the rows of a "
             'table. Give each record the same keys, such as "text" and "label".'
         )
+
+
+def _decode_lines(data: bytes) -> list[Any]:
+    """Structs, which cost half as much as dicts, if no line has a key that the first ones lack."""
+    sample = _STRICT.decode_lines(data[: data.find(b"\n", _SAMPLE_BYTES) + 1])
+    with suppress(ValueError, msgspec.ValidationError):
+        if sample and all(type(record) is dict for record in sample):
+            return msgspec.json.Decoder(_struct(sample), float_hook=msgspec.Raw).decode_lines(data)
+    return _STRICT.decode_lines(data)
+
+
+def _object_type(types: set[type]) -> type | None:
+    return next((kind for kind in types if issubclass(kind, dict | msgspec.Struct)), None)
+
+
+def _members(objects: list[Any]) -> dict[str, Iterator[Any]]:
+    """Each key with its value in every object, or `ABSENT`."""
+    if objects and isinstance(objects[0], msgspec.Struct):
+        fields = msgspec.structs.fields(objects[0])
+        return {field.encode_name: map(attrgetter(field.name), objects) for field in fields}
+    keys = dict.fromkeys(chain.from_iterable(objects))
+    return {key: map(dict.get, objects, repeat(key), repeat(ABSENT)) for key in keys}
+
+
+def _struct(sample: list[dict[str, Any]]) -> Any:
+    """Raises ValueError for keys that a struct cannot have."""
+    if len(found := _members(sample)) > _MOST_FIELDS:
+        raise ValueError("too many keys")
+    fields: list[Any] = [
+        (f"field_{position}", _field_type(list(values)), msgspec.field(default=ABSENT, name=key))
+        for position, (key, values) in enumerate(found.items())
+    ]
+    return msgspec.defstruct("Object", fields, gc=False, forbid_unknown_fields=True)
+
+
+def _field_type(sample: list[Any]) -> Any:
+    """Structs and tuples, unlike dicts and lists, give the garbage collector nothing to do."""
+    if any(inner := [value for value in sample if type(value) is dict]):
+        return _struct(inner) | None
+    return tuple | None if list in map(type, sample) else Any

@@ -14,6 +14,7 @@ from typing import IO, Any
 DAMAGE = (EOFError, OSError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 _GZIP, _BZ2, _XZ = rb"\x1f\x8b", rb"BZh\d(1AY|\x17rE)", rb"\xfd7zXZ"
 _ZSTD = rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"  # pzstd starts with a frame to skip
+_PACKED_BYTES = 2**16  # few at a time, so that the place in the file shows how far it inflates
 _WIDEST_ZSTD_WINDOW = 31  # as a power of 2, which `zstd --long=31` uses
 
 
@@ -35,17 +36,19 @@ def read_chunks(file: IO[bytes], size: int) -> Iterator[bytes]:
 
 def _members(file: IO[bytes], size: int, new_decompressor: Callable[[], Any]) -> Iterator[bytes]:
     """`bz2.open` and `lzma.open` take a damaged member after the first for the end of the file."""
-    data = b""
-    while data := data or file.read(size // 16):
+    data, chunk = b"", b""
+    while data := data or file.read(_PACKED_BYTES):
         if data := data.lstrip(b"\0"):  # xz allows padding between members
             member = new_decompressor()
             while not member.eof:
-                if member.needs_input and not (data := data or file.read(size // 16)):
+                if member.needs_input and not (data := data or file.read(_PACKED_BYTES)):
                     raise EOFError("it ends within a member")
-                if chunk := member.decompress(data, size):
+                data, chunk = b"", chunk + member.decompress(data, size - len(chunk))
+                if len(chunk) == size:
                     yield chunk
-                data = b""
+                    chunk = b""
             data = member.unused_data
+    yield chunk
 
 
 def _zstd_chunks(file: IO[bytes], size: int) -> Iterator[bytes]:

@@ -5,17 +5,16 @@ import re
 import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
-from xml.parsers.expat import ExpatError
+from xml.parsers import expat
 
 import pyarrow as pa
 
 from docterm.files.cells import strings, value_as_text
 from docterm.files.headers import SAMPLE_ROWS, Layout, find_layout, has_known_names
-from docterm.files.json_objects import ABSENT
-from docterm.files.json_records import value_column
+from docterm.files.json_records import ABSENT, value_column
 from docterm.files.names import name_key
-from docterm.files.open_document import merged_ranges_in_ods
 from docterm.files.origins import Origin
 from docterm.files.packing import DAMAGE
 from docterm.files.request import Notes
@@ -23,6 +22,7 @@ from docterm.files.sources import EmptyFileError, Source, too_long
 from docterm.files.tables import TableStream, concatenate, in_memory
 from docterm.runtime import limits
 
+_Range = tuple[tuple[int, int], tuple[int, int]]  # two corners, as row and column
 _FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]+)(\d{1,18})["'][^<>/]{0,80}>""")
 _SHARED_STRING_END = re.compile(rb"</(?:\w+:)?si>")
 _SHARED_STRING_USE = re.compile(rb"""t=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,9})""")
@@ -47,7 +47,7 @@ def open_workbook(source: Source) -> TableStream:
         if zipfile.is_zipfile(source.path):
             _check_size(source)
         sheets = list(_sheets(source))
-    except (*DAMAGE, UnicodeError, CalamineError, ExpatError) as error:
+    except (*DAMAGE, UnicodeError, CalamineError, expat.ExpatError) as error:
         raise source.damaged(error) from None
     except BaseException as error:
         if type(error).__name__ != "PanicException":  # the parser's, which cannot be imported
@@ -86,7 +86,7 @@ def _sheets(source: Source) -> Iterator[_Sheet]:
         if key not in choices:
             raise source.error(f"it has no sheet {wanted!r}, only {', '.join(map(repr, names))}.")
         names = [choices[key]]
-    in_ods = merged_ranges_in_ods(source.path)
+    in_ods = _merged_ranges_in_ods(source.path)
     for name in names:
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=in_ods is None)
         _check_span(sheet.total_height, sheet.total_width, source)
@@ -96,7 +96,7 @@ def _sheets(source: Source) -> Iterator[_Sheet]:
             yield _sheet(name, rows, merged, source.apart())
 
 
-def _sheet(name: str, rows: list[list[Any]], merged: list[Any], source: Source) -> _Sheet:
+def _sheet(name: str, rows: list[list[Any]], merged: list[_Range], source: Source) -> _Sheet:
     used = [at for at in range(len(rows[0])) if any(row[at] != "" for row in rows)]
     top = rows[: SAMPLE_ROWS + (source.request.header or 0)]
     layout: Layout = find_layout([[_text(row[at]) for at in used] for row in top], source)
@@ -183,3 +183,34 @@ def _check_span(rows: int, columns: int, source: Source) -> None:
             f"a sheet spans {rows:,} rows and {columns:,} columns, over the limit of "
             f"{limits.MAX_SHEET_CELLS:,} cells. Delete stray cells, or save it as CSV."
         )
+
+
+def _merged_ranges_in_ods(path: Path) -> dict[str, list[_Range]] | None:
+    """Each sheet's cells that span rows, which the parser does not report. None unless ods."""
+    if not zipfile.is_zipfile(path):
+        return None
+    with zipfile.ZipFile(path) as archive:
+        if "content.xml" not in archive.namelist():
+            return None
+        content = archive.read("content.xml")
+    sheets: dict[str, list[_Range]] = {}
+    ranges: list[_Range] = []
+    row = next_row = column = 0
+
+    def start(tag: str, given: dict[str, str]) -> None:
+        nonlocal ranges, row, next_row, column
+        if tag == "table:table":
+            ranges, next_row = sheets.setdefault(given.get("table:name", ""), []), 0
+        elif tag == "table:table-row":
+            row, column = next_row, 0
+            next_row += int(given.get("table:number-rows-repeated", 1))
+        elif tag in ("table:table-cell", "table:covered-table-cell"):
+            if (height := int(given.get("table:number-rows-spanned", 1))) > 1:
+                ranges.append(((row, column), (row + height - 1, column)))
+            column += int(given.get("table:number-columns-repeated", 1))
+
+    if b"number-rows-spanned" in content:
+        parser = expat.ParserCreate()
+        parser.StartElementHandler = start
+        parser.Parse(content, True)
+    return sheets

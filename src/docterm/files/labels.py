@@ -53,7 +53,7 @@ def as_labels(column: pa.ChunkedArray, as_lists: bool = False) -> pa.Array:
     is_written = bool(some) and all(parse_list(cell) is not None for cell in some[:100])
     separator = None if is_written else tag_separator(some)
     if not (as_lists or is_written or separator):
-        return values.take(coded.indices)
+        return values.take(coded.indices) if values.null_count else cells
     rows = [cell and _items(cell, separator or "|") for cell in values.to_pylist()]
     return _as_label_lists(pa.array(rows, STRING_LIST)).take(coded.indices)
 

@@ -276,9 +276,10 @@ def test_an_unnamed_column_with_gaps_is_kept(save):
     assert read_table(path)["column_3"].to_pylist() == ["", "check"]
 
 
-def test_a_bad_byte_does_not_change_the_script(save, rows):
-    content = table([("очень хороший товар", "a")] * 200).encode()
-    with pytest.raises(ValueError, match="line 202: this is not utf-8"):
+@pytest.mark.parametrize("count", [200, 5000, 200_000])
+def test_a_bad_byte_does_not_change_the_script(save, rows, count):
+    content = table([("очень хороший товар", "a")] * count).encode()
+    with pytest.raises(ValueError, match=f"line {count + 2}: this is not utf-8"):
         rows(save("a.csv", content + b"caf\xe9,b\r\n"))
 
 

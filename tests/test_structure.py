@@ -1,4 +1,4 @@
-import re
+import ast
 from pathlib import Path
 
 import docterm
@@ -8,12 +8,12 @@ ORDER = [
     "runtime",
     "storage",
     "schema",
-    "files",
     "batches",
     "terms",
     "counts",
     "weights",
     "vectorize",
+    "files",
     "inspection",
     "similarity",
     "model",
@@ -25,23 +25,27 @@ ORDER = [
     "compat",
     "loading",
     "report",
-    "inputs",
-    "outputs",
     "jobs",
     "cli",
     "__main__",
 ]
 
 
+def imported_parts(path):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            start = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            names = (f"{start}{each.name}".split(".") for each in node.names)
+            yield from (name[1] for name in names if name[0] == "docterm" and name[1:])
+
+
 def test_imports_go_one_way():
     root, backwards = Path(docterm.__file__).parent, set()
     for path in root.rglob("*.py"):
         part = path.relative_to(root).parts[0].removesuffix(".py")
-        # `DataFile` is a plain value, which stays where the manual has always had it.
-        source = path.read_text("utf-8").replace("from docterm.jobs.data_file", "")
-        for imported in re.findall(r"from docterm(?:\.| import )(\w+)", source):
-            if part in ORDER and imported in ORDER and ORDER.index(imported) > ORDER.index(part):
-                backwards.add((path.name, imported))
+        if part != "__init__":
+            later = ORDER[ORDER.index(part) + 1 :]
+            backwards |= {(path.name, each) for each in imported_parts(path) if each in later}
     assert backwards == set()
 
 

@@ -68,7 +68,7 @@ def test_a_short_write_is_an_error_even_if_output_is_unbuffered(cli):
 
 
 def test_an_internal_type_error_is_not_shown_as_a_mistake(cli, monkeypatch):
-    monkeypatch.setattr("docterm.inputs.reading.open_dataset", len)
+    monkeypatch.setattr("docterm.jobs.reading.open_dataset", len)
     with pytest.raises(TypeError):
         cli("predict model.docterm tickets.csv")
 

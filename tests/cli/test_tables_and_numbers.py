@@ -86,6 +86,93 @@ def test_codes_with_a_point_are_classes_if_the_column_is_named(cli, sales):
     assert len(cli("train codes.csv --label label --json").json["classes"]) == 24
 
 
+def test_many_whole_numbers_are_asked_about(cli, sales):
+    sales[["note"]].assign(label=50 + sales.index // 2).to_csv("prices.csv", index=False)
+    assert "pass --target label" in cli("train prices.csv", status=1).err
+    assert "pass --target label" in cli("train prices.csv --label label").err
+    sales[["note"]].assign(label=sales.index // 4).to_csv("classes.csv", index=False)
+    assert "--target" not in cli("train classes.csv").err
+
+
+def test_the_kinds_are_printed_and_overruled(cli, sales):
+    told = cli("train sales.csv --target price --with size,day --kind Size=category -o m --json")
+    assert "'size' (category), 'day' (date, day first)" in told.err
+    assert "Target: 'price' (number)" in told.err
+    kinds = {"note": "text", "size": "category", "day": "date"}
+    assert told.json["kinds"] == docterm.load("m").kinds_ == kinds
+    assert "'size' (category)" in cli("predict m sales.csv").err
+
+
+def test_a_format_is_asked_for_and_remembered(cli, sales):
+    sales.assign(price=[f"{1 + row // 80}.{row:03} €" for row in sales.index]).to_csv("eur.csv")
+    line = "train eur.csv --target price -o m"
+    assert "--kind price=number:comma" in cli(line, status=1).err
+    assert cli(f"{line} --kind price=number:comma --json").json["baseline_mae"] > 100
+    assert cli("evaluate m eur.csv --json").json["r2"] > 0.5
+
+
+@pytest.mark.parametrize("more", ["", "--with size"])
+def test_a_commands_model_takes_the_same_frame_in_python(cli, sales, more):
+    titles = [
+        " ".join(note.split()[:2]) if row % 5 else None for row, note in enumerate(sales.note)
+    ]
+    frame = sales.rename(columns={"note": "Description"}).assign(Title=titles)
+    frame.to_csv("issues.csv", index=False)
+    cli(f"train issues.csv --text Title,Description --target price -o m {more}")
+    rows = cli("predict m issues.csv --json").json
+    model = docterm.load("m")
+    assert model.predict(frame) == pytest.approx([row["prediction"] for row in rows])
+    assert model.explain(frame.iloc[0]).score == pytest.approx(rows[0]["prediction"])
+    assert model.kinds_["Title"] == "text"
+
+
+def test_a_model_of_one_named_column_finds_it_in_a_file(cli, sales):
+    sales.assign(text="something else").to_csv("two.csv", index=False)
+    model = docterm.TextRegressor().fit(sales[["note"]], sales.price)
+    model.save("m")
+    rows = cli("predict m two.csv --json").json
+    assert [row["prediction"] for row in rows] == pytest.approx(model.predict(sales.note))
+
+
+def test_typed_columns_match_those_of_a_text_file(cli, sales):
+    frame = sales.assign(wait=pd.to_timedelta(sales["size"], "h"), large=sales["size"] > 4)
+    frame.to_parquet("typed.parquet")
+    frame.assign(large=frame.large * 1).to_csv("written.csv")
+    cli("train typed.parquet --target price --with wait,large,day -o m")
+    expected = docterm.load("m").predict(frame)
+    for name in ("typed.parquet", "written.csv"):
+        rows = cli(f"predict m {name} --json").json
+        assert [row["prediction"] for row in rows] == pytest.approx(expected)
+
+
+def test_drift_is_reported_unasked(cli, sales):
+    steady = cli("train sales.csv --label topic --json").json["latest"]
+    assert (steady["column"], steady["rows"], steady["is_lower"]) == ("day", 48, False)
+    assert "Later rows" not in cli("train sales.csv --label topic").out
+    is_late = sales.day.rank() > 190
+    drifting = sales.assign(topic=sales.topic.mask(is_late, np.roll(sales.topic, 80)))
+    drifting.assign(day=sales.day.astype(str).mask(sales.index == 3, "soon")).to_csv("drift.csv")
+    out = cli("train drift.csv --label topic --report drift.html").out
+    assert "Later rows score clearly lower" in out
+    assert "Later rows score clearly lower" in Path("drift.html").read_text()
+
+
+def test_a_row_with_no_time_is_skipped(cli, sales):
+    sales.assign(day=sales.day.mask(sales.index == 5)).to_csv("gap.csv")
+    told = cli("train gap.csv --label topic --time day --json")
+    assert (told.json["skipped"], "skipped 1 of 240 rows with no time" in told.err) == (1, True)
+
+
+def test_a_rival_may_be_the_output_of_predict(cli, sales):
+    cli("train sales.csv --label topic -o m")
+    sales.assign(row=sales.index + 1).to_csv("own.csv", index=False)
+    cli("predict m own.csv -o rival.csv")
+    found = cli("train own.csv --label topic --time day --against rival.csv --json").json
+    assert (found["comparison"]["rows"], found["comparison"]["other_score"]) == (48, 1)
+    pd.read_csv("rival.csv")[::-1].to_csv("reversed.csv", index=False)
+    assert "other data" in cli("train own.csv --label topic --against reversed.csv", status=1).err
+
+
 def test_several_label_columns(cli, sales):
     sales.join(pd.get_dummies(sales.topic.str[-1], prefix="is", dtype=int)).to_csv("wide.csv")
     found = cli("train wide.csv --label is_0,is_1 -o wide.docterm --suspects s.csv --json").json
@@ -100,6 +187,9 @@ def test_several_label_columns(cli, sales):
         ("--label topic --with topic", "both the label and an input"),
         ("--target price --threshold 0.3", "is for classes"),
         ("--label topic --time day --group size", "each decide the split"),
+        ("--label topic --kind size=category", "Add --with size"),
+        ("--label topic --with size --kind size", "COLUMN=KIND"),
+        ("--target price --kind price=category", "A target is a number"),
         ("--label topic --class-weight even", "balanced"),
     ],
 )
@@ -170,10 +260,11 @@ def test_suspects_are_written_with_their_texts(cli, sales):
     found = pd.read_csv("suspects.csv")
     assert len(found) == 238
     assert found.iloc[0, :4].tolist() == [200, sales.note[200], "class 0", "class 2"]
+    assert found.iloc[0][list(sales)].tolist() == pd.read_csv("wrong.csv").iloc[200].tolist()
 
 
 def test_a_rival_is_checked_before_any_training(cli, monkeypatch):
-    monkeypatch.setattr(study, "shared_features", lambda *_: pytest.fail("it trained"))
+    monkeypatch.setattr(study, "build_features", lambda *_: pytest.fail("it trained"))
     Path("few.csv").write_text("row,prediction\n0,billing\n")
     assert "121 of the 122" in cli("train tickets.csv --against few.csv", status=1).err
     assert "need `row`" in cli("train tickets.csv --against sales.csv", status=1).err

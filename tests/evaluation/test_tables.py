@@ -13,6 +13,7 @@ from docterm import TfidfVectorizer, evaluate
 TEXTS, LABELS = topical_corpus(450, noise=0.9)
 RANDOM = np.random.default_rng(0)
 CODES = np.array([int(label[-1]) for label in LABELS])
+NOISE = [" ".join(f"n{word}" for word in RANDOM.integers(300, size=30)) for _ in TEXTS]
 TABLE = {
     "text": TEXTS,
     "hint": RANDOM.normal(CODES, 0.7).tolist(),
@@ -28,8 +29,14 @@ def test_what_each_column_adds():
 
 @pytest.mark.parametrize(
     "leak",
-    [[f"desk {code}" for code in CODES], (10 * CODES + RANDOM.random(450)).tolist()],
-    ids=["category", "number"],
+    [
+        [f"desk {code}" for code in CODES],
+        (10 * CODES + RANDOM.random(450)).tolist(),
+        [f"T{RANDOM.integers(10**6)}-{'abc'[code] * 2}" for code in CODES],
+        [f"T{RANDOM.integers(10**6)}{code}" for code in CODES],
+        [f"{NOISE[row]} sent to {'abc'[c]}desk {NOISE[-row]}" for row, c in enumerate(CODES)],
+    ],
+    ids=["category", "number", "suffix", "last digit", "long note"],
 )
 @pytest.mark.parametrize("labels", [LABELS, CODES + RANDOM.random(450) / 10], ids=["classes", "y"])
 def test_a_column_that_gives_the_answer_away_is_named(leak, labels):
@@ -60,10 +67,21 @@ def test_a_column_transformer(names):
     assert evaluate(frame, LABELS, make_pipeline(columns, LogisticRegression())).accuracy > 0.5
 
 
-def test_copies_of_a_text_stay_together_whatever_their_other_cells():
-    table = {"text": TEXTS * 2, "id": list(range(900))}
-    folds = evaluate(table, LABELS * 2).predictions["fold"].to_pylist()
-    assert folds[:450] == folds[450:]
+@pytest.mark.parametrize(
+    "form",
+    ["{}", "TCK-{}", "Agent {:x} Smith", "{} of the lot that came by post", "13-08-{} 02:51"],
+)
+def test_copies_of_a_text_stay_together_whatever_their_other_cells(form):
+    other = [form.format(row) for row in range(1100, 2000)]
+    found = evaluate({"text": TEXTS * 2, "other": other}, LABELS * 2)
+    folds = found.predictions["fold"].to_pylist()
+    assert (folds[:450], found.duplicates.rows) == (folds[450:], 450)
+
+
+def test_the_users_model_may_take_cells_that_docterms_cannot():
+    frame = pd.DataFrame(TABLE | {"age": [*map(str, range(449)), "old"]})
+    columns = make_column_transformer((TfidfVectorizer(), "text"))
+    assert evaluate(frame, LABELS, make_pipeline(columns, LogisticRegression())).accuracy > 0.5
 
 
 def test_a_test_table_with_its_label_column():

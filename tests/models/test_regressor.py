@@ -90,7 +90,7 @@ def test_numbers_as_people_write_them(cells, numbers):
         (["1", "2", "ask us"], "row 2 is 'ask us'"),
         (["1.5", "2.25", "2,5"], "row 2 is '2,5'"),
         (["1", "3-4"], "row 1 is '3-4'"),
-        ([1.0, np.inf], "row 1 is inf"),
+        ([1.0, np.inf], "row 1 is 'inf'"),
         ([1, None, "n/a"], "missing in 2 rows, first in row 1"),
         (np.ones((3, 2)), "several columns"),
     ],

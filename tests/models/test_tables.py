@@ -1,15 +1,16 @@
 import datetime as dt
+import pickle
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 from samples import topical_corpus
 
 import docterm
 from docterm import TextClassifier, TextRegressor
-from docterm.model.blocks.inputs import Inputs
 
 
 def orders(rows, seed):
@@ -76,23 +77,106 @@ def test_words_and_cells_add_up(model, row):
     assert (found.cells[0].weight == 0) == (row["plan"] == "never seen")
 
 
-def test_a_columns_kind_comes_from_its_type_and_contents():
+def test_the_kinds_are_kept_and_can_be_overruled(tmp_path):
     rows = range(200)
     table = {
         "text": topical_corpus(200)[0],
-        "name": [f"Maker {row:x}" for row in rows],
-        "chinese": [f"这个手机的电池一点都不耐用而且屏幕很差{'啊' * (row % 5)}" for row in rows],
-        "country": ["New Zealand", "Peru"] * 100,
-        "flag": [True, False] * 100,
-        "postcode": ["01234", "90210"] * 100,
-        "price": [f"${row},000.50" if row else "N/A" for row in rows],
-        "day": [dt.date(2024, 1, 1) + dt.timedelta(row) for row in rows],
+        "zip": [10115 + row % 4 for row in rows],
+        "price": [f"{row}.000,50 €" if row else "N/A" for row in rows],
         "moment": np.arange(200).astype("M8[D]").astype("M8[ns]"),
-        "nothing": [None] * 200,
+        "ref": [f"T-{row}" for row in rows],
     }
-    kinds = ["text"] * 3 + ["category"] * 3 + ["number"] * 3 + ["category"]
-    assert list(Inputs.of(table).kinds.values()) == kinds
-    assert TextRegressor().fit(table, list(rows)).score(table, list(rows)) > 0.95
+    kinds = {"text": "text", "zip": "category", "price": "number", "moment": "date", "ref": "id"}
+    assert TextRegressor().fit(table, list(rows)).kinds_ == kinds | {"zip": "number"}
+    model = TextRegressor(kinds={"zip": "category"}).fit(table, list(rows))
+    assert model.score(table, list(rows)) > 0.95
+    model.save(tmp_path / "model")
+    del table["ref"]
+    for twin in (docterm.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
+        assert (twin.kinds_, twin.kinds) == (kinds, {"zip": "category"})
+        np.testing.assert_array_equal(twin.predict(table), model.predict(table))
+
+
+@pytest.mark.parametrize(
+    ("kinds", "error", "message"),
+    [
+        ({"zip": "category"}, ValueError, "kinds names 'zip'"),
+        ({"age": "integer"}, ValueError, "cannot be of the kind"),
+        ({"plan": "number"}, ValueError, "'plan' in row 0"),
+        (["age"], TypeError, "must be a dict"),
+    ],
+)
+def test_kinds_that_cannot_be_meant(kinds, error, message):
+    with pytest.raises(error, match=message):
+        TextRegressor(kinds=kinds).fit(TABLE, VALUES)
+
+
+@pytest.mark.parametrize("name", ["text", "Description", "item"])
+def test_short_repeated_texts_stay_the_text_beside_a_column_of_noise(name):
+    texts = [f"{word} {'abcdefghij'[row % 10] * 3}" for row, word in enumerate(["tea", "ale"] * 99)]
+    table = {name: texts, "noise": np.random.default_rng(0).random(198)}
+    model = TextClassifier().fit(table, ["hot", "cold"] * 99)
+    assert model.kinds_ == {name: "text", "noise": "number"}
+    new = {name: ["green tea", "pale ale"], "noise": [0.5, 0.5]}
+    assert model.predict(new).tolist() == ["hot", "cold"]
+
+
+def test_a_rows_answer_never_depends_on_its_batch():
+    prices = [f"{row * 40},5" for row in range(100)]
+    table = {"text": ["a sale"] * 100, "price": prices}
+    model = TextRegressor().fit(table, np.arange(100) * 40)
+
+    def predict(*cells):
+        return model.predict({"text": ["a sale"] * len(cells), "price": cells})[0]
+
+    assert predict("2,500") == predict("2,500", "3,5") == predict(2.5) < 200
+    assert predict("2.500") == predict("2.500", "3,5") == predict(2500) > 2000
+    with pytest.raises(ValueError, match=r"row 1 is '3\.5', which is not a number such as 1"):
+        predict("2,500", "3.5")
+
+
+@pytest.mark.parametrize(
+    ("trained", "later"),
+    [
+        ([True, False], [1, 0]),
+        (["TRUE", "FALSE"], [1.0, 0.0]),
+        (["yes", "no"], [True, False]),
+        ([1, 0], ["true", "false"]),
+        (["02134", "90210"], [2134, 90210]),
+        ([dt.timedelta(hours=1), dt.timedelta(3)], ["0 days 01:00:00", "3 days 00:00:00"]),
+        (["25.12.2024", "01.02.2020"], pd.to_datetime(["2024-12-25", "2020-02-01"])),
+    ],
+)
+def test_cells_match_however_a_program_has_spelled_them(trained, later):
+    model = TextClassifier().fit({"text": ["a row"] * 100, "x": trained * 50}, ["a", "b"] * 50)
+    assert model.predict({"text": ["a row"] * 2, "x": later}).tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pl.Series([2**70, 5] * 50, dtype=pl.Int128),
+        pl.Series([b"red", b"green"] * 50),
+        pl.Series([dt.time(9), dt.time(17, 30)] * 50),
+        pd.Series(pd.PeriodIndex(["2024Q1", "2024Q3"] * 50, freq="Q")),
+        pc.run_end_encode(pa.array(["red", "green"] * 50)),
+    ],
+    ids=["int128", "binary", "time", "period", "run-end"],
+)
+def test_columns_of_rarer_types(column):
+    table = {"text": ["a row"] * 100, "x": column}
+    assert TextClassifier().fit(table, ["a", "b"] * 50).score(table, ["a", "b"] * 50) == 1
+
+
+def test_a_lazy_frame_is_refused_with_the_fix():
+    with pytest.raises(TypeError, match="collect"):
+        TextRegressor().fit(pl.from_pandas(TABLE).lazy(), VALUES)
+
+
+def test_an_error_counts_the_rows_of_weight_zero():
+    table = {"text": ["a row"] * 30, "age": [*map(str, range(29)), "old"]}
+    with pytest.raises(ValueError, match="row 29 is 'old'"):
+        TextRegressor().fit(table, range(30), sample_weight=[0] * 5 + [1] * 25)
 
 
 def test_a_table_needs_no_text():
@@ -103,22 +187,23 @@ def test_a_table_needs_no_text():
 
 def test_a_table_of_few_different_rows_keeps_its_categories():
     table = pd.DataFrame({"shop": pd.Categorical([10, 20, 30] * 100)})
-    assert Inputs.of(table).kinds == {"shop": "category"}
     model = TextRegressor().fit(table, [1, 9, 2] * 100)
+    assert model.kinds_ == {"shop": "category"}
     np.testing.assert_allclose(model.predict({"shop": [10, 20, 30]}), [1, 9, 2], atol=0.2)
 
 
-@pytest.mark.parametrize(
-    ("cell", "message"), [(5, "row 0 has type int"), (["a"], "'text' holds a list")]
-)
-def test_a_stray_cell_does_not_turn_texts_into_categories(cell, message):
-    with pytest.raises(TypeError, match=message):
-        TextRegressor().fit(TABLE.assign(text=[cell, *TABLE.text[1:]]), VALUES)
+def test_a_number_among_texts_is_a_text_and_a_list_is_an_error():
+    model = TextRegressor().fit(TABLE.assign(text=[404, *TABLE.text[1:]]), VALUES)
+    assert model.explain({"text": 404, "plan": "Pro", "age": 1}).text == "404"
+    with pytest.raises(TypeError, match="'text' holds a list"):
+        TextRegressor().fit(TABLE.assign(text=[["a"], *TABLE.text[1:]]), VALUES)
 
 
 def test_one_column_of_texts_is_plain_texts():
     model = TextRegressor().fit(TABLE[["text"]], VALUES)
     np.testing.assert_array_equal(model.predict(NEW[["text"]]), model.predict(NEW.text.tolist()))
+    np.testing.assert_array_equal(model.predict(NEW), model.predict(NEW.text))
+    assert model.kinds_ == {"text": "text"}
     assert model.explain({"text": "t1w1"}) == model.explain("t1w1")
 
 

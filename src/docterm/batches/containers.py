@@ -14,6 +14,7 @@ _CHUNK_BYTES = 2**20
 _MOST_CHUNK_ROWS = 2**15
 _SAMPLED_ROWS = 32
 _MOST_PIECES = 4
+_ONLY_IN_POLARS = ("Object", "Int128", "UInt128", "Binary", "Time")  # as Arrow cannot take them
 _FEWEST_CHUNKS = 4  # so that threads share a small corpus too
 
 
@@ -38,6 +39,8 @@ def as_column(documents: Any) -> Any:
             raise ValueError(
                 f"The documents have shape {documents.shape}. Pass one column, such as X[:, 0]."
             )
+        if (kind := documents.dtype.kind) in "mM":  # finer times would become integers
+            return documents.astype(f"{kind}8[us]").ravel().tolist()
         return np.asarray(documents).ravel()
     if hasattr(documents, "iloc"):
         in_arrow = getattr(documents.dtype, "storage", None) == "pyarrow"
@@ -45,15 +48,34 @@ def as_column(documents: Any) -> Any:
     if hasattr(documents, "__arrow_c_array__") or hasattr(documents, "__arrow_c_stream__"):
         import pyarrow as pa
 
-        if str(getattr(documents, "dtype", "")) == "Object":  # Polars' column of Python objects
+        if str(getattr(documents, "dtype", "")) in _ONLY_IN_POLARS:
             return list(documents)
         is_stream = hasattr(documents, "__arrow_c_stream__")
-        return pa.chunked_array(documents if is_stream else [pa.array(documents)])
+        column = pa.chunked_array(documents if is_stream else [pa.array(documents)])
+        if pa.types.is_run_end_encoded(column.type):
+            from pyarrow.compute import run_end_decode
+
+            return run_end_decode(column)
+        return column
     if not isinstance(documents, Iterable) and not hasattr(documents, "__getitem__"):
         raise TypeError(
             f"The documents are one {type(documents).__name__}. Pass a list or column of texts."
         )
     return documents
+
+
+def column_names(given: Any) -> list[Any] | None:
+    """`None` unless it is a pandas, Polars or Arrow table, or a dict of columns."""
+    if type(given) is list:
+        return None
+    if isinstance(given, Mapping):
+        are_columns = all(hasattr(c, "__len__") and not isinstance(c, str) for c in given.values())
+        return list(given) if are_columns else None
+    if hasattr(type(given), "collect"):
+        raise TypeError(f"This {type(given).__name__} has no rows yet. Call .collect() first.")
+    # Asked of the class, because a Series answers to any name in its index.
+    listing = next((n for n in ("column_names", "columns") if hasattr(type(given), n)), None)
+    return None if listing is None else list(getattr(given, listing))
 
 
 def as_list(documents: Any) -> list[Any]:
@@ -115,11 +137,8 @@ def _only_column(documents: Any) -> Any:
     """Iterating over a frame or a dict gives its names, which are never the documents."""
     if isinstance(documents, Mapping):
         raise TypeError("The documents are a mapping. Pass its values, or its text column.")
-    # Asked of the class, because a Series answers to any name in its index.
-    listing = next((n for n in ("column_names", "columns") if hasattr(type(documents), n)), None)
-    if listing is None:
+    if (listed := column_names(documents)) is None:
         return documents
-    listed = list(getattr(documents, listing))
     if len(listed) != 1:
         raise ValueError(
             f"The documents are a table with the columns {listed}. "

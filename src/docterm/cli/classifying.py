@@ -14,7 +14,7 @@ from docterm.cli.progress import listening
 from docterm.jobs.data_file import DataFile
 
 if TYPE_CHECKING:
-    from docterm.outputs.assessment import Assessment
+    from docterm.jobs.assessment import Assessment
 
 commands = Typer()
 
@@ -47,6 +47,14 @@ def train(
     with_columns: Annotated[
         list[str] | None,
         Option("--with", metavar="COLUMN", help="Use this column too. Commas join several."),
+    ] = None,
+    kind: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMN=KIND",
+            help="Overrule a column's kind: text, category, number, date or id. "
+            "number:comma and date:dmy also say how it is written.",
+        ),
     ] = None,
     encoder: Annotated[
         str | None,
@@ -92,6 +100,7 @@ def train(
             output,
             target=target,
             with_columns=with_columns or (),
+            kinds=dict(map(_column_and_kind, kind or ())),
             test=test,
             group=group,
             time=time,
@@ -229,6 +238,13 @@ def evaluate(
             listener=listener,
         )
     _show(assessment, as_json)
+
+
+def _column_and_kind(option: str) -> tuple[str, str]:
+    column, _, kind = option.rpartition("=")
+    if not column:
+        raise ValueError(f"--kind takes COLUMN=KIND, such as zip=category, and not {option!r}.")
+    return column, kind.strip().lower()
 
 
 def _show(assessment: "Assessment", as_json: bool) -> None:

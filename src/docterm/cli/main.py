@@ -5,12 +5,21 @@ import io
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import Any, TextIO
 
 from docterm.runtime.text import printable
 
 _INTERRUPTED = 130  # as a shell reports it
+_FEWER_ROWS = "Use fewer rows or shorter texts, or a machine with more memory."
+_FEWER_TERMS = "Keep fewer terms with --min-df or --max-features"
+_WAYS_OUT = {
+    "train": f"{_FEWER_ROWS} With --scheduler ADDRESS, a Dask cluster holds the features.",
+    "vectorize": f"{_FEWER_TERMS}, or hash them with --n-features.",
+    "keywords": f"{_FEWER_TERMS}, or lower --ngram-range.",
+    "search": f"{_FEWER_TERMS}, or lower -k.",
+}
 
 
 def main() -> None:
@@ -41,7 +50,9 @@ def run(arguments: Sequence[str]) -> int:
         from docterm.cli.app import app
 
         try:
-            app(list(arguments), prog_name="docterm")
+            with warnings.catch_warnings():
+                warnings.showwarning = _show_warning
+                app(list(arguments), prog_name="docterm")
         except SystemExit as stop:
             sys.stdout.flush()
             return int(stop.code or 0)
@@ -50,18 +61,24 @@ def run(arguments: Sequence[str]) -> int:
     except BrokenPipeError:
         pass  # the reader has all that it wants
     except (ValueError, OSError, MemoryError) as error:
-        print("Error:", "\n".join(map(printable, _message(error).split("\n"))), file=sys.stderr)
+        message = _message(error, arguments[0] if arguments else "")
+        print("Error:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
     return 1
 
 
-def _message(error: Exception) -> str:
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    """As a note, since a file and a line of source mean nothing to a command's user."""
+    print("Warning:", printable(message), file=sys.stderr)
+
+
+def _message(error: Exception, command: str) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     if isinstance(error, MemoryError):
-        from docterm.runtime.memory import WAYS_OUT, NotEnoughMemoryError
+        from docterm.runtime.memory import NotEnoughMemoryError
 
-        if not isinstance(error, NotEnoughMemoryError):
-            return f"Out of memory. {WAYS_OUT}"
+        cause = error.shortage if isinstance(error, NotEnoughMemoryError) else "Out of memory."
+        return f"{cause} {_WAYS_OUT.get(command, _FEWER_ROWS)}"
     return str(error)
 
 

@@ -10,7 +10,7 @@ from docterm.runtime.text import printable
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from docterm.outputs.tables import TableSummary
+    from docterm.jobs.tables import TableSummary
 
 _PIPED_WIDTH = 120
 _LONGEST_CELL = 400

@@ -9,8 +9,8 @@ from rich.text import Text
 
 from docterm.cli.printing import console
 from docterm.evaluation.curve import summary_of
+from docterm.jobs.assessment import Assessment
 from docterm.model.targets.two_classes import threshold_sentence
-from docterm.outputs.assessment import Assessment
 from docterm.runtime.text import printable
 
 _MOST_CLASSES = 100

@@ -37,8 +37,10 @@ MEANINGS = {
     "seed": "Decides the folds and the solver's order. The same seed gives the same model.",
     "encoder": """A sentence-transformers model, by its hub name or its folder, to use frozen beside
         the words. It needs the extra `docterm[encoder]`.""",
-    "X": """Texts, or a pandas, Polars or Arrow table of text, category and number columns. A Dask
-        Series, frame or Bag is fitted on its cluster, and predicted lazily.""",
+    "kinds": """A dict from a table's column to 'text', 'category', 'number', 'date' or 'id', in
+        place of the guess. 'number:comma' and 'date:dmy' also say how it is written.""",
+    "X": """Texts, or a pandas, Polars or Arrow table. A Dask Series, frame or Bag is fitted on its
+        cluster, and predicted lazily.""",
     "y": "For each row, its label, its list of labels or its number; or a 0/1 matrix of labels.",
     "sample_weight": "How much each row counts. In `fit`, a row of weight zero leaves no trace.",
     "text": "One text or, for a model of a table, a dict or a one-row table.",
@@ -89,8 +91,14 @@ class LinearModel(BaseEstimator):
         parameters = {name: getattr(self, name) for name in self._saved_parameters()}
         if isinstance(weights := parameters.get("class_weight"), Mapping):
             parameters["class_weight"] = list(weights.items())
+        parameters["kinds"] = parameters["kinds"] and dict(parameters["kinds"])
         parameters["vectorizers"] = [each._description() for each in self._vectorizers()]
         saving.save_model(self._model(), path, parameters)
+
+    @property
+    def kinds_(self) -> dict[str, str]:
+        """Each column's kind. Plain texts are the column `text`."""
+        return self._model().schema.kinds
 
     @property
     def coef_(self) -> Any:

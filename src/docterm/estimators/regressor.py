@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -33,6 +34,7 @@ class TextRegressor(RegressorMixin, LinearModel):
     seed: int = 0
     n_jobs: int | None = None
     encoder: str | PathLike | None = None
+    kinds: Mapping[str, str] | None = None
 
     def predict(self, X: Any) -> Array:
         """A number for each row."""

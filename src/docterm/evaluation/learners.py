@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from docterm.batches.containers import as_list
-from docterm.model.blocks.inputs import Inputs, column_names
+from docterm.batches.containers import as_list, column_names
+from docterm.model.blocks.inputs import Inputs
 from docterm.model.features import TrainingSet, build_features
 from docterm.model.model import Model
 from docterm.model.predictions import Predictions
@@ -18,27 +18,24 @@ from docterm.model.rows import Rows
 from docterm.model.targets.labels import Labels
 from docterm.model.targets.target import Target
 from docterm.runtime.arrays import Array
+from docterm.schema.columns import CATEGORY, DATE, NUMBER
+from docterm.schema.settling import guess_kind
+from docterm.schema.table import Schema
 
 _OVERRIDABLE = ("fit", "predict", "predict_proba", "decision_function")
 
 
-def shared_features(rows: Rows, recipe: Recipe) -> TrainingSet:
-    """For all the folds. Features that are themselves learned are left for each to build."""
-    data = build_features(rows, recipe)
-    return data if data.serves_any_rows else replace(data, parts=())
-
-
 def narrowed(data: TrainingSet, rows: Array) -> tuple[TrainingSet, Array]:
-    """What to train on, so that the model learns from these rows alone."""
-    if data.parts:
+    """What to train on. Features that are themselves learned are built again, from these rows."""
+    if data.serves_any_rows or len(rows) == len(data.rows):
         return data, rows
-    sample = data.rows.inputs.sample()
-    return build_features(data.rows.take(rows), data.recipe, sample), np.arange(len(rows))
+    return build_features(data.rows.take(rows), data.recipe), np.arange(len(rows))
 
 
 def fit_other(model: Any, rows: Rows, target: Target[Any]) -> Any:
     """`model` is an estimator to clone, or a function from rows and labels to a fitted one."""
-    X, y = rows.inputs.for_estimator(), target.for_users(rows.answers)
+    X = rows.inputs if isinstance(model, Delegated) else rows.inputs.for_estimator()
+    y = target.for_users(rows.answers)
     y = y.tolist() if target.kind == "class" else y
     if not hasattr(model, "fit"):
         return engine_of(model(X, y))
@@ -92,10 +89,14 @@ def as_recipe(model: Any) -> Any:
     return model._recipe() if _is_unchanged(model) else model
 
 
+def recipe_of(model: Any) -> Recipe:
+    return model.recipe if isinstance(model, Delegated) else model
+
+
 def predicts_numbers(model: Any, y: Any) -> bool:
     """A model knows. With none, numbers that are not all whole are no classes."""
     if isinstance(model, Recipe | Delegated):
-        return (model if isinstance(model, Recipe) else model.recipe).kind == "number"
+        return recipe_of(model).kind == "number"
     if hasattr(model, "__sklearn_tags__"):
         from sklearn.base import is_classifier, is_regressor
 
@@ -112,13 +113,19 @@ def engine_of(fitted: Any) -> Any:
     return fitted._model() if _is_unchanged(fitted) else fitted
 
 
-def with_table(inputs: Inputs, X: Any, model: Any) -> Inputs:
-    """With `X` itself, for another library's model that takes a table.
+def inputs_for(model: Any, X: Any, schema: Schema | None = None) -> Inputs:
+    """Converted by `schema`, or else by the one that they settle.
 
-    A table of one text column stands for its texts, unless the pipeline asks for columns.
+    Another library's model gets `X` itself. A table of one text column stands for its texts,
+    unless the pipeline asks for columns.
     """
-    is_own = isinstance(model, Recipe | Model | Delegated)
-    if is_own or isinstance(X, Inputs) or column_names(X) is None:
+    inputs = Inputs.of(X, schema)
+    if isinstance(model, Model | Recipe | Delegated):
+        return inputs if schema else inputs.typed(recipe_of(model).kinds)
+    if not inputs.schema:  # its numbers and dates are that model's to read, so none is refused
+        guesses = {n: guess_kind(n, as_list(c)) for n, c in inputs.columns.items() if n}
+        inputs = inputs.typed({n: CATEGORY for n in guesses if guesses[n] in (NUMBER, DATE)})
+    if isinstance(X, Inputs) or column_names(X) is None:
         return inputs
     while hasattr(model, "steps") or hasattr(model, "estimator"):
         model = model.steps[0][1] if hasattr(model, "steps") else model.estimator

@@ -8,16 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from docterm.evaluation.learners import engine_of, predicts_numbers, with_table
+from docterm.evaluation.learners import engine_of, inputs_for, predicts_numbers
 from docterm.evaluation.scoring import Scored, gathered, score_rows
-from docterm.evaluation.splitting import Round
+from docterm.evaluation.splitting import Round, by_time
 from docterm.evaluation.study import Study, given_split, labels_to_score, target_to_score
-from docterm.model.blocks.inputs import Inputs
 from docterm.model.features import TrainingSet
 from docterm.model.folds import ranks_within
 from docterm.model.model import Model
 from docterm.model.rows import Rows
-from docterm.model.scores.result import Evaluation
+from docterm.model.scores.result import Evaluation, Latest
 from docterm.model.targets.labels import Labels
 from docterm.runtime.arrays import Array
 from docterm.runtime.listener import SILENT, Listener
@@ -90,22 +89,33 @@ def concluded(study: Study, parts: Sequence[Scored], listener: Listener) -> Eval
 def _with_repeats(study: Study, result: Evaluation, has_copy: Array) -> Evaluation:
     """The same rows. Those with no copy keep their predictions, and the rest take two more fits."""
     every_row = np.arange(len(has_copy))
+    is_again = has_copy & np.isin(every_row, result.rows)
     if study.given_groups is None:
         # Half of each text's rows at a time, so that every one has a copy in training.
         order = np.random.default_rng(study.seed).random(len(every_row))
-        folds, groups = (ranks_within(study.text_ids, order) + study.text_ids) % 2, every_row
-    else:
-        folds, groups = np.asarray(study.in_folds(every_row).folds), study.given_groups
-    is_again = has_copy & np.isin(every_row, result.rows)
-    held = (is_again & (folds == fold) for fold in np.unique(folds[is_again]))
-    rounds = [Round(every_row[~each], every_row[each]) for each in held]
-    if study.given_groups is not None:  # the rest of a scored row's group must not train either
-        rounds = [Round(every_row[folds != folds[each.scored[0]]], each.scored) for each in rounds]
+        halves = (ranks_within(study.text_ids, order) + study.text_ids) % 2
+        held, groups = [is_again & (halves == half) for half in (0, 1)], every_row
+    else:  # the rest of a scored row's group must not train either
+        folds = np.asarray(study.in_folds(every_row).folds)
+        held, groups = [folds == fold for fold in np.unique(folds)], study.given_groups
+    rounds = [Round(every_row[~out], every_row[out & is_again]) for out in held]
+    rounds = [each for each in rounds if len(each.scored)]
     alone = np.flatnonzero(~has_copy[result.rows])
     rows = [result.rows[alone], *(each.scored for each in rounds)]
     parts = [result.given.take(alone), *study.predictions(rounds)]
     again = study.target.scored(study.scored.answers, groups, rows, parts)
     return replace(again, trained_share=result.trained_share)
+
+
+def with_latest(study: Study, result: Evaluation, column: str, times: Array) -> Evaluation:
+    """A random split hides drift, so the latest rows are scored too, by a model of the earlier."""
+    split = by_time(study.text_ids, times)
+    parts = study.predictions(split.rounds)
+    later = study.target.scored(study.scored.answers, split.groups, [split.scored], parts).score
+    usual = (result.with_repeats or result).score
+    is_lower = later.interval.high < usual.value and later.value < usual.value - _NOTABLE_GAP
+    latest = Latest(column, len(split.scored), later, is_lower and later.name == usual.name)
+    return replace(result, latest=latest)
 
 
 def _could_move(study: Study, has_copy: Array) -> bool:
@@ -134,12 +144,7 @@ def evaluate_fitted(
     """
     model = engine_of(model)
     is_own = isinstance(model, Model)
-    names = list(model.columns) if is_own else []
-
-    def inputs_of(X: Any) -> Inputs:
-        return Inputs.of_table(X, names) if names else Inputs.of(X)
-
-    inputs = with_table(inputs_of(texts), texts, model)
+    inputs = inputs_for(model, texts, model.schema if is_own else None)
     if is_own:
         like, known = model.target.kind, model.target.class_list
     elif predicts_numbers(model, labels):
@@ -149,11 +154,14 @@ def evaluate_fitted(
         known = np.asarray(getattr(model, "classes_", []) if like == "class" else []).tolist()
     rows = Rows(inputs, labels_to_score(labels, len(inputs), like, known), np.ones(len(inputs)))
     target = target_to_score(rows.answers, known, model.target.pos_label if is_own else None)
-    training = None if training_texts is None else inputs_of(training_texts)
+    training = None if training_texts is None else inputs_for(model, training_texts, inputs.schema)
     split = given_split(training, inputs)
     part = score_rows(target, model, rows, split, np.arange(len(inputs)))
     result = gathered(target, rows, split, [part], len(training or inputs), seed)
     if training is not None or not is_own:
         return result
-    found = replace(result.duplicates, estimated_overlap=model.estimated_overlap(inputs))
+    found = replace(
+        result.duplicates,
+        estimated_overlap=model.estimated_overlap(texts if model.columns else inputs),
+    )
     return replace(result, duplicates=found)

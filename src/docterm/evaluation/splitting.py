@@ -18,6 +18,7 @@ from docterm.model.folds import (
 from docterm.model.targets.labels import Labels
 from docterm.runtime.arrays import Array
 from docterm.schema.cells import is_missing
+from docterm.schema.settling import settle_times
 
 MOST_ROWS_FOR_FOLDS = 20_000  # above this, a fifth of the rows gives a narrow enough interval
 _MOST_SCORES_AT_ONCE = 2**21
@@ -78,11 +79,15 @@ def in_parts(rows: int, width: int) -> Iterator[Array]:
 
 
 def by_time(texts: Array, times: Array) -> Split:
-    """Rows of one moment stay on one side, so the cut is the one nearest to a fifth."""
-    moments, earlier = np.unique(np.sort(times), return_index=True)
+    """Rows of one moment stay on one side, so the cut is the one nearest to a fifth.
+
+    A row whose time is NaN is on neither side.
+    """
+    known = np.sort(times[~np.isnan(times)])
+    moments, earlier = np.unique(known, return_index=True)
     if len(moments) < 2:
         raise ValueError("All the rows have the same time, so none is later. Check the times.")
-    cut = moments[1:][abs(earlier[1:] - len(times) * (1 - 1 / FOLDS)).argmin()]
+    cut = moments[1:][abs(earlier[1:] - len(known) * (1 - 1 / FOLDS)).argmin()]
     seen, scored = np.flatnonzero(times < cut), np.flatnonzero(times >= cut)
     method = "a split by time, which holds out the latest rows"
     return Split(method, [Round(seen, scored)], texts, texts, None, np.isin(texts, texts[seen]))
@@ -94,6 +99,18 @@ def as_given(texts: Array, training_rows: int, test_rows: int) -> Split:
     rounds = [Round(np.arange(training_rows), np.arange(test_rows))]
     is_repeat = np.isin(texts, earlier) if training_rows else None
     return Split("the given test set", rounds, texts, texts, None, is_repeat)
+
+
+def checked_times(time: Any, rows: int) -> Array:
+    cells = as_list(time)
+    if len(cells) != rows:
+        raise ValueError(f"There are {rows:,} texts and {len(cells):,} times. Give one each.")
+    times: Array = settle_times("time", cells).convert(cells)
+    if len(missing := np.flatnonzero(np.isnan(times))):
+        raise ValueError(
+            f"The time is missing in row {missing[0]}. Fill it in, or leave the row out."
+        )
+    return times
 
 
 def arrival_order(labels: Labels, groups: Array, seed: int) -> Array:

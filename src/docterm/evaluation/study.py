@@ -9,24 +9,23 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from docterm.batches.containers import as_list, take_rows
+from docterm.batches.containers import as_list, column_names, take_rows
 from docterm.evaluation import splitting
-from docterm.evaluation.dates import as_times
 from docterm.evaluation.learners import (
     Delegated,
     OnlyAnswer,
     as_recipe,
     fit_other,
+    inputs_for,
     narrowed,
     predictions_of,
     predicts_numbers,
-    shared_features,
-    with_table,
+    recipe_of,
 )
 from docterm.evaluation.scoring import Scored, score_rows
 from docterm.evaluation.splitting import Round, Split
-from docterm.model.blocks.inputs import Inputs, column_names
-from docterm.model.features import TrainingSet
+from docterm.model.blocks.inputs import Inputs
+from docterm.model.features import TrainingSet, build_features
 from docterm.model.predictions import Predictions
 from docterm.model.recipe import Recipe
 from docterm.model.rows import Rows, checked_rows, find_texts
@@ -74,30 +73,26 @@ class Study:
         model, y = as_recipe(model), list(y) if isinstance(y, Iterator) else y
         default = Recipe("number" if predicts_numbers(model, y) else "classes", seed=seed)
         model = default if model is None else model
-        training = checked_rows(with_table(Inputs.of(X), X, model), y, None, default.reader)
-        default.reader.check(training.answers)
-        times = None if time is None else as_times(time)
-        if times is not None and len(times) != len(training):
-            raise ValueError(
-                f"There are {len(training):,} texts and {len(times):,} times. Give one each."
-            )
+        recipe = recipe_of(model) if isinstance(model, Recipe | Delegated) else default
+        training = checked_rows(inputs_for(model, X), y, None, recipe.reader)
+        recipe.reader.check(training.answers)
+        times = None if time is None else splitting.checked_times(time, len(training))
         given = None if groups is None else splitting.numbered_groups(groups, len(training))
-        target = default.target(training.answers, training.weights)
+        target = recipe.target(training.answers, training.weights)
         scored = training if test is None else _test_rows(test, training, target, model)
         # The rarer class is settled on all the rows, so that every fold's model means the same.
+        recipe = replace(recipe, pos_label=target.pos_label)
         if isinstance(model, Recipe):
-            target = model.target(training.answers, training.weights)
-            model = shared_features(training, replace(model, pos_label=target.pos_label))
+            model = build_features(training, recipe)
         elif isinstance(model, Delegated):
-            target = model.recipe.target(training.answers, training.weights)
-            model = replace(model, recipe=replace(model.recipe, pos_label=target.pos_label))
+            model = replace(model, recipe=recipe)
         if isinstance(model, TrainingSet) and model.recipe.encoder and test is not None:
             for name in training.inputs.text_columns:  # once, for all the models to come
                 model.recipe.encoder.encode(scored.inputs.columns[name])
         if isinstance(model, TrainingSet):
             texts = model.text_ids
         else:
-            texts = find_texts(training.inputs, training.inputs.text_columns, None)[0]
+            texts = find_texts(training.inputs, training.inputs.main_columns, None)[0]
         if test is not None:
             split = given_split(training.inputs, scored.inputs)
             if target.kind == "class":  # a third class in the test set makes it no pair
@@ -213,18 +208,19 @@ def labels_to_score(y: Any, rows: int, like: str, known: list[Any]) -> Any:
 
 
 def _test_rows(test: Any, training: Rows, target: Target[Any], model: Any) -> Rows:
-    names = list(training.inputs.columns) if training.inputs.is_table else ["text"]
+    schema = training.inputs.schema
+    names = list(schema.kinds)
     if isinstance(test, tuple | list) and len(test) == 2:
         X, y = test
-    elif {*names, "label"} <= set(column_names(test) or ()):
-        X, y = _table_columns(test, names), test["label"]
+    elif "label" in (given := column_names(test) or ()):
+        X, y = _table_columns(test, [n for n in given if n in (*names, "text")]), test["label"]
     else:
         raise TypeError(
             f"test must be (texts, labels), or a table with the columns {[*names, 'label']}."
         )
-    inputs = Inputs.of_table(X, list(map(str, names))) if training.inputs.is_table else Inputs.of(X)
+    inputs = inputs_for(model, X, schema)
     truth = labels_to_score(y, len(inputs), target.kind, target.class_list)
-    return Rows(with_table(inputs, X, model), truth, np.ones(len(inputs)))
+    return Rows(inputs, truth, np.ones(len(inputs)))
 
 
 def _table_columns(table: Any, names: list[Any]) -> Any:

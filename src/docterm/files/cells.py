@@ -94,6 +94,15 @@ def as_text(column: pa.Array | pa.ChunkedArray) -> pa.Array:
         return strings([value_as_text(value) for value in column.to_pylist()])
 
 
+def as_cells(column: pa.Array | pa.ChunkedArray) -> Any:
+    """For a schema to convert. Numbers that a file stored as such need no decimal mark."""
+    column = plain(column)
+    if column.type == JSON:
+        return json_values(column.storage)
+    is_number = pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)
+    return pa.chunked_array([column if is_number or is_list(column.type) else as_text(column)])
+
+
 def _in_digits(numbers: pa.Array, exponent: str) -> pa.Array:
     has_exponent = pc.match_substring_regex(numbers, exponent).fill_null(False)
     digits = [f"{Decimal(number):f}" for number in numbers.filter(has_exponent).to_pylist()]

@@ -6,10 +6,10 @@ import pyarrow as pa
 
 from docterm.discovery.contrast import contrast
 from docterm.files.cells import is_list
-from docterm.inputs.reading import Reader
 from docterm.jobs.data_file import DataFile
 from docterm.jobs.glossary import documented
-from docterm.outputs.tables import Part, TableSummary, check_table_output, write_parts
+from docterm.jobs.reading import Reader
+from docterm.jobs.tables import Part, TableSummary, check_table_output, write_parts
 from docterm.runtime.checks import check_count
 from docterm.runtime.listener import SILENT, Listener
 from docterm.storage.atomic import PathLike

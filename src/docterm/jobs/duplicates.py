@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 
 from docterm.files.cells import is_filled
-from docterm.inputs.reading import Reader
 from docterm.jobs.data_file import DataFile
 from docterm.jobs.glossary import documented
-from docterm.outputs.tables import (
+from docterm.jobs.reading import Reader
+from docterm.jobs.tables import (
     Part,
     TableSummary,
     beside,

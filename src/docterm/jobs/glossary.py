@@ -22,6 +22,7 @@ _MEANINGS = {
     "group": "A column whose equal values mark a group of rows.",
     "target": "The column of numbers to predict, in place of a label.",
     "with_columns": "Other columns to learn from, as `--with` names them.",
+    "kinds": "A dict from a column to its kind, in place of the guess, as `--kind` gives it.",
     "time": "A column of times, to train on earlier rows and score the latest fifth.",
     "test": "The path of a file to score, in place of a split.",
     "threshold": "With two classes, the probability from which the positive one is predicted.",

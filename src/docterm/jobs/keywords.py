@@ -9,12 +9,11 @@ import pyarrow as pa
 from docterm.batches.strings import offsets_of
 from docterm.cluster.scheduling import Threads
 from docterm.files.dataset import DataRows
-from docterm.inputs.reading import Reader
-from docterm.inputs.vectorizers import fitted_on, starting_vectorizer
 from docterm.inspection.keywords import keyword_rows
 from docterm.jobs.data_file import DataFile
 from docterm.jobs.glossary import documented
-from docterm.outputs.tables import (
+from docterm.jobs.reading import Reader
+from docterm.jobs.tables import (
     Part,
     TableSummary,
     beside,
@@ -22,6 +21,7 @@ from docterm.outputs.tables import (
     kept_names,
     write_parts,
 )
+from docterm.jobs.vectorizing import fitted_on, starting_vectorizer
 from docterm.runtime.checks import check_count
 from docterm.runtime.listener import SILENT, Listener
 from docterm.storage.atomic import PathLike

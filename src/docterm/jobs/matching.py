@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 
 from docterm.files.tables import unique_names
-from docterm.inputs.reading import Reader
 from docterm.jobs.data_file import DataFile
 from docterm.jobs.glossary import documented
-from docterm.outputs.tables import Part, TableSummary, beside, check_table_output, write_parts
+from docterm.jobs.reading import Reader
+from docterm.jobs.tables import Part, TableSummary, beside, check_table_output, write_parts
 from docterm.runtime.listener import SILENT, Listener, counted
 from docterm.similarity.matching import match
 from docterm.storage.atomic import PathLike

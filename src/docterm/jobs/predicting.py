@@ -5,7 +5,6 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,17 +12,10 @@ import pyarrow as pa
 
 from docterm.cluster.scheduling import Threads, workers
 from docterm.files.dataset import DataRows
-from docterm.inputs.model_files import load_with_habits
-from docterm.inputs.model_inputs import ModelSource
 from docterm.jobs.data_file import DataFile
 from docterm.jobs.glossary import documented
-from docterm.model.blocks.cells import NotANumberError
-from docterm.model.blocks.numbers import NumberBlock
-from docterm.model.model import Model
-from docterm.model.predictions import Predictions
-from docterm.model.scores.spelling import label_text
-from docterm.model.targets.two_classes import threshold_sentence
-from docterm.outputs.tables import (
+from docterm.jobs.model_source import ModelSource, load_with_answers
+from docterm.jobs.tables import (
     Part,
     TableSummary,
     beside,
@@ -31,6 +23,11 @@ from docterm.outputs.tables import (
     kept_names,
     write_parts,
 )
+from docterm.model.blocks.inputs import Inputs
+from docterm.model.model import Model
+from docterm.model.predictions import Predictions
+from docterm.model.scores.spelling import label_text
+from docterm.model.targets.two_classes import threshold_sentence
 from docterm.runtime.checks import check_number
 from docterm.runtime.listener import SILENT, Listener, counted
 from docterm.storage.atomic import PathLike
@@ -59,7 +56,7 @@ def predict_file(
     The keyword parameters are the options of `docterm predict`.
     """
     check_number("--min-confidence", min_confidence, 0, 1)
-    model, habits = load_with_habits(model_file, download)
+    model, answers = load_with_answers(model_file, download)
     classes = model.target.class_list
     if threshold is not None:
         model = model.with_threshold(threshold, model.target.pos_label)
@@ -70,7 +67,7 @@ def predict_file(
             f"{option} is for classes, and this model predicts a number. "
             "Its `low` and `high` columns say how sure it is."
         )
-    source = ModelSource.like_training(data, listener, model.columns, habits)
+    source = ModelSource.of(data, listener, model.schema, answers.label)
     check_table_output(output, format, [model_file, *source.reader.paths])
     by_class = [f"probability_{label_text(label)}" for label in classes if probabilities]
     counts = Counter[str]()
@@ -148,14 +145,8 @@ def _decided(
             for at in range(0, len(batch.text), step):
                 rows = slice(at, at + step)
                 waiting.append(DataRows(batch.table[rows], batch.first_row + at, batch.text[rows]))
-                yield source.inputs(waiting[-1])
+                yield Inputs.of(source.inputs(waiting[-1]), model.schema)
 
     decide = partial(Model.decide, probabilities=bool(probabilities))
-    try:
-        for predicted in pool.map(decide, model, inputs()):
-            yield waiting.popleft(), predicted
-    except NotANumberError:  # once more, to name the file's row and not the batch's
-        for batch, block in product(waiting, model.blocks):
-            if isinstance(block, NumberBlock):
-                block.batch(source.inputs(batch)[block.column], batch.first_row)
-        raise
+    for predicted in pool.map(decide, model, inputs()):
+        yield waiting.popleft(), predicted

@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from docterm.files.cells import as_text, strings
-from docterm.inputs.reading import Reader
-from docterm.inputs.vectorizers import refuse_options
+from docterm.files.paths import check_model_name
 from docterm.jobs.data_file import DataFile
 from docterm.jobs.glossary import documented
-from docterm.outputs.paths import check_model_name
-from docterm.outputs.tables import Part, check_table_output, write_parts
+from docterm.jobs.reading import Reader
+from docterm.jobs.tables import Part, check_table_output, write_parts
+from docterm.jobs.vectorizing import refuse_options
 from docterm.runtime.checks import check_count, check_number
 from docterm.runtime.listener import SILENT, Listener, counted
 from docterm.similarity.hits import Hits

@@ -6,11 +6,11 @@ import pyarrow as pa
 
 from docterm.discovery.clustering import MOST_TOPICS
 from docterm.discovery.topics import Topics, topics
-from docterm.inputs.reading import Reader
+from docterm.files.paths import check_suffix
 from docterm.jobs.data_file import DataFile
 from docterm.jobs.glossary import documented
-from docterm.outputs.paths import check_suffix
-from docterm.outputs.tables import Part, beside, check_table_output, kept_names, write_parts
+from docterm.jobs.reading import Reader
+from docterm.jobs.tables import Part, beside, check_table_output, kept_names, write_parts
 from docterm.runtime.checks import check_count
 from docterm.runtime.listener import SILENT, Listener
 from docterm.storage.atomic import PathLike

@@ -1,7 +1,7 @@
 """Score a model on rows that it has not seen, then fit it on all of them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -16,27 +16,32 @@ from docterm.cluster.training import train_scattered
 from docterm.evaluation.curve import curve_of
 from docterm.evaluation.encoder_trial import try_encoder
 from docterm.evaluation.learners import Delegated
-from docterm.evaluation.protocol import carry_out
+from docterm.evaluation.protocol import carry_out, with_latest
 from docterm.evaluation.study import Study, check_one_split
 from docterm.evaluation.suspects import suspects_of
-from docterm.files.dataset import Habits
-from docterm.inputs.labelled import LabelledRows, read_labelled
-from docterm.inputs.model_files import habits_of, save_with_habits
-from docterm.inputs.model_inputs import ModelSource
-from docterm.inputs.reading import Reader
+from docterm.files.cells import as_text
+from docterm.files.dataset import LabelNeed
+from docterm.jobs.assessment import Assessment, Assessor
 from docterm.jobs.data_file import DataFile
 from docterm.jobs.glossary import documented
+from docterm.jobs.labelled import LabelledRows, Roles, read_labelled
+from docterm.jobs.model_source import ModelSource, save_with_answers
+from docterm.jobs.reading import Reader
 from docterm.model.blocks.pretrained import Encoder
 from docterm.model.recipe import Recipe
 from docterm.model.scores.spelling import speller
 from docterm.model.targets.labels import Labels, check_learnable
 from docterm.model.targets.quantity import as_numbers
-from docterm.outputs.assessment import Assessment, Assessor
+from docterm.runtime.arrays import Array
 from docterm.runtime.listener import SILENT, Listener, counted, first_few
+from docterm.schema.columns import DATE, TEXT
+from docterm.schema.settling import guess_kind, settle
 from docterm.storage.atomic import PathLike
 
-# In a column that --label names, numbers that repeat this often are classes, such as 250.01.
+# Numbers that repeat this often may well be classes, such as 250.01.
 _ROWS_A_CODE = 10
+_MOST_PLAIN_CLASSES = 20
+_SAMPLED_CELLS = 50
 
 
 @documented
@@ -46,6 +51,7 @@ def train_file(
     *,
     target: str | int | None = None,
     with_columns: Sequence[str | int] = (),
+    kinds: Mapping[str, str] | None = None,
     test: PathLike | None = None,
     group: str | int | None = None,
     time: str | int | None = None,
@@ -76,9 +82,21 @@ def train_file(
     kind = "classes" if target is None else "number"
     recipe = Recipe(kind, class_weight=class_weight, threshold=threshold, seed=seed)
     assessor = Assessor(listener, against, predictions, report, suspects)
-    roles = {"target": target, "group": group, "time": time}
-    rows, tests, habits = _read(data, test, with_columns, roles, assessor, output)
+    source, roles, kinds = _opened(data, with_columns, (target, group, time), kinds or {}, assessor)
+    assessor.check_paths(source.reader.paths, output)
+    whole = source.reader.load()
+    rows, tests = read_labelled(source, whole, roles, kinds), None
+    classes = [] if roles.target else _checked_classes(rows, data.label is not None, assessor)
+    if test is not None:
+        tests = _test_rows(replace(data, path=test), rows, assessor, output)
+        tests = tests.spelled_as(classes)
+    dates = _dates(whole.table, rows, kinds, assessor) if test is time is None else None
+    kept = whole if suspects is not None else None
+    del whole
     pa.default_memory_pool().release_unused()  # reading leaves as much behind as the text takes
+    if source.columns:  # so that the saved model, if it is fitted again in Python, does the same
+        fixed = dict.fromkeys(source.reader.dataset.text_columns, TEXT) | kinds
+        recipe = replace(recipe, kinds={n: fixed[n] for n in fixed if n in source.columns})
     scored = tests or rows
     if pos_label is not None:
         recipe = replace(recipe, pos_label=speller(Labels.of(rows.labels).classes)(pos_label))
@@ -96,84 +114,124 @@ def train_file(
         if against is not None:  # this learner does not so much as split the text until it fits
             assessor.check_rival(plan(elsewhere), scored)
         if encoder is not None:
-            recipe = replace(recipe, encoder=_opened(encoder, listener))
+            recipe = replace(recipe, encoder=_encoder(encoder, listener))
         listener.stage("Splitting the text, and looking for duplicates")
         study = plan(recipe if scheduler is None else elsewhere)
         trial = None
         if recipe.encoder is not None:
             trial = try_encoder(study, recipe.encoder, listener)
         evaluation = trial.outcomes["both"] if trial else carry_out(study, listener)
+        if dates is not None:
+            listener.stage("Training on the earlier rows, and scoring the latest")
+            evaluation = with_latest(study, evaluation, *dates)
         curve = None
         if report is not None:
             listener.stage("Training on fewer rows, for the learning curve")
             curve = curve_of(study, evaluation)
-        if suspects is not None:
+        if kept is not None:
             listener.stage("Looking for wrong labels")
-            assessor.write_suspects(suspects_of(study), rows)
+            assessor.write_suspects(suspects_of(study), rows, kept)
         listener.stage(f"Training on all {counted(len(rows.rows), 'row')}")
         model = study.final_model
     del study
     found = replace(assessor.assess(model, evaluation, scored, rows), curve=curve, encoder=trial)
     assessor.write(found, rows.name)
     if output is not None:
-        save_with_habits(model, output, recipe, habits)
+        save_with_answers(model, output, recipe, rows.answers)
         listener.note(f"Saved the model, fitted on {counted(len(rows.rows), 'row')}, to {output}.")
     return found
 
 
-def _read(
+def _opened(
     data: DataFile,
-    test: PathLike | None,
     with_columns: Sequence[str | int],
-    roles: dict[str, str | int | None],
-    assessor: Assessor,
-    output: PathLike | None,
-) -> tuple[LabelledRows, LabelledRows | None, Habits]:
-    """The training rows, any test rows, and the columns that they came from."""
+    chosen: Sequence[str | int | None],
+    kinds: Mapping[str, str],
+    listener: Listener,
+) -> tuple[ModelSource, Roles, dict[str, str]]:
+    """The file, and the `chosen` roles and the `kinds` by the file's own names for the columns."""
     with_columns = [with_columns] if isinstance(with_columns, str | int) else with_columns
-    target = roles["target"]
-    need: Any = "required" if target is None else "ignored"
-    reserved = [*with_columns, *(each for each in roles.values() if each is not None)]
+    need: LabelNeed = "required" if chosen[0] is None else "ignored"
+    reserved = [*with_columns, *(each for each in chosen if each is not None)]
     # A column called "label" stays the label, and giving it another use is named as a mistake.
-    reserved = [each for each in reserved if target is not None or each != "label"]
-    reader = Reader(data, assessor, need, reserved=reserved)
+    reserved = [each for each in reserved if need == "ignored" or each != "label"]
+    reader = Reader(data, listener, need, reserved=reserved)
     dataset = reader.dataset
     names = [*dataset.text_columns, *dataset.columns_named(with_columns)] if with_columns else []
-    source = ModelSource(reader, dict(zip(names, names, strict=True)))
-    target = None if target is None else dataset.column_named(target)
-    if target is not None:
-        assessor.note(f"Target: {target!r}.")
-    if others := [name for name in source.columns if name not in dataset.text_columns]:
-        assessor.note(f"With: {', '.join(map(repr, others))}.")
-    habits, tests = habits_of(dataset, target, bool(names)), None
-    if test is not None:
-        data, kept = replace(data, path=test), [target] if target else []
-        tests = ModelSource.like_training(
-            data, assessor, list(source.columns), habits, need, "test", kept
-        )
-    assessor.check_paths([*reader.paths, *(tests.reader.paths if tests else ())], output)
-    rows, classes = read_labelled(source, **roles), []
-    if target is None:
-        classes = _checked_classes(rows.labels, data.label is not None, assessor)
-    return rows, read_labelled(tests, target).spelled_as(classes) if tests else None, habits
+    roles = Roles(*(None if each is None else dataset.column_named(each) for each in chosen))
+    kinds = {dataset.column_named(name): kind for name, kind in kinds.items()}
+    for name, kind in kinds.items():
+        is_as_read = kind == TEXT if name in dataset.text_columns else kind.startswith(DATE)
+        if name not in (*names, roles.target, roles.time) and not is_as_read:
+            raise ValueError(f"--kind is for a column that the model uses. Add --with {name}.")
+    return ModelSource(reader, dict(zip(names, names, strict=True))), roles, kinds
 
 
-def _checked_classes(labels: list[Any], is_chosen: bool, listener: Listener) -> list[Any]:
+def _test_rows(
+    data: DataFile,
+    rows: LabelledRows,
+    assessor: Assessor,
+    output: PathLike | None,
+) -> LabelledRows:
+    schema, answers = rows.schema, rows.answers
+    kept = [rows.target.name] if rows.target else []
+    need: LabelNeed = "ignored" if kept else "required"
+    source = ModelSource.of(data, assessor, schema, answers.label, need, "test", kept)
+    assessor.check_paths(source.reader.paths, output)
+    roles = Roles(*map(source.reader.dataset.column_named, kept))
+    return read_labelled(source, source.reader.load(), roles, {}, schema, answers.decimal_mark)
+
+
+def _dates(
+    table: pa.Table, rows: LabelledRows, kinds: Mapping[str, str], listener: Listener
+) -> tuple[str, Array] | None:
+    """The first column that has a date for most rows, and those dates."""
+    spread = rows.rows[:: len(rows.rows) // _SAMPLED_CELLS + 1]
+    for name in sorted(table.column_names, key=lambda name: name not in kinds):
+        sample = as_text(table[name].take(spread)).to_pylist()
+        if name == rows.label_column or not kinds.get(name, guess_kind(name, sample)).startswith(
+            DATE
+        ):
+            continue
+        cells = as_text(table[name]).take(rows.rows).to_pylist()
+        try:
+            column = settle(name, cells, kinds.get(name, DATE))
+        except ValueError as error:
+            listener.note(f"The latest rows were not scored on their own. {error}")
+            continue
+        days = {cell: column.days(cell) for cell in set(cells)}
+        times = np.array(list(map(days.get, cells)), float)  # a stray cell only has no date
+        if 2 * np.isnan(times).sum() < len(times) and np.nanmin(times) < np.nanmax(times):
+            return name, times
+    return None
+
+
+def _checked_classes(rows: LabelledRows, is_chosen: bool, listener: Listener) -> list[Any]:
     """A mistyped label would otherwise become a class without a word, and so would each price."""
+    labels, numbers = rows.labels, np.empty(0)
     sizes = Counter(chain.from_iterable(labels) if isinstance(labels[0], list) else labels)
-    numbers = np.empty(0)
     with suppress(ValueError):
         numbers = np.unique(as_numbers(list(sizes)))
-    are_codes = is_chosen and len(labels) >= _ROWS_A_CODE * len(sizes)
-    if len(numbers) == len(sizes) and not are_codes and not isinstance(labels[0], list):
-        check_learnable(numbers, len(labels))
+    if len(numbers) == len(sizes) and not isinstance(labels[0], list):
+        recur = len(labels) >= _ROWS_A_CODE * len(sizes)
+        if not (is_chosen and recur):
+            check_learnable(numbers, len(labels))
+        # Classes are mostly numbered from 0 or 1, with few gaps.
+        if len(sizes) > _MOST_PLAIN_CLASSES and np.abs(numbers).max() > 1.1 * len(sizes):
+            doubt = (
+                f"{rows.label_column!r} holds {len(sizes):,} different numbers. If they are "
+                f"amounts, pass --target {rows.label_column}"
+            )
+            if not (is_chosen or recur):
+                raise ValueError(f"{doubt}. If they are classes, pass --label {rows.label_column}.")
+            listener.note(f"{doubt}, since here each is a class.")
     if lone := [label for label, size in sizes.items() if size == 1]:
         occur = counted(len(lone), "label is", "labels are")
         listener.note(f"{occur} on only one row, too few to learn or score: {first_few(lone)}.")
     return list(sizes)
 
 
-def _opened(name: str, listener: Listener) -> Encoder:
+def _encoder(name: str, listener: Listener) -> Encoder:
     listener.stage("Opening the encoder")
     encoder = Encoder.open(name)
     encoder.listener = listener

@@ -8,26 +8,26 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from docterm.cluster.scheduling import workers
+from docterm.cluster.scheduling import Threads, workers
 from docterm.counts.columns import Vocabulary
 from docterm.counts.matrix import Matrix
-from docterm.inputs.reading import Reader
-from docterm.inputs.vectorizers import fitted_on, starting_vectorizer
-from docterm.jobs.data_file import DataFile
-from docterm.jobs.glossary import documented
-from docterm.outputs.matrices import write_npz, write_parquet, write_terms
-from docterm.outputs.paths import check_model_name, check_outputs, check_suffix
-from docterm.outputs.shards import (
+from docterm.files.matrices import write_npz, write_parquet, write_terms
+from docterm.files.paths import check_model_name, check_outputs, check_suffix
+from docterm.files.shards import (
     TERMS_FILE,
     check_shard_folder,
     replacing_folder,
     shard_name,
     shards,
 )
+from docterm.jobs.data_file import DataFile
+from docterm.jobs.glossary import documented
+from docterm.jobs.reading import Reader
 from docterm.runtime.checks import check_choice, check_count
 from docterm.runtime.listener import SILENT, Listener
 from docterm.storage.atomic import PathLike, atomic_write
-from docterm.vectorize.saving import describe, save_vectorizer
+from docterm.vectorize.saving import describe, load_vectorizer, save_vectorizer
+from docterm.vectorize.settings import Settings
 from docterm.vectorize.vectorizer import Vectorizer
 
 
@@ -110,6 +110,31 @@ def vectorize_file(
     if terms_name is None:
         terms_path.unlink(missing_ok=True)  # an earlier run's terms do not name these columns
     return summary
+
+
+def starting_vectorizer(saved: PathLike | None, options: Mapping[str, Any]) -> Vectorizer:
+    if saved is None:
+        return Vectorizer.create(Settings.of(**options))
+    refuse_options(options, "vectoriser")
+    return load_vectorizer(saved)
+
+
+def refuse_options(options: Mapping[str, Any], saved_kind: str) -> None:
+    if options:
+        raise ValueError(
+            f"A saved {saved_kind} keeps the options that it was fitted with, so "
+            f"{', '.join(options)} cannot be set. Fit a new one to change them."
+        )
+
+
+def fitted_on(vectorizer: Vectorizer, reader: Reader, pool: Threads) -> Vectorizer:
+    """A loaded vectoriser is returned as it is, and so is one that only hashes."""
+    needs_no_fit = vectorizer.fixed_columns and not vectorizer.settings.weights.needs_statistics
+    if vectorizer.given is not None or needs_no_fit:
+        return vectorizer
+    fitted = vectorizer.plus(pool.count(vectorizer, reader.texts("Counting terms")))
+    fitted.check_not_empty()
+    return fitted.without_pruned_terms()
 
 
 def _write(

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from docterm.batches.containers import as_list
+from docterm.batches.containers import as_list, column_names
 from docterm.model.blocks.block import ColumnName, Stretches
-from docterm.model.blocks.inputs import Inputs, column_names
+from docterm.model.blocks.inputs import Inputs
 from docterm.model.blocks.text import TextBlock
 from docterm.model.model import Model
 from docterm.runtime.arrays import Array
@@ -121,8 +121,7 @@ def highlighted(pieces: list[tuple[str, float, float]]) -> str:
 
 def explain(model: Model, row: Any, label: Any = None) -> Explanation:
     """Explain `label`, by default the answer. `row` is a text, a dict or a one-row table."""
-    cells = _cells_of(row, model)
-    inputs = Inputs({name: [cell] for name, cell in cells.items()})
+    inputs, cells = _one_row(row, model)
     features, scores, predicted = model.trace(inputs)
     place = model.target.side_of(scores, label)
     label, output, unit = model.target.sides()[place]
@@ -154,25 +153,19 @@ def explain(model: Model, row: Any, label: Any = None) -> Explanation:
     )
 
 
-def _cells_of(row: Any, model: Model) -> dict[ColumnName, Any]:
+def _one_row(row: Any, model: Model) -> tuple[Inputs, dict[ColumnName, Any]]:
+    """The row for the model, and its cells to show: those that are no text, as they were given."""
     if isinstance(row, Mapping) or (hasattr(row, "iloc") and row.ndim == 1):  # a frame's row
         row = {name: [cell] for name, cell in row.items()}
-    if column_names(row) is None and not model.columns:
-        if not isinstance(row, str):
-            raise TypeError(f"explain takes one text, not a {type(row).__name__}.")
-        return {None: row}
-    inputs = Inputs.of_table(row, model.columns or list(map(str, column_names(row) or ())))
+    if column_names(row) is None and not model.columns and not isinstance(row, str):
+        raise TypeError(f"explain takes one text, not a {type(row).__name__}.")
+    inputs = Inputs.of([row] if isinstance(row, str) and not model.columns else row, model.schema)
     if len(inputs) != 1:
         raise ValueError(f"explain takes one row, and this table has {len(inputs):,}. Pass one.")
     cells = {name: as_list(column)[0] for name, column in inputs.columns.items()}
-    if not model.columns:
-        if len(cells) > 1:
-            raise ValueError(
-                f"This model takes plain texts. Pass one, not the cells {list(cells)}."
-            )
-        return _cells_of(cells.popitem()[1], model)
-    texts = {block.column for block in model.blocks if block.is_text}
-    return cells | {name: "" for name in texts if is_missing(cells[name])}
+    given = Inputs.of(row).row(0) if model.columns else {}
+    texts = {name: "" if is_missing(cells[name]) else cells[name] for name in inputs.text_columns}
+    return inputs, cells | given | texts
 
 
 def _words(text: str, found: list[Stretches], block: TextBlock) -> list[Word]:

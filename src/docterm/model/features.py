@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
@@ -23,6 +23,7 @@ from docterm.model.shards import apply_to_shards, is_whole, map_shards
 from docterm.model.targets.target import Target
 from docterm.runtime.arrays import Array
 from docterm.runtime.threads import run_all
+from docterm.schema.table import Schema
 from docterm.similarity.joining import first_equals
 from docterm.vectorize.errors import empty_vocabulary
 from docterm.vectorize.settings import Settings
@@ -60,7 +61,7 @@ class TrainingSet:
 
     rows: Rows
     recipe: Recipe
-    columns: Sequence[str]  # of the table; none for plain texts
+    schema: Schema
     parts: Sequence[Features]  # the words and cells, and then any encoder
     text_ids: Array  # for each row, a number that its copies and near-copies share
     text_ids_by_column: dict[ColumnName, Array]  # the same, also joining the copies in one column
@@ -75,33 +76,35 @@ class TrainingSet:
         return self.recipe.target(self.rows.answers.take(rows), self.rows.weights[rows])
 
 
-def build_features(rows: Rows, recipe: Recipe, sample: Inputs | None = None) -> TrainingSet:
-    """`sample` decides what each column holds. By default it is drawn from these rows."""
+def build_features(rows: Rows, recipe: Recipe) -> TrainingSet:
     if not len(rows):
         raise ValueError("There are no rows to learn from. Pass some, with a weight above 0.")
     target, n_jobs = recipe.target(rows.answers, rows.weights), recipe.n_jobs
-    sample = sample or Inputs.concatenate(map_shards(rows.inputs, Inputs.sample))
-    names = sample.text_columns
+    rows, sample, schema = _typed(rows, recipe)
+    names, main = sample.text_columns, sample.main_columns
     # A text may be sent again under another subject, so each column also has its own copies.
-    joined = [names, *([name] for name in names if len(names) > 1)]
+    joined = list(dict.fromkeys(map(tuple, [names, main, *([name] for name in names)])))
     plans = plan(sample, len(rows), target, recipe)
     steps: list[Callable[[], Any]] = [partial(_features, rows, each, recipe) for each in plans]
     steps += [partial(find_texts, rows.inputs, each, n_jobs) for each in joined]
     results = run_all(steps, 1 if recipe.runs_users_code else n_jobs)
-    parts, ((texts, wordings), *alone) = results[: len(plans)], results[len(plans) :]
-    return TrainingSet(
-        rows,
-        recipe,
-        [name for name in sample.columns if name is not None],
-        parts,
-        texts,
-        {
-            name: joined_groups(texts, alone[at][0]) if alone else texts
-            for at, name in enumerate(names)
-        },
-        wordings,
-        _originals(parts, texts),
-    )
+    parts, found = results[: len(plans)], results[len(plans) :]
+    texts, wordings = found[0]
+    ids = {
+        own: texts if each is texts else joined_groups(texts, each)
+        for own, (each, _) in zip(joined, found, strict=True)
+    }
+    by_column = {name: ids[name,] for name in names}
+    originals = _originals(parts, texts)
+    return TrainingSet(rows, recipe, schema, parts, ids[*main,], by_column, wordings, originals)
+
+
+def _typed(rows: Rows, recipe: Recipe) -> tuple[Rows, Inputs, Schema]:
+    """The rows and a sample of them, converted. On a cluster, the sample settles the schema."""
+    sample = Inputs.concatenate(map_shards(rows.inputs, Inputs.sample))
+    schema = (rows.inputs if isinstance(rows.inputs, Inputs) else sample).settle(recipe.kinds)
+    convert = partial(Inputs.of, schema=schema)
+    return replace(rows, inputs=apply_to_shards(rows.inputs, convert)), convert(sample), schema
 
 
 def _features(rows: Rows, plan: Plan, recipe: Recipe) -> Features:

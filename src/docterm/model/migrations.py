@@ -8,6 +8,8 @@ from docterm.model.targets.label_set import LabelSet
 from docterm.model.targets.one_class import OneClass
 from docterm.model.targets.quantity import Quantity
 from docterm.model.targets.two_classes import TwoClasses
+from docterm.schema.columns import CATEGORY, NUMBER, TEXT, Column
+from docterm.schema.table import Schema
 from docterm.storage.model_file import State, checked_array, require
 from docterm.vectorize.saving import vectorizer_from_state
 
@@ -28,7 +30,23 @@ def _from_format_2(old: State) -> State:
     elif target["name"] == Quantity.name:
         target = target | {"unit": 1, "limits": None, "interval_limits": None}
     sketch = old["sketch"] and old["sketch"] | {"holds_numbers": True}
-    return old | {"target": target, "sketch": sketch}
+    return old | {"target": target, "sketch": sketch, "schema": _schema(old).to_state()}
+
+
+def _schema(old: State) -> Schema:
+    """The blocks tell the kinds, and a command saved the names of the text's columns."""
+    named = list(old.get("parameters", {}).get("text", ()))
+    columns = {name: Column(name, TEXT) for name in old["columns"]}
+    for block in old["blocks"]:
+        if (name := block["column"]) in columns and block["kind"] == CATEGORY:
+            columns[name] = Column(name, CATEGORY)
+        elif name in columns and block["kind"] == NUMBER:
+            columns[name] = Column(name, NUMBER, block["decimal_mark"], is_loose=True)
+    texts = [name for name, column in columns.items() if column.kind == TEXT]
+    main = [name for name in named if name in texts] or texts
+    return (
+        Schema(tuple(columns.values()), tuple(main), False) if columns else Schema.of_texts(named)
+    )
 
 
 def _from_format_1(old: State) -> State:
@@ -49,6 +67,7 @@ def _from_format_1(old: State) -> State:
         start = end
     require(start + 1 == len(weights), "size of weights")
     return {
+        "parameters": old.get("parameters", {}),
         "columns": [],
         "blocks": blocks,
         "intercepts": weights[-1].astype(float),

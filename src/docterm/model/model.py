@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from docterm.batches import documents
-from docterm.batches.containers import as_list, chunks
+from docterm.batches.containers import as_list, chunks, column_names
 from docterm.batches.strings import Strings
 from docterm.counts.matrix import Matrix
 from docterm.inspection.coverage import commonest_unseen
@@ -24,6 +24,7 @@ from docterm.model.weights import Weights
 from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_number
 from docterm.runtime.threads import ordered_map
+from docterm.schema.table import Schema
 
 Result = TypeVar("Result")
 
@@ -33,7 +34,7 @@ _TERMS_PER_BYTE = 8  # of character n-grams, beside words
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    columns: Sequence[str]  # of the table that it takes; none if it takes plain texts
+    schema: Schema
     blocks: Sequence[Block]
     weights: Sequence[Weights]  # for each block
     intercepts: Array
@@ -41,6 +42,11 @@ class Model:
     fits: Array  # how well held-out rows fitted, rising; none if no row was held out
     sketch: Sketch | None
     n_jobs: int | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that its blocks read. There are none if it takes plain texts."""
+        return [] if self.schema.is_plain else self.schema.needed
 
     def with_threads(self, n_jobs: int | None) -> Model:
         return self if n_jobs == self.n_jobs else replace(self, n_jobs=n_jobs)
@@ -108,7 +114,9 @@ class Model:
         """About how many of these rows it was trained on; `None` if it cannot tell."""
         if self.sketch is None:
             return None
-        given = Inputs.of_table(inputs, self.columns) if self.columns else Inputs.of(inputs)
+        given = Inputs.of(inputs, self.schema)
+        if self.sketch.holds_numbers and self.columns:  # format 2 took cells as they were written
+            given = Inputs({name: Inputs.of(inputs).columns[name] for name in self.columns})
         texts = given.joined({block.column for block in self.blocks if block.is_text})
         return self.sketch.estimated_overlap(texts, self.n_jobs)
 
@@ -120,10 +128,10 @@ class Model:
     def _batches(self, inputs: Any) -> Iterator[Sequence[Any]]:
         """For the same few rows, a batch from each reader."""
         readers, lead, row = self._readers, self._readers[0].column, 0
-        if self.columns:
-            cells = Inputs.of_table(inputs, self.columns).columns
+        if self.columns or isinstance(inputs, Inputs) or column_names(inputs) is not None:
+            cells = Inputs.of(inputs, self.schema).columns
         else:
-            cells = inputs.columns if isinstance(inputs, Inputs) else {None: inputs}
+            cells = {None: inputs}  # which may be a stream
         for chunk in chunks(cells[lead]):
             own = slice(row, row + len(chunk))
             read = [

@@ -25,6 +25,7 @@ class Recipe:
     encoder: Encoder | None = None
     seed: int = 0
     n_jobs: int | None = None
+    kinds: Mapping[str, str] | None = None
 
     def __post_init__(self) -> None:
         check_choice("kind", self.kind, FAMILIES)
@@ -34,6 +35,8 @@ class Recipe:
         if not isinstance(self.class_weight, Mapping | None) and self.class_weight != "balanced":
             raise ValueError("class_weight must be None, 'balanced', or a dict of class to weight.")
         check_threshold(self.threshold)
+        if not isinstance(self.kinds, Mapping | None):
+            raise TypeError("kinds must be a dict from a column to its kind, or None.")
 
     @property
     def reader(self) -> type[Target[Any]]:

@@ -11,6 +11,8 @@ from docterm.model.model import Model
 from docterm.model.sketch import Sketch
 from docterm.model.targets.kinds import TARGETS
 from docterm.model.weights import weights_from_state
+from docterm.schema.columns import DATE, NUMBER, TEXT
+from docterm.schema.table import Schema
 from docterm.storage.atomic import PathLike
 from docterm.storage.model_file import FORMAT_VERSION, State, checked_array, require, write_model
 from docterm.vectorize.saving import refuse_code
@@ -36,7 +38,7 @@ def model_to_state(model: Model) -> State:
     ]
     return {
         "format": FORMAT_VERSION,
-        "columns": list(model.columns),
+        "schema": model.schema.to_state(),
         "blocks": blocks,
         "intercepts": model.intercepts,
         "target": {"name": model.target.name, **model.target.to_state()},
@@ -48,12 +50,14 @@ def model_to_state(model: Model) -> State:
 def model_from_state(state: State, download: bool = False) -> Model:
     """`download` allows fetching an encoder that this machine lacks."""
     state = upgraded(state)
-    target, columns = TARGETS[state["target"]["name"]].from_state(state["target"]), state["columns"]
-    require(all(isinstance(name, str) for name in columns), "names of columns")
+    target = TARGETS[state["target"]["name"]].from_state(state["target"])
+    schema = Schema.from_state(state["schema"])
     blocks = [
         BLOCKS[own["kind"]].from_state(own["column"], own, download) for own in state["blocks"]
     ]
-    require({block.column for block in blocks} == set(columns or [None]), "columns of the blocks")
+    kinds = {None: TEXT} if schema.is_plain else {n: schema.kinds[n] for n in schema.needed}
+    read = {(block.column, TEXT if block.is_text else block.kind) for block in blocks}
+    require(read == {(n, NUMBER if k == DATE else k) for n, k in kinds.items()}, "columns")
     worded = {
         block.column for block in blocks if isinstance(block, TextBlock) and block.counts_words
     }
@@ -65,7 +69,7 @@ def model_from_state(state: State, download: bool = False) -> Model:
     fits = checked_array(state["familiarity"], "fits", np.float64, None)
     require((np.diff(fits) >= 0).all(), "order of fits")
     return Model(
-        list(columns),
+        schema,
         blocks,
         weights,
         checked_array(state, "intercepts", np.float64, target.outputs),

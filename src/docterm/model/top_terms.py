@@ -92,7 +92,7 @@ def _words_alone(model: Model, block: TextBlock, emphasis: Array) -> tuple[Weigh
 
 def _source(model: Model, block: TextBlock, texts: Any) -> Passages | Ngrams | None:
     if texts is not None:
-        given = Inputs.of_table(texts, model.columns) if model.columns else Inputs.of(texts)
+        given = Inputs.of(texts, model.schema)
         return Passages(block.vectorizer.analyzer, given.columns[block.column])
     for other in model.blocks:
         if isinstance(other, TextBlock) and other.column == block.column and other.is_by_letter:

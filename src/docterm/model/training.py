@@ -84,9 +84,7 @@ def assemble(
             takes.append(partial(solution.weights.take, *arguments))
     weights = run_all(takes, data.recipe.n_jobs)
     sketch = Sketch.of(data.wordings[rows])
-    return Model(
-        data.columns, blocks, weights, intercepts, target, fits, sketch, data.recipe.n_jobs
-    )
+    return Model(data.schema, blocks, weights, intercepts, target, fits, sketch, data.recipe.n_jobs)
 
 
 def _best_mix(data: TrainingSet, scores: HeldOutScores, target: Target[Any]) -> Array:

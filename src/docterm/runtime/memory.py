@@ -25,7 +25,14 @@ _CGROUP_FILES = {
 
 
 class NotEnoughMemoryError(MemoryError):
-    """The next step would not fit."""
+    """The next step would not fit. The advice is for Python, and each command has its own."""
+
+    def __init__(self, shortage: str, advice: str) -> None:
+        super().__init__(shortage, advice)
+        self.shortage = shortage
+
+    def __str__(self) -> str:
+        return " ".join(self.args)
 
 
 class Growth:
@@ -45,7 +52,8 @@ def require_memory(size: int, what: str, advice: str = WAYS_OUT) -> None:
     if size >= _WORTH_CHECKING and size + _RESERVE > (free := available_memory()):
         raise NotEnoughMemoryError(
             f"{what} would need {(size + _RESERVE) / 1e9:.2f} GB more memory, and "
-            f"{max(free, 0) / 1e9:.2f} GB is free. {advice}"
+            f"{max(free, 0) / 1e9:.2f} GB is free.",
+            advice,
         )
 
 

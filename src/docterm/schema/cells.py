@@ -58,6 +58,11 @@ def name_of(cell: Any) -> str:
     return name.removesuffix(".0") if name.removesuffix(".0").isdigit() else name
 
 
+def written(cell: Any) -> str:
+    """As a file would hold it. pandas makes floats of whole numbers that stand beside a gap."""
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
+
+
 def meaning_of(name: str) -> str:
     """Equal for names that programs turn into one another: `true` and `1`, `02134` and `2134`."""
     name = name.lstrip("0") or "0" if name.isdigit() else name

@@ -79,11 +79,15 @@ class Written(NamedTuple):
 
 def read_date(text: str, order: str | None = None, language: str = ENGLISH) -> datetime | None:
     """In UTC, or `None` if it is no date in this order and language."""
-    if _ISO.match(text):
+    if is_iso(text):
         with suppress(ValueError, OverflowError):
             return in_utc(datetime.fromisoformat(text))
     written = take_apart(text)
-    return written and written.moment(order, language)
+    return written.moment(order, language) if written else None
+
+
+def is_iso(text: str) -> bool:
+    return bool(_ISO.match(text))
 
 
 def in_utc(moment: datetime) -> datetime:
@@ -107,7 +111,7 @@ def take_apart(text: str) -> Written | None:
     if clock := _CLOCK.search(text):
         text, time = f"{text[: clock.start()]} {text[clock.end() :]}", _time(clock)
     day = _day(" ".join(text.split()).strip(" ,-@"))
-    return day and Written(*day, time)
+    return Written(*day, time) if day else None
 
 
 def likely_orders(dates: Sequence[Written]) -> list[str]:
@@ -121,7 +125,8 @@ def likely_orders(dates: Sequence[Written]) -> list[str]:
             del readings["ymd"]
     fewest = min(each.count(None) for each in readings.values())
     best = {tuple(own): order for order, own in readings.items() if own.count(None) == fewest}
-    return list(best.values()) if days else []
+    # If no order suits them all, the user is to hear of a date that does not fit.
+    return list(best.values())[: 1 if fewest else None] if days else []
 
 
 def likely_language(dates: Iterable[Written]) -> str:
@@ -158,12 +163,12 @@ def _day(text: str) -> tuple[dict[str, int], str | None] | None:
     for form in _IN_DIGITS:
         if found := form.fullmatch(text):
             return {name: int(part) for name, part in found.groupdict().items() if part}, None
-    form = next((own for own in _IN_WORDS if _IN_WORDS[own].fullmatch(text)), None)
-    if not form or not 0 < len(_WORDS.findall(text)) <= _MOST_WORDS:
+    names = next((own for own in _IN_WORDS if _IN_WORDS[own].fullmatch(text)), None)
+    if not names or not 0 < len(_WORDS.findall(text)) <= _MOST_WORDS:
         return None
-    stand_ins = (str(_ANY_YEAR if part == "y" else _ANY_DAY) for part in form)
+    stand_ins = (str(_ANY_YEAR if part == "y" else _ANY_DAY) for part in names)
     wording = _NUMBER.sub(lambda _: next(stand_ins), text)
-    return dict(zip(form, map(int, _NUMBER.findall(text)), strict=True)), wording
+    return dict(zip(names, map(int, _NUMBER.findall(text)), strict=True)), wording
 
 
 @lru_cache(2**12)

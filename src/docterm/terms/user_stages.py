@@ -10,6 +10,7 @@ from docterm.batches import documents as batching
 from docterm.batches.containers import python_objects
 from docterm.batches.documents import Batch
 from docterm.batches.strings import Strings
+from docterm.schema.cells import is_missing
 from docterm.terms.characters import CharacterTables
 from docterm.terms.fold import fold
 from docterm.terms.options import TermOptions
@@ -75,13 +76,13 @@ class UserStages:
     def _on_present(self, function: Callable[[Any], Any], documents: list[Any]) -> list[Any]:
         if self._is_sklearn:
             return [function(document) for document in documents]
-        return [None if batching.is_missing(each) else function(each) for each in documents]
+        return [None if is_missing(each) else function(each) for each in documents]
 
     def _refuse_missing(self, documents: list[Any], first_row: int) -> None:
         """As scikit-learn does. A callable of the user's may still make text of a `None`."""
         has_callable = self._options.preprocessor or callable(self._options.analyzer)
         for row, document in enumerate(documents, first_row):
-            if document is np.nan or (not has_callable and batching.is_missing(document)):
+            if document is np.nan or (not has_callable and is_missing(document)):
                 raise ValueError(
                     "np.nan is an invalid document, expected byte or unicode string. "
                     f"Row {row} is missing: fill it with '', or use docterm's own vectorisers."

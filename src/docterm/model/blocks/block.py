@@ -8,7 +8,6 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from docterm.batches.containers import as_list
 from docterm.counts.matrix import Matrix
 from docterm.model.blocks.frequencies import Frequencies
 from docterm.model.blocks.packed import MatrixPiece, Piece
@@ -118,10 +117,3 @@ class Block(Featurizer):
     @abstractmethod
     def from_state(cls, column: ColumnName, state: State, download: bool) -> Self:
         """`download` allows fetching what the file only names."""
-
-
-def distinct_cells(cells: Any) -> tuple[list[Any], Array]:
-    """The different values, and which each cell has, so that each is read only once."""
-    numbers: dict[Any, int] = {}
-    codes = [numbers.setdefault(cell, len(numbers)) for cell in as_list(cells)]
-    return list(numbers), np.array(codes, np.int64)

@@ -13,10 +13,10 @@ import numpy as np
 from docterm.batches.strings import offsets_of
 from docterm.counts.matrix import Matrix
 from docterm.model import constants
-from docterm.model.blocks.block import Block, ColumnName, distinct_cells
-from docterm.model.blocks.cells import name_of
+from docterm.model.blocks.block import Block, ColumnName
 from docterm.model.blocks.frequencies import Frequencies
 from docterm.runtime.arrays import Array
+from docterm.schema.cells import meaning_of
 from docterm.storage.model_file import State, require
 
 _UNSEEN = -1
@@ -44,7 +44,7 @@ class CategoryBlock(Block):
         return len(self.names)
 
     def scan(self, cells: Any, is_whole: bool, n_jobs: int | None) -> tuple[set[str], Any]:
-        return set(map(name_of, distinct_cells(cells)[0])), cells
+        return set(cells), cells
 
     def fitted(self, summaries: Sequence[set[str]]) -> Self:
         return replace(self, names=sorted(set(chain.from_iterable(summaries))))
@@ -57,9 +57,8 @@ class CategoryBlock(Block):
         return replace(self, names=[self.names[at] for at in kept.tolist()]), kept
 
     def batch(self, cells: Any, first_row: int) -> Array:
-        values, codes = distinct_cells(cells)
-        columns = [self._columns.get(name_of(value), _UNSEEN) for value in values]
-        return np.array(columns, np.int32)[codes]
+        columns = {name: self._column(name) for name in set(cells)}
+        return np.array(list(map(columns.__getitem__, cells)), np.int32)
 
     def features(self, batch: Array) -> Matrix:
         is_seen = batch != _UNSEEN
@@ -68,6 +67,14 @@ class CategoryBlock(Block):
 
     def feature_names(self) -> list[str]:
         return [name or "missing" for name in self.names]
+
+    def _column(self, name: str) -> int:
+        exact = self._columns.get(name)
+        return self._by_meaning.get(meaning_of(name), _UNSEEN) if exact is None else exact
+
+    @cached_property
+    def _by_meaning(self) -> dict[str, int]:
+        return {meaning_of(name): column for column, name in enumerate(self.names)}
 
     @cached_property
     def _columns(self) -> dict[str, int]:

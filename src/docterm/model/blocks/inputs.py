@@ -1,69 +1,95 @@
-"""What a model is given: plain texts, or a table."""
+"""What a model is given: plain texts or a table, first as it came and then typed by a schema."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from docterm.batches.containers import as_indexable, as_list, take_rows
+from docterm.batches.containers import as_indexable, as_list, column_names, take_rows
+from docterm.files.names import Role, name_key, role
 from docterm.model.blocks.block import ColumnName
-from docterm.model.blocks.column_kinds import TEXT, kind_of
 from docterm.runtime.arrays import Array
 from docterm.schema.cells import is_missing
+from docterm.schema.columns import CATEGORY, ID, NUMBER, TEXT, Column
+from docterm.schema.settling import guess_kind, settle
+from docterm.schema.table import Schema
 
 _SAMPLED_ROWS, _SAMPLED_TEXTS = 2000, 200
+_OR_KIND = " If the column is of another kind, train with that (--kind, or kinds= in Python)."
 
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
     columns: dict[ColumnName, Any]  # each can be indexed; plain texts have no name
+    schema: Schema | None = None  # once the cells are converted by it
     categorical: frozenset[ColumnName] = frozenset()  # by their type in the user's table
+    numbers: Array | None = None  # by which errors call the rows, if not by their places
     table: Any = None  # the user's own, kept for another library's model that takes it
 
     @staticmethod
-    def of(given: Any) -> Inputs:
-        """A table whose only column holds strings counts as plain texts."""
-        if isinstance(given, Inputs):
+    def of(given: Any, schema: Schema | None = None) -> Inputs:
+        """With a `schema`, its columns are found among any others, and converted."""
+        if isinstance(given, Inputs) and schema in (None, given.schema):
             return given
-        names = column_names(given)
-        if names is None:
-            return Inputs({None: as_indexable(given)})
-        table = Inputs.of_table(given, list(map(str, names)))
-        first = next(iter(table.columns.values()))
-        return Inputs({None: first}) if len(names) == 1 and _holds_texts(first) else table
-
-    @staticmethod
-    def of_table(table: Any, wanted: Sequence[str]) -> Inputs:
-        """The named columns of a table, in any order and among any others."""
-        names = list(table.columns) if isinstance(table, Inputs) else column_names(table)
-        if names is None:
-            raise ValueError(
-                f"This model was fitted on a table with the columns {list(wanted)}. Pass such a "
-                f"table, not a {type(table).__name__}."
-            )
-        given = {str(name): name for name in names}
-        if len(given) < len(names) or not names:
-            raise ValueError(f"The table has the columns {names}. Give each a name of its own.")
-        if missing := [name for name in wanted if name not in given]:
-            raise ValueError(
-                f"The table has no column {missing[0]!r}. This model needs {list(wanted)}."
-            )
-        source = table.columns if isinstance(table, Inputs) else table
-        columns: dict[ColumnName, Any] = {n: _cells(source[given[n]]) for n in wanted}
+        inputs = given if isinstance(given, Inputs) else None
+        source = given if inputs is None else inputs.columns.get(None, inputs.columns)
+        if (names := column_names(source)) is None:
+            if schema and not schema.is_plain:
+                raise ValueError(
+                    f"This model was fitted on a table with the columns {schema.needed}. Pass "
+                    f"such a table, not a {type(source).__name__}."
+                )
+            return Inputs({None: as_indexable(source)}, schema)
+        found = _find(names, schema)
+        columns: dict[ColumnName, Any] = {
+            own: as_indexable(source[name]) for own, name in found.items()
+        }
         if len(set(map(len, columns.values()))) > 1:
             lengths = {name: len(column) for name, column in columns.items()}
             raise ValueError(f"The columns have different lengths: {lengths}. Make them equal.")
-        return Inputs(columns, frozenset(n for n in wanted if _is_categorical(source[given[n]])))
+        if schema is None:
+            categorical = (own for own, name in found.items() if _is_categorical(source[name]))
+            return Inputs(columns, categorical=frozenset(categorical))
+        return _typed(columns, schema, None if inputs is None else inputs.numbers)
 
     @staticmethod
     def concatenate(parts: Sequence[Inputs]) -> Inputs:
         names = parts[0].columns
         columns = {n: [c for part in parts for c in as_list(part.columns[n])] for n in names}
-        return Inputs(columns, parts[0].categorical)
+        numbers = [part.numbers for part in parts if part.numbers is not None]
+        kept = np.concatenate(numbers) if len(numbers) == len(parts) else None
+        return Inputs(columns, parts[0].schema, parts[0].categorical, kept)
+
+    def settle(self, kinds: Mapping[str, str] | None, text: Sequence[str] = ()) -> Schema:
+        """`kinds` overrule the guesses. `text` names the main text, as a command's user does."""
+        if self.schema:
+            return self.schema
+        kinds = dict.fromkeys(text, TEXT) | dict(kinds or {})
+        names = [str(name) for name in self.columns] if self.is_table else [TEXT]
+        if unknown := [name for name in kinds if name not in names]:
+            raise ValueError(f"kinds names {unknown[0]!r}, and the columns are {names}.")
+        if not self.is_table:
+            if kinds.get(TEXT, TEXT) != TEXT:
+                raise ValueError(
+                    f"Plain texts cannot be of the kind {kinds[TEXT]!r}. Pass a table."
+                )
+            return Schema()
+        first, *others = self.columns.values()
+        if not others and (kinds[names[0]] == TEXT if kinds else _holds_texts(first)):
+            return Schema.of_texts(names)
+        columns = [self._settle(name, kinds.get(name)) for name in names]
+        by_name = [name for name in names if role(name) is Role.TEXT]
+        named = text or [name for name in names if name_key(name) == TEXT] or by_name
+        values = {str(name): as_list(cells) for name, cells in self.sample().columns.items()}
+        return Schema.of_table(columns, values, named, kinds)
+
+    def typed(self, kinds: Mapping[str, str] | None, text: Sequence[str] = ()) -> Inputs:
+        """Converted by the schema that they settle."""
+        return Inputs.of(self, self.settle(kinds, text))
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
@@ -75,7 +101,8 @@ class Inputs:
     def take(self, rows: Array) -> Inputs:
         columns = {name: take_rows(column, rows) for name, column in self.columns.items()}
         table = None if self.table is None else _table_rows(self.table, rows)
-        return Inputs(columns, self.categorical, table)
+        numbers = rows if self.numbers is None else self.numbers[rows]
+        return replace(self, columns=columns, numbers=None if self.schema else numbers, table=table)
 
     def for_estimator(self) -> Any:
         """For another library: the table in the type that it came in, or a list of texts."""
@@ -90,64 +117,94 @@ class Inputs:
     def row(self, number: int) -> Any:
         """A text, or a dict of cells."""
         cells = {n: as_list(c)[0] for n, c in self.take(np.array([number])).columns.items()}
-        return cells if self.is_table else cells[None]
+        if not self.is_table:
+            return cells[None]
+        return cells | {c.name: c.shown(cells[c.name]) for c in self.described if c.name in cells}
 
     def sample(self) -> Inputs:
-        """Enough rows to tell what each column holds."""
+        """Enough rows to tell how long the texts are."""
         most = _SAMPLED_ROWS if self.is_table else _SAMPLED_TEXTS
         rows = np.random.default_rng(0).choice(len(self), min(most, len(self)), replace=False)
         return self.take(np.sort(rows))
 
-    @cached_property
-    def kinds(self) -> dict[ColumnName, str]:
-        if not self.is_table:
-            return {None: TEXT}
-        sample = self.sample().columns
-        return {n: kind_of(str(n), as_list(sample[n]), n in self.categorical) for n in sample}
+    @property
+    def described(self) -> Sequence[Column]:
+        return self.schema.columns if self.schema else ()
 
     @property
     def text_columns(self) -> list[ColumnName]:
-        return [name for name, kind in self.kinds.items() if kind == TEXT]
+        return [c.name for c in self.described if c.kind == TEXT] if self.is_table else [None]
+
+    @property
+    def main_columns(self) -> list[ColumnName]:
+        return list(self.schema.main) if self.schema and self.is_table else self.text_columns
 
     @cached_property
     def texts(self) -> Any:
         """One text for each row, by which copies are known."""
-        return self.joined(self.text_columns) if self.is_table else self.columns[None]
+        return self.joined(self.main_columns)
 
     def joined(self, names: Collection[ColumnName]) -> Any:
         """Each row's cells in these columns, as one text. If they are blank, all its cells."""
         if not self.is_table:
             return self.columns[None]
-        cells = {name: list(map(_as_text, as_list(own))) for name, own in self.columns.items()}
-        chosen = [own for name, own in cells.items() if name in names] or [[""] * len(self)]
-        texts = ["\n".join(row).strip() for row in zip(*chosen, strict=True)]
-        return [
-            text or " | ".join(own[row] for own in cells.values()) for row, text in enumerate(texts)
-        ]
+        texts = _lines([own for name, own in self.columns.items() if name in names], len(self))
+        blank = np.array([row for row, text in enumerate(texts) if not text], np.int64)
+        ids = self.schema.names(ID) if self.schema else []
+        cells = [as_list(take_rows(own, blank)) for n, own in self.columns.items() if n not in ids]
+        for row, *own in zip(blank.tolist(), *cells, strict=True):
+            texts[row] = " | ".join(map(_as_text, own))
+        return texts
+
+    def _settle(self, name: str, kind: str | None) -> Column:
+        cells = [] if kind == TEXT else as_list(self.columns[name])
+        if not kind and name in self.categorical and guess_kind(name, cells) == NUMBER:
+            kind = CATEGORY  # texts are often stored so too, and they stay texts
+        return settle(name, cells, kind)
 
 
-def column_names(given: Any) -> list[Any] | None:
-    """`None` unless it is a pandas, Polars or Arrow table, or a dict of columns."""
-    if type(given) is list:
-        return None
-    if isinstance(given, Mapping):
-        are_columns = all(hasattr(c, "__len__") and not isinstance(c, str) for c in given.values())
-        return list(given) if are_columns else None
-    # Asked of the class, because a Series answers to any name in its index.
-    listing = next((n for n in ("column_names", "columns") if hasattr(type(given), n)), None)
-    return None if listing is None else list(getattr(given, listing))
+def _find(names: list[Any], schema: Schema | None) -> dict[str, Any]:
+    """The table's own name for each column that is to be read."""
+    given = {str(name): name for name in names}
+    if len(given) < len(names) or not names:
+        raise ValueError(f"The table has the columns {names}. Give each a name of its own.")
+    if schema is None:
+        return given
+    given = {name_key(own): name for own, name in given.items()} | given  # as commands find them
+    wanted = list(schema.kinds)
+    found = {own: given.get(own, given.get(name_key(own))) for own in wanted}
+    missing = [own for own in wanted if found[own] is None and schema.kinds[own] != ID]
+    if missing and schema.is_plain and len(names) == 1:
+        return {wanted[0]: names[0]}
+    if missing:
+        raise ValueError(
+            f"The table has no column {missing[0]!r}. This model needs {schema.needed or wanted}."
+        )
+    return {own: name for own, name in found.items() if name is not None}
+
+
+def _typed(columns: dict[ColumnName, Any], schema: Schema, numbers: Array | None) -> Inputs:
+    for column in schema.columns:
+        cells = columns.get(column.name)
+        holds_strings = "string" in str(getattr(cells, "type", ""))  # which are read where they lie
+        if cells is not None and not (holds_strings and column.kind in (TEXT, ID)):
+            columns[column.name] = column.convert(as_list(cells), numbers, _OR_KIND)
+    if not schema.is_plain:
+        return Inputs(columns, schema)
+    first, *others = columns.values()
+    return Inputs({None: _lines([first, *others], len(first)) if others else first}, schema)
+
+
+def _lines(columns: Sequence[Any], rows: int) -> list[str]:
+    """Each row's cells that are not blank, one a line."""
+    cells = [map(_as_text, as_list(own)) for own in columns or [[""] * rows]]
+    return ["\n".join(filter(str.strip, row)) for row in zip(*cells, strict=True)]
 
 
 def _table_rows(table: Any, rows: Array) -> Any:
     if isinstance(table, Mapping):
         return {name: take_rows(as_indexable(column), rows) for name, column in table.items()}
     return table.take(rows) if hasattr(type(table), "take") else table[rows]
-
-
-def _cells(column: Any) -> Any:
-    if isinstance(column, np.ndarray) and column.dtype.kind in "mM":
-        return column.astype(f"{column.dtype.kind}8[us]").tolist()  # finer ones become integers
-    return as_indexable(column)
 
 
 def _is_categorical(column: Any) -> bool:

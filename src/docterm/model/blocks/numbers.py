@@ -1,4 +1,4 @@
-"""A column of numbers, as a broken line through its quantiles. It is flat beyond both ends."""
+"""A column of numbers or dates, as a broken line through its quantiles. It is flat at both ends."""
 
 from __future__ import annotations
 
@@ -11,8 +11,6 @@ import numpy as np
 from docterm.counts.matrix import Matrix
 from docterm.model import constants
 from docterm.model.blocks.block import Block, ColumnName
-from docterm.model.blocks.cells import read_numbers, read_numbers_and_mark
-from docterm.model.blocks.packed import MatrixPiece, Piece
 from docterm.runtime.arrays import Array
 from docterm.storage.model_file import State, checked_array, require
 
@@ -28,44 +26,38 @@ class NumberBlock(Block):
 
     column: ColumnName
     knots: Array = field(default_factory=lambda: np.zeros(1))
-    decimal_mark: str = "."
 
     @classmethod
     def from_state(cls, column: ColumnName, state: State, download: bool) -> Self:
         knots = checked_array(state, "knots", np.float64, None)
         require(len(knots) and (np.diff(knots) > 0).all(), "knots")
-        require(state["decimal_mark"] in (".", ","), "decimal mark")
-        return cls(column, knots, state["decimal_mark"])
+        return cls(column, knots)
 
     def to_state(self) -> State:
-        return {"knots": self.knots, "decimal_mark": self.decimal_mark}
+        return {"knots": self.knots}
 
     @property
     def width(self) -> int:
         return len(self.knots) + 1
 
     def scan(self, cells: Any, is_whole: bool, n_jobs: int | None) -> tuple[Any, Array]:
-        numbers, mark = read_numbers_and_mark(cells, f"The column {self.column!r}")
+        numbers = self.batch(cells, 0)
         present = np.sort(numbers[~np.isnan(numbers)])
         sample = present[:: len(present) // _SAMPLED + 1]
-        return (np.append(sample, present[-1:]), mark), numbers
+        return np.append(sample, present[-1:]), numbers
 
-    def fitted(self, summaries: Sequence[tuple[Array, str]]) -> Self:
-        samples, marks = zip(*summaries, strict=True)
-        numbers = np.concatenate(samples)
+    def fitted(self, summaries: Sequence[Array]) -> Self:
+        numbers = np.concatenate(summaries)
         knots = np.unique(numbers) if len(numbers) else self.knots
         if len(knots) > 2 * constants.NUMBER_KNOTS:
             # Distinct values take part too, in case most cells hold the same one.
             tail = constants.NUMBER_TAIL
             levels = np.linspace(tail, 1 - tail, constants.NUMBER_KNOTS)
             knots = np.quantile(np.append(numbers, knots), levels)
-        return replace(self, knots=_rounded(knots), decimal_mark=min(marks))
-
-    def pieces(self, kept: Array, n_jobs: int | None) -> list[Piece]:
-        return [MatrixPiece(self.features(kept))]
+        return replace(self, knots=_rounded(knots))
 
     def batch(self, cells: Any, first_row: int) -> Array:
-        return read_numbers(cells, f"The column {self.column!r}", first_row, self.decimal_mark)
+        return np.asarray(cells, float)
 
     def features(self, batch: Array) -> Matrix:
         places = np.interp(batch, self.knots, np.arange(len(self.knots)))

@@ -1,4 +1,4 @@
-"""Which blocks a model gets: by each column's type and contents."""
+"""Which blocks a model gets: by each column's kind, and the length of its texts."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ from docterm.batches.containers import as_list
 from docterm.model import constants
 from docterm.model.blocks.block import Block, ColumnName, Featurizer
 from docterm.model.blocks.categories import CategoryBlock
-from docterm.model.blocks.column_kinds import CATEGORY, NUMBER, mean_words
 from docterm.model.blocks.encoder import EncoderBlock
 from docterm.model.blocks.inputs import Inputs
 from docterm.model.blocks.length import LengthBlock
@@ -21,6 +20,7 @@ from docterm.model.blocks.terms import TermsFeaturizer, VectorizerFeaturizer
 from docterm.model.blocks.text import TextBlock
 from docterm.model.recipe import Recipe
 from docterm.model.targets.target import Target
+from docterm.schema.columns import CATEGORY, DATE, NUMBER
 from docterm.vectorize.settings import Settings
 from docterm.vectorize.vectorizer import Vectorizer
 
@@ -38,7 +38,7 @@ def plan(sample: Inputs, rows: int, target: Target[Any], recipe: Recipe) -> list
     """The parts that are each solved on their own: the words and cells, and any encoder."""
     enough = max(constants.ENOUGH_ROWS, constants.ENOUGH_ROWS_PER_OUTPUT * target.outputs)
     for_digest = constants.FEWEST_ROWS if rows >= enough else 1
-    words = {name: mean_words(as_list(sample.columns[name])) for name in sample.text_columns}
+    words = {name: _mean_words(as_list(sample.columns[name])) for name in sample.text_columns}
     shares = {
         name: (words[name] / max(words.values())) ** constants.SHORT_COLUMN_POWER
         for name in sorted(words, key=lambda name: -words[name])
@@ -52,11 +52,11 @@ def plan(sample: Inputs, rows: int, target: Target[Any], recipe: Recipe) -> list
         main += _own_terms(name, share, is_long, for_digest)
         if target.follows_length:
             main.append((LengthBlock(name), share * constants.LENGTH_SHARE))
-    for name, kind in sample.kinds.items():
-        if kind == CATEGORY:
-            main.append((CategoryBlock(name, []), constants.CATEGORY_SHARE))
-        elif kind == NUMBER:
-            main.append((NumberBlock(name), constants.NUMBER_SHARE))
+    for column in sample.described:
+        if column.kind == CATEGORY:
+            main.append((CategoryBlock(column.name, []), constants.CATEGORY_SHARE))
+        elif column.kind in (NUMBER, DATE):
+            main.append((NumberBlock(column.name), constants.NUMBER_SHARE))
     if (encoder := recipe.encoder) is None:
         return [main]
     if not shares:
@@ -67,6 +67,12 @@ def plan(sample: Inputs, rows: int, target: Target[Any], recipe: Recipe) -> list
         for name, share in shares.items()
     ]
     return [main, encoded]
+
+
+def _mean_words(texts: list[Any]) -> float:
+    """By spaces: a script without them gets the features of a short text at any length."""
+    lengths = [text.count(" ") + 1 for text in texts if isinstance(text, str) and text]
+    return max(sum(lengths) / max(len(lengths), 1), 1)
 
 
 def _own_terms(column: ColumnName, share: float, is_long: bool, for_digest: int) -> Plan:

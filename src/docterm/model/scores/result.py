@@ -63,6 +63,24 @@ class ColumnEffect(NamedTuple):
         return self.name, self.adds.scale.value(self.adds.other_score), self.adds.gap
 
 
+class Latest(NamedTuple):
+    """The latest rows by a column of dates, as a model of the earlier ones scored them."""
+
+    column: str
+    rows: int
+    score: Score
+    is_lower: bool  # clearly, than the score of a random split
+
+    def __str__(self) -> str:
+        score = self.score
+        return (
+            f"Later rows score clearly lower: trained on the earlier rows by "
+            f"{printable(self.column)!r}, {score.name} on the latest {self.rows:,} is "
+            f"{score.scale.value(score.value)} (95% interval {score.scale.between(score.interval)})"
+            ". The data changes over time, so expect that of new rows. --time shows the details."
+        )
+
+
 class Listing(NamedTuple):
     """A table for the terminal: the first cell of each line is a key of the top terms."""
 
@@ -91,6 +109,7 @@ class Evaluation(ABC):
     unseen: list[tuple[str, int]] = field(default_factory=list)  # the commonest unknown words
     duplicates: Duplicates = Duplicates()
     with_repeats: Evaluation | None = None  # with rows held out one by one, if that moves the score
+    latest: Latest | None = None
     mistakes: list[Mistake] = field(default_factory=list)  # the worst first
     columns: list[ColumnEffect] = field(default_factory=list)
     texts_cut: int = 0  # at the length of an encoder
@@ -211,6 +230,8 @@ class Evaluation(ABC):
         """Sentences on how the score was found, and on what could make it mislead."""
         score = self.score
         yield f"Scored on {counted(len(self.rows), 'row')} by {self.method}."
+        if self.latest and self.latest.is_lower:
+            yield str(self.latest)
         yield from self._duplicates()
         if self.texts_cut:
             yield f"The encoder read only the start of {counted(self.texts_cut, 'text')}."
@@ -233,6 +254,9 @@ class Evaluation(ABC):
         names = "method", "documents", *self.exported, "coverage", "unseen"
         figures = {name: getattr(self, name) for name in names}
         figures |= {"scored": len(self.rows), "duplicates": asdict(self.duplicates)}
+        if latest := self.latest:
+            score = {"score": latest.score.value, "interval": latest.score.interval}
+            figures["latest"] = latest._asdict() | score
         if self.columns:
             figures["columns"] = [
                 each._asdict() | {"adds": each.adds and each.adds.to_dict()}

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from docterm.batches.containers import as_list
-from docterm.model.blocks.inputs import column_names
+from docterm.batches.containers import as_list, column_names
 from docterm.runtime.arrays import Csr
 
 

@@ -10,9 +10,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from docterm.batches.containers import as_list, column_names
 from docterm.model import constants
-from docterm.model.blocks.cells import read_numbers
-from docterm.model.blocks.inputs import column_names
 from docterm.model.folds import renumbered
 from docterm.model.predictions import Predictions
 from docterm.model.scores import intervals
@@ -23,6 +22,8 @@ from docterm.model.scores.result import Evaluation, Listing
 from docterm.model.targets.labels import Labels
 from docterm.model.targets.target import ClassWeight, Evidence, HeldOut, Target, evenly_ranked
 from docterm.runtime.arrays import Array
+from docterm.schema.columns import NUMBER
+from docterm.schema.settling import settle
 from docterm.storage.model_file import State, checked_array, require
 
 USUAL_LEVEL = 0.9
@@ -365,7 +366,7 @@ class Quantity(Target[Array]):
         return self.limits is not None and len(self.errors) < _rows_for(level)
 
 
-def as_numbers(values: Any, documents: int | None = None, first_row: int = 0) -> Array:
+def as_numbers(values: Any, documents: int | None = None) -> Array:
     """Floats. `$1,200.50` is one, and a missing cell is an error, as is any other text."""
     if isinstance(values, str) or values is None:
         raise ValueError("There is no target. Pass a list or column with a number for each text.")
@@ -376,7 +377,8 @@ def as_numbers(values: Any, documents: int | None = None, first_row: int = 0) ->
     if is_ready and not np.isinf(values).any():
         numbers = values.astype(float).ravel()
     else:
-        numbers = read_numbers(values, "The target", first_row)
+        cells = as_list(values)
+        numbers = settle("target", cells, NUMBER).convert(cells)
     if documents is not None and len(numbers) != documents:
         raise ValueError(
             f"There are {documents:,} texts and {len(numbers):,} targets. Give one for each text."
@@ -384,7 +386,7 @@ def as_numbers(values: Any, documents: int | None = None, first_row: int = 0) ->
     if len(missing := np.flatnonzero(np.isnan(numbers))):
         raise ValueError(
             f"The target is missing in {len(missing):,} rows, first in row "
-            f"{first_row + missing[0]}. Fill those in, or leave them out."
+            f"{missing[0]}. Fill those in, or leave them out."
         )
     return np.asarray(numbers)
 

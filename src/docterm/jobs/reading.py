@@ -38,13 +38,11 @@ class Reader:
             labels=labels,
             habits=habits,
             reserved=reserved,
+            note=lambda note: listener.note(f"({role}) {note}" if role else note),
         )
         self.paths = self.dataset.paths
         self.rows: int | None = None  # known after one pass
         self.listener = listener
-        self._heading = f"({role}) " if role else ""
-        self._notes_passed = 0
-        self._pass_notes()
         missing = [name for name in habits.text if name not in self.dataset.column_names]
         if missing and data.text is None:
             listener.note(
@@ -56,12 +54,10 @@ class Reader:
         self.listener.stage(stage, self.rows)
         rows = 0
         for batch in self.dataset.batches():
-            self._pass_notes()
             yield batch
             rows += len(batch.text)
             self.listener.advance(len(batch.text))
         self.rows = rows
-        self._pass_notes()
 
     def texts(self, stage: str) -> Iterator[pa.Array]:
         return (batch.text for batch in self.batches(stage))
@@ -69,10 +65,4 @@ class Reader:
     def load(self) -> DataRows:
         whole = self.dataset.load()
         self.rows = len(whole.text)
-        self._pass_notes()
         return whole
-
-    def _pass_notes(self) -> None:
-        for note in self.dataset.notes[self._notes_passed :]:
-            self.listener.note(self._heading + note)
-        self._notes_passed = len(self.dataset.notes)

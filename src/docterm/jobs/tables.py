@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from docterm.files.paths import check_outputs
 from docterm.files.writers import choose_format, table_writer
-from docterm.outputs.paths import check_outputs
 from docterm.runtime.listener import Listener, counted
 from docterm.storage.atomic import PathLike
 

@@ -10,7 +10,7 @@ from operator import itemgetter
 from pathlib import Path
 
 from docterm.counts.matrix import Matrix
-from docterm.outputs.paths import check_parent
+from docterm.files.paths import check_parent
 from docterm.storage.atomic import PathLike
 
 TERMS_FILE = "_terms.txt"  # readers of a Parquet folder skip a name that starts with `_`

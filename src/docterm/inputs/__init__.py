@@ -1,1 +1,0 @@
-"""What a command reads: data files, their labelled rows, and saved models."""

@@ -1,1 +1,0 @@
-"""What a command writes: tables, matrices and shards, and the checks on their paths."""

@@ -1,0 +1,86 @@
+"""A table's schema: settled in training, saved in the model, and applied in prediction."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass
+
+from docterm.schema.columns import CATEGORY, ID, KINDS, TEXT, Column
+from docterm.schema.dates import ORDERS
+from docterm.schema.numbers import COMMA, POINT
+from docterm.schema.settling import mean_words
+from docterm.storage.model_file import State, require
+
+_FEWEST_TEXT_WORDS = 2
+
+
+@dataclass(frozen=True)
+class Schema:
+    """`main` names the text itself, as against what stands beside it. Copies are known by it.
+
+    If `is_plain`, the model reads one text a row. Any columns are those that were joined into it.
+    """
+
+    columns: tuple[Column, ...] = ()
+    main: tuple[str, ...] = ()
+    is_plain: bool = True
+
+    @staticmethod
+    def of_texts(names: Sequence[str]) -> Schema:
+        return Schema(tuple(Column(name, TEXT) for name in names), tuple(names))
+
+    @staticmethod
+    def of_table(
+        columns: Sequence[Column],
+        values: Mapping[str, Sequence[object]],
+        named: Collection[str],
+        fixed: Collection[str],
+    ) -> Schema:
+        """The text is what is `named` so, or else the column with the most words.
+
+        It stays the text however often it repeats, unless its kind is `fixed`. `values` has some
+        of each column's cells.
+        """
+        words = {
+            each.name: mean_words(values[each.name])
+            for each in columns
+            if each.kind == TEXT or (each.kind == CATEGORY and each.name not in fixed)
+        }
+        texts = [each.name for each in columns if each.kind == TEXT]
+        phrases = texts or [name for name in words if words[name] >= _FEWEST_TEXT_WORDS]
+        wordiest = sorted(phrases, key=lambda name: -words[name])[:1]
+        main = [name for name in words if name in named] or wordiest
+        columns = [Column(each.name, TEXT) if each.name in main else each for each in columns]
+        if all(each.kind == ID for each in columns):
+            raise ValueError(
+                f"Only ids are in {columns[0].name!r}, and there is no other column to learn from. "
+                "Add one, or give this one the kind text."
+            )
+        return Schema(tuple(columns), tuple(main), False)
+
+    @staticmethod
+    def from_state(state: State) -> Schema:
+        columns = tuple(Column(**each) for each in state["columns"])
+        for each in columns:
+            is_known = each.decimal_mark in (POINT, COMMA) and each.order in (None, *ORDERS)
+            are_names = isinstance(each.name, str) and isinstance(each.language, str)
+            require(are_names and each.kind in KINDS and is_known, "kinds of columns")
+        schema = Schema(columns, tuple(state["main"]), bool(state["is_plain"]))
+        require(set(schema.main) <= set(schema.names(TEXT)), "main text")
+        return schema
+
+    def to_state(self) -> State:
+        columns = list(map(asdict, self.columns))
+        return {"columns": columns, "main": list(self.main), "is_plain": self.is_plain}
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        return {each.name: each.kind for each in self.columns} or {TEXT: TEXT}
+
+    def names(self, *kinds: str) -> list[str]:
+        return [each.name for each in self.columns if each.kind in kinds]
+
+    @property
+    def needed(self) -> list[str]:
+        """The columns that a table must have for prediction."""
+        return [each.name for each in self.columns if each.kind != ID]

@@ -155,7 +155,9 @@ def test_a_regressor_on_a_table(client, tickets):
     assert ((low < values) & (values < high)).mean() > 0.85
 
 
-def test_many_classes_and_a_secret_that_two_partitions_hold(client):
+@pytest.mark.parametrize("most_fetched", [0, 2**25])
+def test_many_classes_and_a_secret_that_two_partitions_hold(client, monkeypatch, most_fetched):
+    monkeypatch.setattr("docterm.model.solving._MOST_ENTRIES_FETCHED", most_fetched)
     texts, labels = topical_corpus(1300, 130, noise=0.3)
     secret = ["my password is quokkajump"]
     model = TextClassifier().fit(

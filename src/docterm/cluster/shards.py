@@ -20,7 +20,6 @@ from docterm.model.blocks.frequencies import count_columns
 from docterm.model.blocks.packed import Packed
 from docterm.model.shards import Remote, Result
 from docterm.model.solver import Descent, new_terms
-from docterm.model.weights import DenseWeights, packed_scores
 from docterm.runtime.arrays import Array
 from docterm.runtime.threads import single_threaded
 
@@ -147,8 +146,7 @@ def _improve(
     descent = Descent.start(*by_row, is_one_sided, terms)
     if duals is not None:
         descent.duals[:] = duals
-    scores = packed_scores(shard.rows, DenseWeights(np.array(weights[:-1])), weights[-1])
-    progress = descent.gap_and_objective(scores)
+    progress = descent.gap_and_objective(shard.rows)
     epochs = range(round_ * _EPOCHS_PER_ROUND, (round_ + 1) * _EPOCHS_PER_ROUND)
     descent.run(shard.rows, 0, seed + round_, epochs)
     return descent.duals, (descent.weights - weights) / stiffness, progress

@@ -12,12 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from docterm.counts.matrix import Matrix
 from docterm.model.blocks.packed import Packed, column_of, span
 from docterm.model.shards import descend, fetch, sum_shards
-from docterm.model.solver import Descent, lanes_for, new_terms
+from docterm.model.solver import Descent, lanes_for, new_terms, products
 from docterm.model.targets.target import Target
-from docterm.model.weights import DenseWeights
 from docterm.runtime.arrays import Array
 from docterm.runtime.jit import kernel
 
@@ -41,7 +39,7 @@ class Problem:
         """These rows in this process, with only the columns that they use; and those columns."""
         features, columns = fetch(self.features, rows).renumbered(scratch)
         by_row = self.answers.take(rows), self.costs[rows], self.counts[rows], self.presence[rows]
-        by_column = self.df[columns], self.gains[columns], self.shares[columns]
+        by_column = self.df.take(columns), self.gains.take(columns), self.shares.take(columns)
         return Problem(features, *by_row, *by_column, self.all_df, self.is_guided), columns
 
 
@@ -51,7 +49,7 @@ def fit_outputs(
     seed: int,
     problem: Problem,
     outputs: Array,
-    sample: Matrix | None = None,
+    sample: Packed | None = None,
     intercept: float | None = None,
 ) -> Array:
     """(Columns + 1) × outputs. Blending takes a `sample` of rows. A given intercept is fixed."""
@@ -60,7 +58,7 @@ def fit_outputs(
     if problem.is_guided:
         amounts = target.amounts(goals)
         sums = sum_shards(problem.features, partial(_sums, width), amounts, problem.presence)
-        sums *= problem.gains > 0
+        sums *= np.sign(problem.df)
         effects = target.effects(sums, problem.df, problem.all_df)
     else:
         effects = np.zeros((count, width), np.float32)
@@ -99,14 +97,11 @@ def _relative_scales(effects: Array, share: float, df: Array) -> Array:
     return np.asarray(squares)
 
 
-def _spreads(sample: Matrix, effects: Array, by_column: Array, terms: Array) -> tuple[Array, Array]:
+def _spreads(sample: Packed, effects: Array, by_column: Array, terms: Array) -> tuple[Array, Array]:
     """Put the effects beside the weights, centred, and find the spread of the scores of each."""
     _put_beside_weights(effects, by_column, terms)
-    both = terms[:-1].reshape(len(terms) - 1, 2 * terms.shape[2])
-    scores = np.zeros((sample.height, both.shape[1]))
-    DenseWeights(both).add_product(sample, scores)
-    of_weights, of_effects = np.split(scores, 2, axis=1)
-    terms[-1, 1] = -of_effects.mean(0)
+    of_weights, of_effects = products(sample, terms).swapaxes(0, 1)
+    terms[-1, 1] -= of_effects.mean(0)
     return of_weights.std(0), np.maximum(of_effects.std(0), 1e-3)
 
 

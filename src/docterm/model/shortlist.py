@@ -79,9 +79,9 @@ def _nearest(centres: SparseWeights, count: int, n_jobs: int | None, features: P
     step = _SCORES_AT_ONCE // centres.output_count
 
     def list_classes(start: int) -> None:
-        some = slice(start, start + step)
+        some = np.arange(start, min(start + step, features.height))
         scores = packed_scores(features.take(some), centres, np.zeros(centres.output_count))
-        _best(scores, np.empty(count), listed[some])
+        _best(scores, np.empty(count), listed[start:])
 
     list(ordered_map(list_classes, range(0, features.height, step), n_jobs))
     return listed

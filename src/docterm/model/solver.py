@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from docterm.model.blocks.packed import Packed, column_of, level_of, span
+from docterm.model.blocks.packed import Packed, column_of, level_of, prefetch_row, span
 from docterm.runtime.arrays import Array
-from docterm.runtime.intrinsics import prefetch, signed, unsigned
+from docterm.runtime.intrinsics import prefetch, signed
 from docterm.runtime.jit import inline, kernel
 from docterm.runtime.lanes import load_lanes, multiply_add, store_lanes, zero_lanes
 
@@ -33,6 +33,13 @@ def new_terms(columns: int, lanes: int) -> Array:
     memory = np.zeros(size + 16, np.float32)
     first = (-memory.ctypes.data // 4) % 16
     return memory[first : first + size].reshape(columns + 1, 2, lanes)
+
+
+def products(rows: Packed, terms: Array) -> Array:
+    """Rows × 2 × lanes: each row times the weights, and times what stands beside them."""
+    found = np.empty((rows.height, *terms.shape[1:]), np.float32)
+    _products(*rows, terms.reshape(-1), (0,) * terms[0].size, found.reshape(-1))
+    return found
 
 
 @dataclass
@@ -58,9 +65,10 @@ class Descent:
     def weights(self) -> Array:
         return self.terms[:, 0]
 
-    def gap_and_objective(self, scores: Array) -> Array:
-        """These rows' parts of the duality gap and the dual objective, given their scores."""
+    def gap_and_objective(self, rows: Packed) -> Array:
+        """These rows' parts of the duality gap and the dual objective."""
         goals, costs, duals = self.goals, self.costs[:, None], self.duals
+        scores = products(rows, self.terms)[:, 0]
         errors = (goals - scores) * ~(self.is_one_sided & (abs(goals) == 1) & (goals * scores >= 1))
         gains = duals * goals - np.square(duals) / np.maximum(4 * costs, 1e-30)
         gaps = costs * np.square(errors) - gains + duals * scores
@@ -85,7 +93,7 @@ class Descent:
                 return True
             is_close = (gap <= _GAIN_OF_AN_EPOCH * tolerance * objective).all()
             awake = every_row if is_close else order[:count]
-            awake = np.flatnonzero(np.bincount(awake)) if are_merged else awake
+            awake = np.flatnonzero(np.bincount(awake) > 0) if are_merged else awake
         return False
 
     def _visits(self, rows: Array, epoch: int) -> Array:
@@ -122,12 +130,13 @@ def _epoch(
     bias, blocks = len(terms) - 2 * lanes, bounds.shape[1]
     awake, last = 0, len(order) - 1
     for visit in range(len(order)):
-        row = order[visit]
+        row, next_row = order[visit], order[min(visit + 1, last)]
         prefetch(bounds, 2 * blocks * order[min(visit + 2, last)])
-        for block in range(blocks):
-            upcoming = bounds[order[min(visit + 1, last)], block, 0]
-            for ahead in range(0, 64, 16):
-                prefetch(entries, upcoming + ahead)
+        prefetch_row(entries, bounds, next_row)
+        for by_lane in (goals, duals, curvatures):
+            prefetch(by_lane, next_row * lanes)
+        prefetch(factors, next_row * blocks)
+        prefetch(costs, next_row)
         scores = load_lanes(terms, bias, zero)
         if is_first_epoch:
             squares = load_lanes(terms, bias + lanes, zero)
@@ -166,11 +175,11 @@ def _epoch(
         if moves:
             steps = load_lanes(scratch, 0, zero)
             for block in range(blocks):
-                (start, end), own = (
-                    span(bounds, row, block),
-                    multiply_add(factors[row, block], steps, zero),
-                )
+                own = multiply_add(factors[row, block], steps, zero)
+                start, end = span(bounds, row, block)
+                ahead = bounds[next_row, block, 0] - signed(start)
                 for at in range(start, end):
+                    prefetch(entries, signed(at) + ahead)  # this row's are all in the cache by now
                     place = signed(column_of(entries[at])) * 2 * lanes
                     _add_scaled(terms, place, lanes, multiply_add(level_of(entries[at]), own, zero))
             _add_scaled(terms, bias, lanes, steps)
@@ -180,34 +189,41 @@ def _epoch(
     return awake
 
 
+@kernel
+def _products(
+    entries: Array, bounds: Array, factors: Array, terms: Array, width: tuple[int, ...], out: Array
+) -> None:
+    both, zero = len(width), zero_lanes(width)
+    for row in range(len(bounds)):
+        prefetch_row(entries, bounds, min(row + 1, len(bounds) - 1))
+        scores = load_lanes(terms, len(terms) - both, zero)
+        for block in range(bounds.shape[1]):
+            total = _dot(entries, span(bounds, row, block), terms, both // 2, zero)
+            scores = multiply_add(factors[row, block], total, scores)
+        store_lanes(out, row * both, scores)
+
+
 @inline
 def _dot(entries: Array, within: tuple[int, int], terms: Array, lanes: int, zero: Any) -> Any:
-    """Two sums, because each multiply-add waits for the one before it."""
-    (start, end), even, odd = within, zero, zero
-    for at in range(signed(start), signed(end) - 1, 2):
-        even = _add_weighted(entries[unsigned(at)], terms, lanes, even)
-        odd = _add_weighted(entries[unsigned(at + 1)], terms, lanes, odd)
-    if signed(end - start) & 1:
-        even = _add_weighted(entries[signed(end) - 1], terms, lanes, even)
-    return multiply_add(1, even, odd)
-
-
-@inline
-def _add_weighted(entry: int, terms: Array, lanes: int, total: Any) -> Any:
-    weights = load_lanes(terms, signed(column_of(entry)) * 2 * lanes, total)
-    return multiply_add(level_of(entry), weights, total)
+    """Two sums take turns, because each multiply-add waits for the one before it."""
+    one = other = zero
+    for at in range(within[0], within[1]):
+        weights = load_lanes(terms, signed(column_of(entries[at])) * 2 * lanes, zero)
+        one, other = other, multiply_add(level_of(entries[at]), weights, one)
+    return multiply_add(1, one, other)
 
 
 @inline
 def _dot_and_scaled_squares(
     entries: Array, within: tuple[int, int], terms: Array, lanes: int, zero: Any
 ) -> tuple[Any, Any]:
-    total = squares = zero
+    one = other = squares = other_squares = zero
     for at in range(within[0], within[1]):
         level, place = level_of(entries[at]), signed(column_of(entries[at])) * 2 * lanes
-        total = multiply_add(level, load_lanes(terms, place, zero), total)
-        squares = multiply_add(level * level, load_lanes(terms, place + lanes, zero), squares)
-    return total, squares
+        weights, scales = load_lanes(terms, place, zero), load_lanes(terms, place + lanes, zero)
+        one, other = other, multiply_add(level, weights, one)
+        squares, other_squares = other_squares, multiply_add(level * level, scales, squares)
+    return multiply_add(1, one, other), multiply_add(1, squares, other_squares)
 
 
 @inline

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import methodcaller
 from typing import Any
@@ -29,6 +29,8 @@ from docterm.model.weights import DenseWeights, SparseWeights, Weights, are_dens
 from docterm.runtime.arrays import Array
 from docterm.runtime.memory import require_memory
 from docterm.runtime.threads import run_all
+
+_MOST_ENTRIES_FETCHED = 2**25
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,8 +116,7 @@ def _on_all_rows(
     is_pruned = is_final and problem.is_guided and len(outputs) > constants.FEW_OUTPUTS
     solved, sample = np.empty((width + 1, len(outputs)), np.float32), None
     if problem.is_guided and target.blend:
-        rows = drawn(problem.presence[:, 0], constants.BLEND_SAMPLE)[0]
-        sample = fetch(problem.features, rows).to_matrix(width)
+        sample = fetch(problem.features, drawn(problem.presence[:, 0], constants.BLEND_SAMPLE)[0])
 
     def solve_group(group: slice) -> None:
         weights = fit(problem, outputs[group], sample)
@@ -136,6 +137,8 @@ def _on_near_rows(
 ) -> tuple[Weights, Array]:
     """Nothing is blended in, since the rows that are left out would not hold it in check."""
     shape, scratch = (len(problem.df), len(problem.answers.classes)), threading.local()
+    if problem.all_df <= _MOST_ENTRIES_FETCHED:  # from a cluster once, and not for each group
+        problem = replace(problem, features=fetch(problem.features, np.arange(len(problem.costs))))
     scales = problem.gains * np.sqrt(problem.shares)
     near, groups = shortlists(problem.features, problem.answers, scales, n_jobs)
 

@@ -145,8 +145,8 @@ def packed_scores(rows: Packed, weights: Weights, intercepts: Array) -> Array:
     """Rows × outputs. Only a few rows are unpacked at a time."""
     scores = np.tile(intercepts.astype(float), (rows.height, 1))
     for at in range(0, rows.height, _UNPACKED_AT_ONCE):
-        some = slice(at, at + _UNPACKED_AT_ONCE)
-        weights.add_product(rows.take(some).to_matrix(0), scores[some])
+        some = np.arange(at, min(at + _UNPACKED_AT_ONCE, rows.height))
+        weights.add_product(rows.take(some).to_matrix(0), scores[at:])
     return scores
 
 

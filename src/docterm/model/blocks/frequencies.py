@@ -6,8 +6,9 @@ import numpy as np
 
 from docterm.model.blocks.packed import Packed, column_of, span
 from docterm.runtime.arrays import Array
-from docterm.runtime.intrinsics import unsigned
+from docterm.runtime.intrinsics import signed
 from docterm.runtime.jit import kernel
+from docterm.runtime.lanes import load_lanes, multiply_add, store_lanes, zero_lanes
 
 _ONE_TEXT = 1.01  # allows for rounding in the sum of a text's shares
 
@@ -28,17 +29,17 @@ class Frequencies(NamedTuple):
 def count_columns(features: Packed, presence: Array, counts: Array, width: int) -> Array:
     """Columns × (df, rows). `presence` is rows × blocks: each row's share of its text."""
     totals = np.zeros((width, 2), np.float32)
-    _count(features.entries, features.bounds, presence, counts.astype(np.float32), totals)
+    amounts = np.stack(np.broadcast_arrays(presence, counts[:, None]), 2, dtype=np.float32)
+    _count(features.entries, features.bounds, amounts, totals.reshape(-1))
     return totals
 
 
 @kernel
-def _count(entries: Array, bounds: Array, presence: Array, counts: Array, totals: Array) -> None:
+def _count(entries: Array, bounds: Array, amounts: Array, totals: Array) -> None:
+    pair = zero_lanes((0, 0))
     for row in range(len(bounds)):
         for block in range(bounds.shape[1]):
-            start, end = span(bounds, row, block)
-            share, count = presence[row, block], counts[row]
+            (start, end), own = span(bounds, row, block), load_lanes(amounts[row, block], 0, pair)
             for at in range(start, end):
-                column = unsigned(column_of(entries[at]))
-                totals[column, 0] += share
-                totals[column, 1] += count
+                place = 2 * signed(column_of(entries[at]))
+                store_lanes(totals, place, multiply_add(1, own, load_lanes(totals, place, pair)))

@@ -15,7 +15,7 @@ import numpy as np
 from docterm.batches.strings import offsets_of
 from docterm.counts.matrix import Matrix
 from docterm.runtime.arrays import Array
-from docterm.runtime.intrinsics import float_from_bits, mix, signed, unsigned
+from docterm.runtime.intrinsics import float_from_bits, mix, prefetch, signed, unsigned
 from docterm.runtime.jit import inline, kernel, summing_kernel
 from docterm.runtime.memory import require_memory
 from docterm.runtime.threads import ordered_map
@@ -23,7 +23,7 @@ from docterm.runtime.threads import ordered_map
 CODE_BITS = 8
 CODE_MASK = (1 << CODE_BITS) - 1
 NARROW_COLUMNS = 1 << (32 - CODE_BITS)
-_FLOAT_BITS = 32
+_FLOAT_BITS, _LINE_BYTES = 32, 64
 _MIXER = 0x1E3779B97F4A7C15
 # A count's code is the count itself up to here. Each further code stands for 6% more.
 EXACT_COUNTS, LOG_STEP = 128, 1 / 16
@@ -119,9 +119,9 @@ class Packed(NamedTuple):
     def height(self) -> int:
         return len(self.bounds)
 
-    def take(self, rows: Array | slice) -> Packed:
+    def take(self, rows: Array) -> Packed:
         """The entries are shared."""
-        return Packed(self.entries, self.bounds[rows], self.factors[rows])
+        return Packed(self.entries, self.bounds.take(rows, 0), self.factors.take(rows, 0))
 
     def compact(self) -> Packed:
         """With only its own entries."""
@@ -197,6 +197,14 @@ def span(bounds: Array, row: int, block: int) -> tuple[int, int]:
     return unsigned(bounds[row, block, 0]), unsigned(bounds[row, block, 1])
 
 
+@inline
+def prefetch_row(entries: Array, bounds: Array, row: int) -> None:
+    """Start fetching the row's first entries."""
+    for block in range(bounds.shape[1]):
+        for ahead in range(0, 128, _LINE_BYTES // entries.itemsize):
+            prefetch(entries, bounds[row, block, 0] + ahead)
+
+
 @kernel
 def _hash_rows(entries: Array, bounds: Array, hashes: Array) -> None:
     for row in range(len(bounds)):
@@ -238,14 +246,16 @@ def _renumber(entries: Array, bounds: Array, numbers: Array, copy: Array, column
     shift = unsigned(CODE_BITS if entries.itemsize == 4 else _FLOAT_BITS)
     value_mask = (unsigned(1) << shift) - unsigned(1)
     for row in range(len(bounds)):
+        prefetch_row(entries, bounds, min(row + 1, len(bounds) - 1))
         for block in range(bounds.shape[1]):
             start, end = span(bounds, row, block)
             for at in range(start, end):
-                column = column_of(entries[at])
-                is_new = signed(numbers[column] == 0)
-                columns[unsigned(count)] = column
+                entry, column = entries[at], column_of(entries[at])
+                earlier = signed(numbers[column])
+                is_new = signed(earlier == 0)
                 count += is_new
-                numbers[column] += is_new * count
-                copy[to] = (unsigned(numbers[column] - 1) << shift) | (entries[at] & value_mask)
+                numbers[column] = number = earlier + (count & -is_new)
+                columns[unsigned(number - 1)] = column
+                copy[to] = (unsigned(number - 1) << shift) | (entry & value_mask)
                 to += unsigned(1)
     return count

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -83,9 +84,10 @@ class Calibration:
 
     def curve(self, scores: Array) -> Array:
         """The rising curve, which is zero at -1."""
-        curved = self.slopes[0] * (scores + 1)
-        for knot, bend in zip(SCORE_KNOTS, np.diff(self.slopes), strict=True):
-            curved += bend * np.maximum(scores - knot, 0)
+        slopes = self.slopes.tolist()
+        curved = slopes[0] * (scores + 1)
+        for knot, (before, after) in zip(SCORE_KNOTS.tolist(), pairwise(slopes), strict=True):
+            curved += (after - before) * np.maximum(scores - knot, 0)
         return np.asarray(curved)
 
     def _with_curve(self, ranked: Ranked, evidence: Evidence, weights: Array) -> Calibration:
@@ -138,9 +140,11 @@ def trust_in(evidence: Evidence, at_knots: Array, enough_information: float) -> 
     if not evidence.is_all:
         return np.full(len(evidence.coverage), at_knots[-1])
     trust = np.interp(evidence.coverage, COVERAGE_KNOTS, at_knots)
-    if enough_information:
-        trust *= np.minimum(evidence.information / enough_information, 1)
-    return np.asarray(trust)
+    return np.asarray(trust * says_enough(evidence, enough_information))
+
+
+def says_enough(evidence: Evidence, enough_information: float) -> Array | float:
+    return np.minimum(evidence.information / enough_information, 1) if enough_information else 1
 
 
 def _stretches(scores: Array) -> Array:

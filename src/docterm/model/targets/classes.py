@@ -23,7 +23,7 @@ from docterm.model.scores.intervals import Interval
 from docterm.model.scores.metrics import ClassCounts
 from docterm.model.scores.result import Evaluation, Listing
 from docterm.model.scores.spelling import respelled
-from docterm.model.targets.calibration import Calibration, Ranked, trust_in
+from docterm.model.targets.calibration import Calibration, Ranked, says_enough
 from docterm.model.targets.labels import (
     Labels,
     arrow_classes,
@@ -34,6 +34,7 @@ from docterm.model.targets.labels import (
 from docterm.model.targets.target import ClassWeight, Evidence, HeldOut, Target
 from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_number
+from docterm.runtime.jit import kernel
 from docterm.storage.model_file import State, require
 
 # A class's F1 is biased when it has few rows, and a mean over classes does not average that away.
@@ -136,14 +137,8 @@ class Classes(Target[Labels]):
 
         Pseudo-counts are split as the real ones are, so an unseen term has a ratio of zero.
         """
-        prior = (sums.sum(1, keepdims=True) + 1) / np.float32(all_df + 2)
-        prior = prior.clip(max=1 - 1e-6)
-        outside = np.maximum(df - sums, 0)
-        outside /= 1 - prior
-        outside += constants.PSEUDO_TEXTS
-        sums /= prior
-        sums += constants.PSEUDO_TEXTS
-        sums /= outside
+        priors = (sums.sum(1) + 1) / np.float32(all_df + 2)
+        _count_ratios(sums, df, priors.clip(max=1 - 1e-6), np.float32(constants.PSEUDO_TEXTS))
         return np.log(sums, out=sums)
 
     @property
@@ -179,8 +174,7 @@ class Classes(Target[Labels]):
 
     def fit_of(self, scores: Array, evidence: Evidence) -> Array:
         """How far the best score is above that of an empty text, less for unknown words."""
-        says_enough = trust_in(evidence, np.ones(4), self.fitted.enough_information)
-        known = np.sqrt(evidence.coverage * says_enough)
+        known = np.sqrt(evidence.coverage * says_enough(evidence, self.fitted.enough_information))
         return np.asarray(np.maximum(scores.max(1) + 1, 0) * (known if evidence.is_all else 1))
 
     def sides(self) -> list[tuple[Any, int, float]]:
@@ -381,3 +375,13 @@ def _class_costs(given: ClassWeight, labels: list[Any], sizes: Array) -> Array |
     for label, weight in given.items():
         check_number(f"class_weight[{label!r}]", weight, 0)
     return np.array([given.get(label, 1) for label in labels], float)
+
+
+@kernel
+def _count_ratios(sums: Array, df: Array, priors: Array, pseudo: np.float32) -> None:
+    for output in range(len(sums)):
+        own, prior = sums[output], priors[output]
+        per_inside, per_outside = np.float32(1 / prior), np.float32(1 / (1 - prior))
+        for term in range(len(df)):
+            outside = max(df[term] - own[term], np.float32(0))
+            own[term] = (own[term] * per_inside + pseudo) / (outside * per_outside + pseudo)

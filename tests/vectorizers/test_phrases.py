@@ -50,6 +50,13 @@ def test_fragments_become_whole_words(words, has_texts):
     assert phrases(fragments, analyzer, source) == words[:3]
 
 
+def test_a_fragment_does_not_grow_into_a_whole_stock_sentence():
+    analyzer, sentence = Analyzer(TermOptions()), "".join(CHINESE)
+    (phrase,) = phrases(["包装"], analyzer, Passages(analyzer, [sentence, f"好 {sentence}"]))
+    assert len(phrase) == 10
+    assert phrase in sentence
+
+
 @pytest.mark.parametrize("more", [{}, {"stop_words": "english", "stem": "english"}])
 @pytest.mark.parametrize("columns", [{}, {"n_features": 2**16}])
 def test_keywords_stood_in_the_text_and_do_not_overlap(more, columns):

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -45,7 +45,7 @@ _LONGEST_REPEAT = 4  # a drawn-out letter is followed by itself for ever
 _MOST_LETTERS, _MOST_CHARACTERS = 36, 10
 _SHARED_LETTERS, _SHARED_CHARACTERS = 4, 2  # two phrases with this many in common overlap
 
-_MOST_TEXTS, _MOST_CHARACTERS = 2_000, 150_000
+_MOST_TEXTS, _SAMPLED_CHARACTERS = 2_000, 150_000
 _SPELLINGS_READ, _NEIGHBOURS_READ = 40, 300
 _LOWER_CASE_SHARE = 0.2  # if this many are in lower case, a capital only starts a sentence
 _MOST_NGRAMS = 300_000
@@ -142,13 +142,6 @@ def _is_new(phrase: str, others: list[str]) -> bool:
     return not any(other in phrase or any(piece in other for piece in pieces) for other in others)
 
 
-class Neighbours(NamedTuple):
-    """The characters met on one side of a phrase, in `total` meetings."""
-
-    counts: Counter[str]
-    total: int
-
-
 class Passages:
     """An even sample of some texts, of a bounded size."""
 
@@ -158,8 +151,8 @@ class Passages:
             take_rows(column, np.arange(0, len(column), len(column) // _MOST_TEXTS + 1))
         )
         distinct = list(dict.fromkeys(text for text in sample if isinstance(text, str)))
-        step = sum(map(len, distinct)) // _MOST_CHARACTERS + 1
-        self._text = "\n".join(distinct[::step])[: 2 * _MOST_CHARACTERS]
+        step = sum(map(len, distinct)) // _SAMPLED_CHARACTERS + 1
+        self._text = "\n".join(distinct[::step])[: 2 * _SAMPLED_CHARACTERS]
         self._tables = analyzer.tables
         spans, self._starts, self._ends = locate(analyzer, self._text)
         self._terms = TermTable()
@@ -194,14 +187,15 @@ class Passages:
         cases = Counter(each for each in written if each.lower() == form)
         return form if cases[form] >= _LOWER_CASE_SHARE * count else cases.most_common(1)[0][0]
 
-    def neighbours(self, phrase: str, after: bool) -> Neighbours:
+    def neighbours(self, phrase: str, after: bool) -> tuple[Counter[str], int]:
+        """The characters met on one side of a phrase, and in how many meetings."""
         found: list[str] = []
         at = self._text.find(phrase)
         while at >= 0 and len(found) < _NEIGHBOURS_READ:
             beside = at + len(phrase) if after else at - 1
             found.append(self._text[beside] if 0 <= beside < len(self._text) else "\n")
             at = self._text.find(phrase, at + len(phrase))
-        return Neighbours(Counter(found), len(found))
+        return Counter(found), len(found)
 
 
 class Ngrams:
@@ -214,14 +208,14 @@ class Ngrams:
     def spelling(self, term: str) -> str:
         return term
 
-    def neighbours(self, phrase: str, after: bool) -> Neighbours:
+    def neighbours(self, phrase: str, after: bool) -> tuple[Counter[str], int]:
         """Only the phrase's last few characters on that side can be looked up."""
         ngrams, counts = self._forwards if after else self._backwards
         text, size = phrase if after else phrase[::-1], max(self._context, 1)
         context = text[-size:]
         first, stop = np.searchsorted(ngrams, [context, context + _LAST_CHARACTER])
         if first == stop or ngrams[first] != context:
-            return Neighbours(Counter(), 0)
+            return Counter(), 0
         # The phrase is no commoner than any piece of it. The context's other occurrences belong
         # to other words, so some of them are taken off the evidence for each character.
         pieces = [text[at : at + size + 1] for at in range(len(text) - size)] or [context]
@@ -229,7 +223,7 @@ class Ngrams:
         foreign = max(int(counts[first] - rarest), 0) // 4
         longer = zip(ngrams[first:stop].tolist(), counts[first:stop].tolist(), strict=True)
         found = {each[-1]: n - foreign for each, n in longer if len(each) == len(context) + 1}
-        return Neighbours(Counter(found), int(counts[first]) - foreign)
+        return Counter(found), int(counts[first]) - foreign
 
     @cached_property
     def _forwards(self) -> tuple[Array, Array]:

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from samples import corpora, topical_corpus, zipf_corpus
 
 from docterm import TextClassifier
+from docterm.counts.tally import move_places
 from docterm.model.blocks import counting, packed
 from docterm.model.blocks.counting import count_terms
 from docterm.model.blocks.packed import Packed
@@ -16,11 +17,11 @@ LOG_COUNTS = {"tf": "log", "use_idf": False, "norm": None}
 
 def assert_as_the_vectoriser_counts(texts, tolerance=1e-6, **options):
     vectorizer = Vectorizer.create(Settings.of(**LOG_COUNTS, **options))
-    counts = count_terms(vectorizer.analyzer, texts, options.get("min_df", 1), 2)
-    width = len(counts.terms)
-    rows = Packed.of([counts.hand_over()], [0, width], len(texts), 2)
+    statistics, pieces = count_terms(vectorizer.analyzer, texts, options.get("min_df", 1), 2)
+    width = len(statistics)
+    rows = Packed.of([pieces], [0, width], len(texts), 2)
     fitted, expected = vectorizer.fit_transform(texts)
-    assert counts.terms.to_list() == fitted.vocabulary.names
+    assert statistics.terms.to_list() == fitted.vocabulary.names
     ours = rows.to_matrix(width).to_scipy().toarray()
     np.testing.assert_allclose(ours, expected.to_scipy().toarray(), rtol=tolerance)
 
@@ -49,12 +50,12 @@ def test_terms_may_move_or_go_after_any_threads_counted_them(monkeypatch, most_t
     texts = zipf_corpus(100)
     vectorizer = Vectorizer.create(Settings.of(**LOG_COUNTS, ngram_range=(1, 2), min_df=2))
     fitted, expected = vectorizer.fit_transform(texts)
-    counts = count_terms(vectorizer.analyzer, texts, 2, n_jobs)
-    assert counts.statistics.df.tolist() == fitted.fitted.statistics.df.tolist()
+    statistics, pieces = count_terms(vectorizer.analyzer, texts, 2, n_jobs)
+    assert statistics.df.tolist() == fitted.fitted.statistics.df.tolist()
     kept, places = np.arange(fitted.width)[::-2], np.full(fitted.width, MISSING)
     places[kept] = np.arange(len(kept))
-    counts.move(places)
-    rows = Packed.of([counts.hand_over()], [0, len(kept)], len(texts), n_jobs)
+    move_places({piece.tally for piece in pieces}, places, 1)
+    rows = Packed.of([pieces], [0, len(kept)], len(texts), n_jobs)
     ours = rows.to_matrix(len(kept)).to_scipy().toarray()
     np.testing.assert_allclose(ours, expected.to_scipy().toarray()[:, kept], rtol=1e-6)
 

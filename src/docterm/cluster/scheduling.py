@@ -6,9 +6,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from docterm.cluster.connection import connect
+from docterm.cluster.streaming import remote_map
+from docterm.cluster.vectorizing import count_batches
 from docterm.counts.matrix import Matrix
 from docterm.counts.statistics import TermStatistics
-from docterm.counts.tally import tally_corpus
 from docterm.runtime.listener import Listener
 from docterm.runtime.threads import ordered_map
 from docterm.vectorize.vectorizer import Vectorizer
@@ -23,12 +25,8 @@ class Threads:
         return (function(state, item) for item in items)
 
     def count(self, vectorizer: Vectorizer, texts: Iterable[pa.Array]) -> TermStatistics:
-        analyzer, columns = vectorizer.analyzer, vectorizer.fixed_columns
-        batches = (batch for part in texts for batch in analyzer.batches(part))
-        n_jobs = vectorizer.settings.n_jobs
-        return tally_corpus(
-            batches, analyzer, columns, n_jobs, keeps_ids=False, sorts=False
-        ).statistics
+        batches = (batch for part in texts for batch in vectorizer.analyzer.batches(part))
+        return vectorizer.tally(batches).statistics
 
     def transform(self, vectorizer: Vectorizer, texts: Iterable[pa.Array]) -> Iterator[Matrix]:
         vectorizer.prepare()
@@ -40,13 +38,9 @@ class Cluster(Threads):
     def map(
         self, function: Callable[[Any, Any], Any], state: Any, items: Iterable[Any]
     ) -> Iterator[Any]:
-        from docterm.cluster.streaming import remote_map
-
         return remote_map(function, state, items)
 
     def count(self, vectorizer: Vectorizer, texts: Iterable[pa.Array]) -> TermStatistics:
-        from docterm.cluster.vectorizing import count_batches
-
         return count_batches(vectorizer, texts)
 
     def transform(self, vectorizer: Vectorizer, texts: Iterable[pa.Array]) -> Iterator[Matrix]:
@@ -59,8 +53,6 @@ def workers(scheduler: str | None, listener: Listener) -> Iterator[Threads]:
     if scheduler is None:
         yield Threads()
         return
-    from docterm.cluster.connection import connect
-
     listener.stage("Connecting to the cluster")
     with connect(scheduler):
         yield Cluster()

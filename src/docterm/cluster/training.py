@@ -14,7 +14,7 @@ from docterm.model.blocks.inputs import Inputs
 from docterm.model.features import build_features
 from docterm.model.model import Model
 from docterm.model.recipe import Recipe
-from docterm.model.rows import Rows, checked_rows
+from docterm.model.rows import Rows
 from docterm.model.targets.target import Target
 from docterm.model.training import train
 from docterm.runtime.arrays import Array
@@ -25,12 +25,12 @@ _DRIVERS = 4  # threads of this process, so that workers have a task while one w
 
 def fit(inputs: Any, labels: Any, sample_weight: Any, recipe: Recipe) -> Model:
     columns = [inputs, labels] if sample_weight is None else [inputs, labels, sample_weight]
-    return _train(_read_together(columns, partial(_read, recipe.reader)), recipe)
+    return _train(_read_together(columns, partial(Rows.of, recipe.reader)), recipe)
 
 
 def train_scattered(inputs: Any, labels: Any, recipe: Recipe) -> Model:
     """Train on the current cluster, from rows that this process holds."""
-    rows = checked_rows(inputs, labels, None, recipe.reader)
+    rows = Rows.of(recipe.reader, inputs, labels)
     numbers = np.arange(len(rows))
     parts = np.split(numbers, numbers[_SCATTERED_ROWS::_SCATTERED_ROWS])
     return _train([shared(rows.take(part)) for part in parts], recipe)
@@ -89,10 +89,6 @@ def _read_together(columns: list[Any], read: Callable[..., Rows]) -> list[Any]:
 
 def _is_frame(collection: Any) -> bool:
     return hasattr(collection, "divisions")
-
-
-def _read(reader: type[Target[Any]], inputs: Any, labels: Any, weights: Any = None) -> Rows:
-    return checked_rows(inputs, labels, weights, reader)
 
 
 def _shard_count(partition_count: int) -> int:

@@ -20,7 +20,7 @@ from docterm.vectorize.vectorizer import Vectorizer
 
 def count(vectorizer: Vectorizer, documents: Any) -> TermStatistics:
     """Nothing is pruned on the way, so the sum is exactly that of one machine."""
-    sent = shared(_for_counting(vectorizer))
+    sent = shared(_for_a_task(vectorizer.emptied()))
     parts = [later(on_partition, Vectorizer.count, sent, part) for part in delayed_parts(documents)]
     total: TermStatistics = tree_sum(parts).compute()
     return total
@@ -29,7 +29,7 @@ def count(vectorizer: Vectorizer, documents: Any) -> TermStatistics:
 def count_batches(vectorizer: Vectorizer, batches: Iterable[Any]) -> TermStatistics:
     """Count documents that this process reads, on the current cluster."""
     total = RunningTotal([vectorizer.count([])])
-    for statistics in remote_map(Vectorizer.count, _for_counting(vectorizer), batches):
+    for statistics in remote_map(Vectorizer.count, _for_a_task(vectorizer.emptied()), batches):
         total = total.plus(statistics)
     return total.total()
 
@@ -37,16 +37,7 @@ def count_batches(vectorizer: Vectorizer, batches: Iterable[Any]) -> TermStatist
 def transform(vectorizer: Vectorizer, documents: Any, as_array: bool) -> Any:
     """A lazy Dask array with one CSR block for each partition."""
     block = partial(_block, as_array=as_array)
-    return map_rows(block, for_workers(vectorizer), documents, block(vectorizer, []))
-
-
-def for_workers(vectorizer: Vectorizer) -> Vectorizer:
-    """Only what `transform` needs."""
-    return _for_a_task(vectorizer.frozen())
-
-
-def _for_counting(vectorizer: Vectorizer) -> Vectorizer:
-    return _for_a_task(vectorizer.emptied())
+    return map_rows(block, _for_a_task(vectorizer.frozen()), documents, block(vectorizer, []))
 
 
 def _for_a_task(vectorizer: Vectorizer) -> Vectorizer:

@@ -57,7 +57,8 @@ class TermStatistics:
         terms, *places = merged(self.terms, other.terms)
         df, totals = np.zeros(len(terms), np.int64), np.zeros(len(terms), np.int64)
         for side, place in zip((self, other), places, strict=True):
-            _add_at(place, side.df, side.totals, df, totals)
+            np.add.at(df, place, side.df)
+            np.add.at(totals, place, side.totals)
         return TermStatistics(terms, df, totals, documents)
 
     def term_order(self, among: Array | None, n_jobs: int | None = 1) -> Array:
@@ -66,8 +67,8 @@ class TermStatistics:
             return np.arange(len(self)) if among is None else among
         return sorted_order(self.terms, among, n_jobs)
 
-    def in_term_order(self) -> TermStatistics:
-        return self if self.is_sorted else self.take(self.term_order(None))
+    def in_term_order(self, n_jobs: int | None = 1) -> TermStatistics:
+        return self if self.is_sorted else self.take(self.term_order(None, n_jobs), n_jobs)
 
     def take(self, positions: Array, n_jobs: int | None = 1) -> TermStatistics:
         """The positions must be in term order."""
@@ -122,10 +123,3 @@ def _add_columns(indices: Array, data: Array, df: Array, totals: Array) -> None:
     for at in range(len(indices)):
         df[indices[at]] += 1
         totals[indices[at]] += data[at]
-
-
-@kernel
-def _add_at(places: Array, df: Array, totals: Array, all_df: Array, all_totals: Array) -> None:
-    for term in range(len(places)):
-        all_df[places[term]] += df[term]
-        all_totals[places[term]] += totals[term]

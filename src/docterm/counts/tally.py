@@ -78,7 +78,7 @@ class Tally:
 
     @staticmethod
     def add_up(tallies: Sequence["Tally"], n_jobs: int | None) -> TermStatistics:
-        """Uses up the tallies. The terms are left unsorted, since pruning may drop most."""
+        """Uses up the tallies."""
         documents, columns = sum(tally.documents for tally in tallies), tallies[0]._columns
         terms = None if columns else Tally._unite(tallies, n_jobs)
         width = columns.width if columns else len(terms or ())
@@ -146,10 +146,12 @@ def tally_corpus(
     columns: Columns | None,
     n_jobs: int | None,
     keeps_ids: bool,
-    sorts: bool = True,
     kind: type[Tally] = Tally,
 ) -> TalliedCorpus:
-    """Without `keeps_ids`, memory follows the vocabulary and not the number of documents."""
+    """Without `keeps_ids`, memory follows the vocabulary and not the number of documents.
+
+    The terms may be left unsorted, since pruning may drop most.
+    """
     # A batch takes any idle tally, so there are no more of them than batches that run at once.
     idle: list[Tally] = []
     closed: list[Tally] = []
@@ -180,16 +182,12 @@ def tally_corpus(
             earlier = earlier.plus(result)
     # The first tally's terms need no look-up.
     tallies = sorted(closed + idle, key=lambda tally: -tally.size) or [kind(columns)]
-    corpus = TalliedCorpus(Tally.add_up(tallies, n_jobs), kept, tallies)
+    statistics = Tally.add_up(tallies, n_jobs)
     if columns is None:
-        release_freed_memory(len(corpus.statistics))
-    if (sorts or earlier.parts) and not corpus.statistics.is_sorted:
-        order = corpus.statistics.term_order(None, n_jobs)
-        if keeps_ids:
-            corpus.renumber(order, n_jobs)
-        corpus.statistics = corpus.statistics.take(order, n_jobs)
-    corpus.statistics = earlier.plus(corpus.statistics).total()
-    return corpus
+        release_freed_memory(len(statistics))
+    if earlier.parts:
+        statistics = earlier.plus(statistics.in_term_order(n_jobs)).total()
+    return TalliedCorpus(statistics, kept, tallies)
 
 
 @kernel

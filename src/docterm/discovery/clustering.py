@@ -10,6 +10,7 @@ from itertools import islice
 import numpy as np
 
 from docterm.discovery.dense import product, unit_rows
+from docterm.model.folds import renumbered
 from docterm.runtime.arrays import Array
 from docterm.similarity.joining import members_of
 
@@ -62,7 +63,7 @@ def _seeds(vectors: Array, count: int, random: np.random.Generator) -> Array:
 
 def _settled(vectors: Array, centres: Array, steps: int) -> Array:
     """Lloyd's steps. They stop short of one that would leave a cluster empty."""
-    clusters = _dense((vectors @ unit_rows(centres).T).argmax(axis=1))
+    clusters = renumbered((vectors @ unit_rows(centres).T).argmax(axis=1))
     for _ in range(steps):
         centres = unit_rows(sums_by(clusters, vectors))
         nearest = (vectors @ centres.T).argmax(axis=1)
@@ -87,14 +88,14 @@ def _merges(sums: Array) -> Iterator[Array]:
 
     costs = np.array([costs_of(one) for one in range(len(sums))])
     for _ in range(len(sums) - 1):
-        yield _dense(owners)
+        yield renumbered(owners)
         kept, gone = divmod(int(costs.argmin()), len(sums))
         sums[kept] += sums[gone]
         lengths[kept], is_gone[gone] = np.linalg.norm(sums[kept]), True
         costs[gone] = costs[:, gone] = np.inf
         costs[kept] = costs[:, kept] = costs_of(kept)
         owners = np.where(owners == gone, kept, owners)
-    yield _dense(owners)
+    yield renumbered(owners)
 
 
 def _fit(clusters: Array, vectors: Array) -> float:
@@ -111,8 +112,3 @@ def _knee(fits: list[float], texts: int) -> int:
     price = np.clip(_SHARE_OF_STEEPEST * steepest, *_PRICE_OF_DOUBLING)
     by_chance = counts / texts  # each centre fits about one text for nothing
     return int((gains - price * doublings - by_chance).argmax()) + 1
-
-
-def _dense(numbers: Array) -> Array:
-    """The same partition, with no number unused."""
-    return np.asarray((np.bincount(numbers) > 0).cumsum()[numbers] - 1)

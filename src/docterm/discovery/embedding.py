@@ -5,8 +5,6 @@ neighbours, twice, leaves what a subject's texts have in common. A term's vector
 those of its texts, and a text is placed by its terms, which needs no neighbours.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from docterm.counts.matrix import Matrix
@@ -25,16 +23,13 @@ _NEIGHBOURS_SHARE = 0.5
 _NOISE = 1e-7
 
 
-class Embedding(NamedTuple):
-    terms: Array
-    texts: Array  # unit rows: each text's place by its terms, and by its neighbours
-
-    def place(self, rows: Matrix, n_jobs: int | None) -> Array:
-        """By terms alone."""
-        return unit_rows(product(rows.to_scipy(), self.terms, n_jobs))
+def by_terms(rows: Matrix, terms: Array, n_jobs: int | None) -> Array:
+    """Unit vectors for texts, from those of their terms alone."""
+    return unit_rows(product(rows.to_scipy(), terms, n_jobs))
 
 
-def embed(rows: Matrix, random: np.random.Generator, n_jobs: int | None) -> Embedding:
+def embed(rows: Matrix, random: np.random.Generator, n_jobs: int | None) -> tuple[Array, Array]:
+    """The terms' vectors, and the texts' unit vectors, by their terms and by their neighbours."""
     by_text = rows.to_scipy()
     by_term = by_text.T.tocsr()
     vectors = unit_rows(_latent(by_text, by_term, random, n_jobs))
@@ -42,8 +37,7 @@ def embed(rows: Matrix, random: np.random.Generator, n_jobs: int | None) -> Embe
     smoothed = unit_rows(product(graph, product(graph, vectors, n_jobs), n_jobs))
     terms = product(by_term, smoothed - smoothed.mean(axis=0), n_jobs)
     terms /= np.maximum(by_term.sum(axis=1), _NOISE)[:, None] ** _FREQUENCY_DAMPING
-    by_terms = unit_rows(product(by_text, terms, n_jobs))
-    return Embedding(terms, unit_rows(by_terms + _NEIGHBOURS_SHARE * smoothed))
+    return terms, unit_rows(by_terms(rows, terms, n_jobs) + _NEIGHBOURS_SHARE * smoothed)
 
 
 def _latent(by_text: Csr, by_term: Csr, random: np.random.Generator, n_jobs: int | None) -> Array:

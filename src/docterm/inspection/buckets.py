@@ -50,7 +50,7 @@ def bucket_terms(vectorizer: Vectorizer, documents: Any) -> BucketTerms:
     analyzer, buckets = vectorizer.analyzer, Buckets(vectorizer.fixed_columns.width)
     n_jobs = vectorizer.settings.n_jobs
     corpus = tally_corpus(analyzer.batches(documents), analyzer, None, n_jobs, keeps_ids=False)
-    terms = corpus.statistics.terms or Strings.encode([])
+    terms = corpus.statistics.in_term_order(n_jobs).terms or Strings.encode([])
     by_column: dict[int, list[str]] = {}
     for column, term in zip(buckets.ids(Spans.of(terms)).tolist(), terms.to_list(), strict=True):
         by_column.setdefault(column, []).append(term)

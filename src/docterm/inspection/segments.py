@@ -5,7 +5,6 @@ where that cohesion is weak, and weaker than on both sides.
 """
 
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -21,19 +20,13 @@ _RARER = 0.6  # the pairs of one word are about as common as each other
 _DISCOUNT = 0.75  # one meeting of two rare characters says little
 
 
-class Segments(NamedTuple):
-    """For each token. A word of a spaced script is its own segment."""
-
-    places: Spans
-    is_cut: Array  # it is a pair of characters from two segments
-
-
 def pairs_among(tokens: Spans) -> Array:
     """The tokens that are two unspaced characters. Each comes right after its second one."""
     return np.flatnonzero(tokens.starts[1:] < tokens.ends[:-1]) + 1
 
 
-def segments_of(tokens: Spans, pairs: Array, fitted: Fitted) -> Segments:
+def segments_of(tokens: Spans, pairs: Array, fitted: Fitted) -> tuple[Spans, Array]:
+    """Each token's segment, and whether it is a pair of characters from two segments."""
     follows_pair = np.append(False, np.diff(pairs) == 2)
     firsts, seconds = pairs - 2 - follows_pair, pairs - 1
     counts, characters = _counts(tokens, fitted)
@@ -50,7 +43,7 @@ def segments_of(tokens: Spans, pairs: Array, fitted: Fitted) -> Segments:
     is_cut[pairs[cuts]] = opens[seconds[cuts]] = True
     edges, segment = np.flatnonzero(opens), opens.cumsum() - 1
     ends = np.maximum.reduceat(tokens.ends, edges)
-    return Segments(Spans(tokens.buffer, tokens.starts[edges][segment], ends[segment]), is_cut)
+    return Spans(tokens.buffer, tokens.starts[edges][segment], ends[segment]), is_cut
 
 
 def _counts(tokens: Spans, fitted: Fitted) -> tuple[Array, float]:

@@ -26,6 +26,13 @@ class Rows:
     answers: Any  # `Labels`, or numbers
     weights: Array
 
+    @staticmethod
+    def of(reader: type[Target[Any]], X: Any, y: Any, sample_weight: Any = None) -> Rows:
+        """Rows of weight zero are left out, so that they leave no trace in the vocabulary."""
+        count = len(inputs := Inputs.of(X))
+        rows = Rows(inputs, reader.read(y, count), checked_weights(sample_weight, count))
+        return rows.take(np.flatnonzero(rows.weights))
+
     def __len__(self) -> int:
         return len(self.weights)
 
@@ -37,10 +44,10 @@ class Rows:
 
 
 def checked_rows(X: Any, y: Any, sample_weight: Any, reader: type[Target[Any]]) -> Rows:
-    """Rows of weight zero are left out, so that they leave no trace in the vocabulary."""
-    inputs = Inputs.of(X)
-    rows = Rows(inputs, reader.read(y, len(inputs)), checked_weights(sample_weight, len(inputs)))
-    return rows.take(np.flatnonzero(rows.weights))
+    """All the rows of a fit or an evaluation."""
+    rows = Rows.of(reader, X, y, sample_weight)
+    reader.check(rows.answers)
+    return rows
 
 
 def checked_weights(sample_weight: Any, documents: int) -> Array:

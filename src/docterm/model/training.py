@@ -36,7 +36,6 @@ class Calibrated(NamedTuple):
 
 def fit(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Model:
     rows = checked_rows(X, y, sample_weight, recipe.reader)
-    recipe.reader.check(rows.answers)
     data = build_features(rows, recipe)
     return train(data, np.arange(len(rows)))
 

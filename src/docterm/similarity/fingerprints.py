@@ -8,12 +8,12 @@ import numpy as np
 from docterm.batches.documents import Batch
 from docterm.batches.strings import Strings
 from docterm.runtime.arrays import Array
-from docterm.runtime.intrinsics import load_word, mix, signed, unsigned
+from docterm.runtime.intrinsics import MULTIPLIER, load_word, mix, signed, unsigned
 from docterm.runtime.jit import inline, kernel
 from docterm.runtime.threads import ordered_map
-from docterm.similarity.signs import MULTIPLIER, ROLES, hash_of_signs, is_digit
+from docterm.similarity.signs import ROLES, hash_of_signs, is_digit
 from docterm.terms.analyzer import Analyzer
-from docterm.terms.characters import DIGIT, KIND, LETTER
+from docterm.terms.characters import DIGIT, KIND, LETTER, UNSPACED
 from docterm.terms.fold import fold
 from docterm.terms.options import TermOptions
 from docterm.terms.spans import PADDING, Spans, copy_bytes
@@ -101,8 +101,8 @@ def _hash_texts(
                 gap = hash_of_signs(text, at, start, roles, size > 0, True)
                 signs = _placed(gap, size, signs)
                 words[word] ^= gap
-            is_number = _is_number(text, start, end, entries)
-            if is_number:
+            is_left_out = is_number(text, start, end, entries)
+            if is_left_out:
                 copy_bytes(letters, copied, size - copied, unnumbered, kept)
                 kept += size - copied
             if is_digit(text[unsigned(start)]) and size and is_digit(letters[unsigned(size - 1)]):
@@ -113,7 +113,7 @@ def _hash_texts(
             if letters[unsigned(max(size - 2, 0))] == _APOSTROPHE:  # "don't" is "dont"
                 letters[size - 2] = letters[size - 1]
                 size -= 1
-            at, copied = end, size if is_number else copied
+            at, copied = end, size if is_left_out else copied
         gap = hash_of_signs(text, at, signed(text_ends[row]), roles, size > 0, False)
         if size:
             words[rows[row + 1] - 1] ^= mix(gap, MULTIPLIER)
@@ -125,7 +125,7 @@ def _hash_texts(
 
 
 @inline
-def _is_number(text: Array, start: int, end: int, entries: Array) -> bool:
+def is_number(text: Array, start: int, end: int, entries: Array) -> bool:
     """Whether a word has more digits, of any script, than letters."""
     size, excess = unsigned(min(end - start, 16)), 0
     both = load_word(text, start) & load_word(text, start + _PAST_EIGHT[size])
@@ -134,7 +134,7 @@ def _is_number(text: Array, start: int, end: int, entries: Array) -> bool:
     while start < end:
         point, start = decode(text, start, end)
         kind = entries[unsigned(point)] & KIND
-        excess += int(kind == DIGIT) - int(kind == LETTER)
+        excess += int(kind == DIGIT) - int((kind == LETTER) | (kind == UNSPACED))
     return excess > 0
 
 

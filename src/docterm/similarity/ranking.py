@@ -14,10 +14,9 @@ import numpy as np
 
 from docterm.runtime.arrays import Array
 from docterm.runtime.heap import drain, offer
-from docterm.runtime.intrinsics import prefetch, signed, unsigned
+from docterm.runtime.intrinsics import MULTIPLIER, prefetch, signed, unsigned
 from docterm.runtime.jit import inline, kernel
 from docterm.similarity.postings import NO_BITMAP, Postings, weight_at
-from docterm.similarity.signs import MULTIPLIER
 from docterm.similarity.tails import NO_TAIL, Tails, awaits_solving, is_solved, longer_tail, slot_of
 
 _LAST_STAMP = 2**32 - 1

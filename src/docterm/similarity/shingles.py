@@ -9,9 +9,8 @@ import numpy as np
 from docterm.counts.matrix import Matrix, assemble
 from docterm.counts.rows import SortedRows, sort_rows
 from docterm.runtime.arrays import Array
-from docterm.runtime.intrinsics import mix, signed, unsigned
+from docterm.runtime.intrinsics import MULTIPLIER, mix, signed, unsigned
 from docterm.runtime.jit import inline, kernel
-from docterm.similarity.signs import MULTIPLIER
 
 NEAR_COPY = 0.9  # the cosine of two texts' shingles
 FIRST_PAIR = 2**30  # a shingle below this is a word

@@ -7,11 +7,10 @@ written out because fingerprints must not depend on a machine's Unicode version.
 import numpy as np
 
 from docterm.runtime.arrays import Array
-from docterm.runtime.intrinsics import mix, unsigned
+from docterm.runtime.intrinsics import MULTIPLIER, mix, unsigned
 from docterm.runtime.jit import inline
 from docterm.terms.utf8 import decode
 
-MULTIPLIER = 0x1E3779B97F4A7C15
 _SIGN, _BLANK, _PUNCTUATION, _QUOTE, _HYPHEN, _PREFIX = range(6)
 _LISTED = {
     _BLANK: "".join(map(chr, range(0x21))) + "\x85\u1680\u2028\u2029",

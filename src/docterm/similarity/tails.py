@@ -10,9 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from docterm.runtime.arrays import Array
-from docterm.runtime.intrinsics import mix, signed, unsigned
+from docterm.runtime.intrinsics import MULTIPLIER, mix, signed, unsigned
 from docterm.runtime.jit import inline
-from docterm.similarity.signs import MULTIPLIER
 
 NO_TAIL = 0
 _MOST_SLOTS, _MOST_ROWS = 2**14, 2**20

@@ -138,7 +138,8 @@ class Vectorizer:
 
     def count(self, documents: Any) -> TermStatistics:
         """The documents' own statistics, to pass to `plus`."""
-        return self._tally(self.analyzer.batches(documents), keeps_ids=False, sorts=True).statistics
+        counted = self.tally(self.analyzer.batches(documents)).statistics
+        return counted.in_term_order(self.settings.n_jobs)
 
     def plus(self, statistics: TermStatistics) -> Vectorizer:
         """The vectoriser that has also seen these documents."""
@@ -157,11 +158,11 @@ class Vectorizer:
         return self.frozen() if any(self.fitted.pruned.values()) else self
 
     def fit(self, documents: Any) -> Vectorizer:
-        return self._fitted_on(self._tally(self.analyzer.batches(documents), keeps_ids=False))
+        return self._fitted_on(self.tally(self.analyzer.batches(documents)))
 
     def fit_transform(self, documents: Any) -> tuple[Vectorizer, Matrix]:
         """Reads the documents once, keeping their term ids until the columns are known."""
-        corpus = self._tally(self.analyzer.batches(documents), keeps_ids=True)
+        corpus = self.tally(self.analyzer.batches(documents), keeps_ids=True)
         vectorizer = self.emptied()._fitted_on(corpus)
         with_sign, n_jobs = vectorizer.fitted.columns.with_sign, self.settings.n_jobs
         tallied = corpus.batches
@@ -290,13 +291,11 @@ class Vectorizer:
         self.fitted.columns.prepare()
         return self.fitted.columns
 
-    def _tally(
-        self, batches: Iterable[Batch], keeps_ids: bool, sorts: bool = False
-    ) -> TalliedCorpus:
+    def tally(self, batches: Iterable[Batch], keeps_ids: bool = False) -> TalliedCorpus:
         if self.fixed_columns:
             self.fixed_columns.prepare()
         n_jobs = self.settings.n_jobs
-        return tally_corpus(batches, self.analyzer, self.fixed_columns, n_jobs, keeps_ids, sorts)
+        return tally_corpus(batches, self.analyzer, self.fixed_columns, n_jobs, keeps_ids)
 
     def _fitted_on(self, corpus: TalliedCorpus) -> Vectorizer:
         """Also turns the places of the corpus's tallies into columns."""

@@ -5,27 +5,17 @@ The solver takes a row's entries in any order, so unlike a vectoriser's they are
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from docterm.batches.strings import Strings
 from docterm.counts.statistics import TermStatistics
-from docterm.counts.tally import Tally, move_places, tally_corpus
+from docterm.counts.tally import Tally, tally_corpus
 from docterm.model.blocks import packed
-from docterm.model.blocks.packed import (
-    CODE_BITS,
-    CODE_MASK,
-    EXACT_COUNTS,
-    LOG_STEP,
-    Piece,
-    count_entry,
-)
+from docterm.model.blocks.packed import CODE_BITS, CODE_MASK, Piece, code_of, count_entry
 from docterm.runtime.arrays import Array
 from docterm.runtime.intrinsics import prefetch, signed, unsigned
-from docterm.runtime.jit import inline, kernel
+from docterm.runtime.jit import kernel
 from docterm.terms.analyzer import Analyzer
 from docterm.terms.table import MISSING
 
@@ -52,54 +42,25 @@ class EntryTally(Tally):
         return entries[: offsets[-1]].copy(), offsets
 
 
-class CountedPiece(NamedTuple):
-    entries: Array  # a tally's own id for a term, and its count's code
-    offsets: Array
-    tally: Tally
+class CountedPiece(Piece):
+    """Each entry has a tally's own id for a term, and its count's code."""
 
-    @property
-    def height(self) -> int:
-        return len(self.offsets) - 1
-
-    @property
-    def size(self) -> int:
-        return len(self.entries)
+    def __init__(self, entries: Array, offsets: Array, tally: Tally) -> None:
+        super().__init__(offsets)
+        self.entries, self.tally = entries, tally
 
     def write(self, first_column: int, entries: Array, offsets: Array) -> None:
         assert self.tally.places is not None
         _place(self.entries, self.offsets, self.tally.places, first_column, entries, offsets)
 
 
-@dataclass
-class Counts:
-    statistics: TermStatistics
-    pieces: list[CountedPiece]
-
-    @property
-    def terms(self) -> Strings:
-        assert self.statistics.terms is not None
-        return self.statistics.terms
-
-    def hand_over(self) -> list[Piece]:
-        """The pieces, which can then be freed one by one."""
-        pieces: list[Piece] = list(self.pieces)
-        self.pieces = []
-        return pieces
-
-    def move(self, places: Array) -> None:
-        """Give each of the terms another column, or `MISSING`."""
-        move_places({piece.tally for piece in self.pieces}, places, 1)
-
-
-def count_terms(analyzer: Analyzer, texts: Any, min_df: int, n_jobs: int | None) -> Counts:
-    batches = analyzer.batches(texts)
-    corpus = tally_corpus(
-        batches, analyzer, None, n_jobs, keeps_ids=True, sorts=False, kind=EntryTally
-    )
+def count_terms(
+    analyzer: Analyzer, texts: Any, min_df: int, n_jobs: int | None
+) -> tuple[TermStatistics, list[CountedPiece]]:
+    corpus = tally_corpus(analyzer.batches(texts), analyzer, None, n_jobs, True, EntryTally)
     kept = corpus.statistics.term_order(np.flatnonzero(corpus.statistics.df >= min_df), n_jobs)
     corpus.renumber(kept, n_jobs)
-    pieces = [CountedPiece(*batch) for batch in corpus.batches]
-    return Counts(corpus.statistics.take(kept, n_jobs), pieces)
+    return corpus.statistics.take(kept, n_jobs), [CountedPiece(*each) for each in corpus.batches]
 
 
 @kernel
@@ -125,17 +86,10 @@ def _count(ids: Array, rows: Array, marks: Array, counts: Array, offsets: Array)
             term = unsigned(ids[unsigned(start + place)])
             marks[term]["place"] = 0
             marks[term]["df"] += 1
-            code = _code_of(counts[unsigned(place + 1)])
+            code = code_of(counts[unsigned(place + 1)])
             ids[unsigned(start + place)] = (term << unsigned(CODE_BITS)) | unsigned(code)
         start += distinct
         offsets[row + 1] = start
-
-
-@inline
-def _code_of(count: int) -> int:
-    if count <= EXACT_COUNTS:
-        return signed(count)  # type: ignore[no-any-return]
-    return min(EXACT_COUNTS + int(math.log(count / EXACT_COUNTS) / LOG_STEP + 0.5), CODE_MASK)
 
 
 @kernel

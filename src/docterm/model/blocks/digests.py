@@ -16,17 +16,17 @@ from docterm.counts.columns import Vocabulary
 from docterm.counts.sorting import padded
 from docterm.runtime.arrays import Array
 from docterm.runtime.intrinsics import signed, unsigned
-from docterm.runtime.jit import inline, kernel
+from docterm.runtime.jit import kernel
+from docterm.similarity.fingerprints import is_number
 from docterm.storage.model_file import State, checked_array, require
-from docterm.terms.characters import DIGIT, KIND, LETTER, SPACE, UNSPACED, CharacterTables
+from docterm.terms.characters import CharacterTables
 from docterm.terms.hashing import hash_terms
 from docterm.terms.spans import Spans
 from docterm.terms.table import MISSING
-from docterm.terms.utf8 import decode
 
 SPARE_BITS = 10
 _MOST_BITS = 31
-_ZERO, _NINE, _FIRST_NOT_ASCII = b"09\x80"
+_SPACE = ord(" ")
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,27 +112,11 @@ def _fill_in(hashes: Array, values: Array, run_starts: Array, first_id: int, ids
                     ids[term] = first_id + place
 
 
-@inline
-def _could_be_digit(byte: int) -> bool:
-    return ((byte >= _ZERO) & (byte <= _NINE)) | (byte >= _FIRST_NOT_ASCII)
-
-
 @kernel
 def _find_numbers(text: Array, offsets: Array, entries: Array, found: Array) -> None:
-    next_suspect = -1  # a byte that could be part of a digit
     for term in range(len(found)):
-        at, end = offsets[term], offsets[term + 1]
-        if next_suspect < at:
-            next_suspect = at
-            while next_suspect < offsets[-1] and not _could_be_digit(text[unsigned(next_suspect)]):
-                next_suspect += 1
-        if next_suspect >= end:
-            continue
-        digits_ahead, is_number = 0, False
-        while at < end:
-            point, at = decode(text, at, end)
-            kind = entries[unsigned(point)] & KIND
-            is_number |= (kind == SPACE) & (digits_ahead > 0)
-            step = signed(kind == DIGIT) - signed((kind == LETTER) | (kind == UNSPACED))
-            digits_ahead = 0 if kind == SPACE else digits_ahead + step
-        found[term] = is_number | (digits_ahead > 0)
+        start, end = offsets[term], offsets[term + 1]
+        for at in range(start, end + 1):
+            if at == end or text[unsigned(at)] == _SPACE:
+                found[term] |= is_number(text, start, at, entries)
+                start = at + 1

@@ -7,15 +7,17 @@ take eight bytes: a column and a float.
 
 from __future__ import annotations
 
+import math
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from docterm.batches.strings import offsets_of
 from docterm.counts.matrix import Matrix
 from docterm.runtime.arrays import Array
-from docterm.runtime.intrinsics import float_from_bits, mix, prefetch, signed, unsigned
+from docterm.runtime.intrinsics import MULTIPLIER, float_from_bits, mix, prefetch, signed, unsigned
 from docterm.runtime.jit import inline, kernel, summing_kernel
 from docterm.runtime.memory import require_memory
 from docterm.runtime.threads import ordered_map
@@ -24,48 +26,38 @@ CODE_BITS = 8
 CODE_MASK = (1 << CODE_BITS) - 1
 NARROW_COLUMNS = 1 << (32 - CODE_BITS)
 _FLOAT_BITS, _LINE_BYTES = 32, 64
-_MIXER = 0x1E3779B97F4A7C15
 # A count's code is the count itself up to here. Each further code stands for 6% more.
-EXACT_COUNTS, LOG_STEP = 128, 1 / 16
+_EXACT_COUNTS, _LOG_STEP = 128, 1 / 16
 _CODES = np.arange(CODE_MASK + 1)
 _LEVELS = (
-    1 + np.log(_CODES.clip(1, EXACT_COUNTS)) + LOG_STEP * (_CODES - EXACT_COUNTS).clip(0)
+    1 + np.log(_CODES.clip(1, _EXACT_COUNTS)) + _LOG_STEP * (_CODES - _EXACT_COUNTS).clip(0)
 ).astype(np.float32)
 _LEVEL_BITS = _LEVELS.view(np.uint32)
 
 
-class Piece(Protocol):
+class Piece(ABC):
     """One block's features for some consecutive rows."""
 
-    @property
-    def height(self) -> int: ...
+    def __init__(self, offsets: Array) -> None:
+        self.offsets, self.height, self.size = offsets, len(offsets) - 1, int(offsets[-1])
 
-    @property
-    def size(self) -> int:
-        """The most entries that it may write."""
-
+    @abstractmethod
     def write(self, first_column: int, entries: Array, offsets: Array) -> None:
-        """Fill `entries` from their start, and `offsets` with where each row lies in them."""
+        """Fill at most `size` entries, and `offsets` with where each row lies in them."""
 
 
-class MatrixPiece(NamedTuple):
+class MatrixPiece(Piece):
     """Features of any value."""
 
-    matrix: Matrix
-
-    @property
-    def height(self) -> int:
-        return self.matrix.height
-
-    @property
-    def size(self) -> int:
-        return len(self.matrix.data)
+    def __init__(self, matrix: Matrix) -> None:
+        super().__init__(matrix.indptr)
+        self.matrix = matrix
 
     def write(self, first_column: int, entries: Array, offsets: Array) -> None:
         entries[:] = self.matrix.indices + first_column
         entries <<= np.uint64(_FLOAT_BITS)
         entries |= self.matrix.data.astype(np.float32, copy=False).view(np.uint32)
-        offsets[:] = self.matrix.indptr
+        offsets[:] = self.offsets
 
 
 class Packed(NamedTuple):
@@ -185,6 +177,13 @@ def level_of(entry: int) -> float:
 
 
 @inline
+def code_of(count: int) -> int:
+    if count <= _EXACT_COUNTS:
+        return signed(count)  # type: ignore[no-any-return]
+    return min(_EXACT_COUNTS + int(math.log(count / _EXACT_COUNTS) / _LOG_STEP + 0.5), CODE_MASK)
+
+
+@inline
 def count_entry(like: int, column: int, code: int) -> int:
     """The entry for a count, in the form that the entry `like` has."""
     if isinstance(like, np.uint32):
@@ -212,7 +211,7 @@ def _hash_rows(entries: Array, bounds: Array, hashes: Array) -> None:
         for block in range(bounds.shape[1]):
             start, end = span(bounds, row, block)
             for at in range(start, end):
-                total += mix(mix(unsigned(entries[at]) + unsigned(1), _MIXER), _MIXER)
+                total += mix(mix(unsigned(entries[at]) + unsigned(1), MULTIPLIER), MULTIPLIER)
         hashes[row] = total
 
 

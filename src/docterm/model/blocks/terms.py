@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -15,9 +15,10 @@ from docterm.batches.strings import Strings
 from docterm.counts.columns import Vocabulary
 from docterm.counts.sorting import taken
 from docterm.counts.statistics import TermStatistics
+from docterm.counts.tally import move_places
 from docterm.model import constants
 from docterm.model.blocks.block import Block, ColumnName, Featurizer
-from docterm.model.blocks.counting import Counts, count_terms
+from docterm.model.blocks.counting import count_terms
 from docterm.model.blocks.digests import Digests, hold_numbers
 from docterm.model.blocks.frequencies import Frequencies
 from docterm.model.blocks.packed import MatrixPiece, Piece
@@ -46,7 +47,7 @@ class TermsFeaturizer(TextFeaturizer):
 
     # How many rows of its one text must hold a term for it to be learned as a digest.
     rows_for_digest: float = math.inf
-    vocabulary: Vocabulary | None = None
+    vocabulary: Vocabulary = field(default_factory=lambda: Vocabulary(Strings.encode([])))
 
     @property
     def is_normalised(self) -> bool:
@@ -54,12 +55,12 @@ class TermsFeaturizer(TextFeaturizer):
 
     @property
     def width(self) -> int:
-        return len(self._terms)
+        return self.vocabulary.width
 
     def scan(self, cells: Any, is_whole: bool, n_jobs: int | None) -> tuple[Any, Any]:
         min_df = 2 if is_whole and self._drops_lone_terms else 1
-        counts = count_terms(self.vectorizer.analyzer, cells, min_df, n_jobs)
-        return counts.statistics, counts
+        statistics, pieces = count_terms(self.vectorizer.analyzer, cells, min_df, n_jobs)
+        return statistics, (statistics.terms, pieces)
 
     def fitted(self, summaries: Sequence[TermStatistics]) -> Self:
         total = sum(summaries[1:], summaries[0])
@@ -68,12 +69,12 @@ class TermsFeaturizer(TextFeaturizer):
         assert total.terms is not None
         return replace(self, vocabulary=Vocabulary(total.terms))
 
-    def pieces(self, kept: Counts, n_jobs: int | None) -> list[Piece]:
-        assert self.vocabulary is not None
-        if kept.terms != self._terms:
-            places = map(self.vocabulary.ids, Spans.pieces(kept.terms))
-            kept.move(np.concatenate([np.empty(0, np.uint32), *places]))
-        return kept.hand_over()
+    def pieces(self, kept: tuple[Strings, list[Any]], n_jobs: int | None) -> list[Piece]:
+        terms, pieces = kept
+        if terms != self.vocabulary.terms:  # other shards have other terms
+            places = [np.empty(0, np.uint32), *map(self.vocabulary.ids, Spans.pieces(terms))]
+            move_places({piece.tally for piece in pieces}, np.concatenate(places), 1)
+        return pieces
 
     def gains(self, frequencies: Frequencies) -> Array:
         weights = self.vectorizer.settings.weights
@@ -83,35 +84,28 @@ class TermsFeaturizer(TextFeaturizer):
         )
 
     def lexicon(self, frequencies: Frequencies, gains: Array) -> Lexicon:
-        assert self.vocabulary is not None
         documents, df = self._whole_counts(frequencies)
         information = information_of(df, documents) * (gains > 0)
         return Lexicon(self.vectorizer.analyzer, self.vocabulary, information)
 
     def pruned(self, frequencies: Frequencies) -> tuple[Block, Array]:
-        named, private = map(
-            np.flatnonzero, (frequencies.is_shared, self._is_digested(frequencies))
-        )
-        digests, order = Digests.of(taken(self._terms, private))
+        named, terms = np.flatnonzero(frequencies.is_shared), self.vocabulary.terms
+        private = np.flatnonzero(self._is_digested(frequencies))
+        digests, order = Digests.of(taken(terms, private))
         private = private[order]
         documents, df = self._whole_counts(frequencies)
-        terms, df = taken(self._terms, named), df[named]
-        statistics, own = TermStatistics(terms, df, df, documents), self.vectorizer
-        fitted = Vocabulary(terms), statistics, own.idf_of(statistics)
+        names, df = taken(terms, named), df[named]
+        statistics, own = TermStatistics(names, df, df, documents), self.vectorizer
+        fitted = Vocabulary(names), statistics, own.idf_of(statistics)
         block = TextBlock(
             self.column,
             Vectorizer.of_columns(own.settings, own.analyzer, *fitted),
             digests,
             self.counts_words,
-            taken(self._terms, private),
+            taken(terms, private),
             frequencies.rows[private],
         )
         return block, np.concatenate([named, private])
-
-    @property
-    def _terms(self) -> Strings:
-        assert self.vocabulary is not None
-        return self.vocabulary.terms
 
     @property
     def _drops_lone_terms(self) -> bool:
@@ -120,7 +114,7 @@ class TermsFeaturizer(TextFeaturizer):
 
     @cached_property
     def _hold_numbers(self) -> Array:
-        return hold_numbers(self._terms, self.vectorizer.analyzer.tables)
+        return hold_numbers(self.vocabulary.terms, self.vectorizer.analyzer.tables)
 
     def _is_digested(self, frequencies: Frequencies) -> Array:
         """All numbers can be tried in turn, so only those of a standard message get a digest."""

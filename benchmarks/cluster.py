@@ -12,7 +12,7 @@ from distributed import wait
 import docterm
 from benchmarks.harness import Run, duration, header, ratio, row, texts_of
 from benchmarks.training import splits
-from docterm.cluster.connection import connect
+from docterm.cluster.scheduling import connect
 from docterm.vectorize.settings import Settings
 from docterm.vectorize.vectorizer import Vectorizer
 

@@ -25,8 +25,8 @@ from docterm import (
     TfidfVectorizer,
     compat,
 )
-from docterm.cluster import connection, training
-from docterm.cluster.streaming import remote_map
+from docterm.cluster import scheduling, training
+from docterm.cluster.partitions import remote_map
 from docterm.cluster.training import train_scattered
 from docterm.cluster.vectorizing import count_batches
 from docterm.model.recipe import Recipe
@@ -39,7 +39,7 @@ PRUNED = {"min_df": 3, "max_df": 0.6, "max_features": 150, "ngram_range": (1, 2)
 
 @pytest.fixture(scope="module")
 def client():
-    with connection.connect("local") as client:
+    with scheduling.connect("local") as client:
         client.cluster.scale(2)
         client.wait_for_workers(2)
         yield client
@@ -217,15 +217,15 @@ def test_a_worker_that_dies_loses_nothing_and_repeats_nothing(client, tmp_path):
 
 
 def test_an_unreachable_scheduler(monkeypatch):
-    monkeypatch.setattr(connection, "CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr(scheduling, "CONNECT_SECONDS", 0.5)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
-        with pytest.raises(ValueError, match="Cannot reach"), connection.connect(address):
+        with pytest.raises(ValueError, match="Cannot reach"), scheduling.connect(address):
             pass
 
 
 def test_a_missing_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ValueError, match=r"docterm\[dask\]"), connection.connect("local"):
+    with pytest.raises(ValueError, match=r"docterm\[dask\]"), scheduling.connect("local"):
         pass

@@ -8,7 +8,6 @@ from samples import corpora
 from sklearn.metrics import adjusted_rand_score
 
 from docterm import topics
-from docterm.discovery import assignment
 
 
 @pytest.mark.parametrize("language", SUBJECTS)
@@ -62,7 +61,7 @@ def test_a_non_answer_joins_no_topic_through_one_text_that_has_its_word():
 
 
 def test_texts_beyond_the_sample_are_placed_too(monkeypatch):
-    monkeypatch.setattr(assignment, "_MOST_LEARNED", 100)
+    monkeypatch.setattr("docterm.discovery.topics._MOST_LEARNED", 100)
     texts, labels = corpus()
     found = topics([*texts, "zzzz", ""], 4).topic
     assert adjusted_rand_score(labels, found[:-2]) > 0.97
@@ -70,7 +69,7 @@ def test_texts_beyond_the_sample_are_placed_too(monkeypatch):
 
 
 def test_a_text_that_often_repeats_is_always_learned_from(monkeypatch):
-    monkeypatch.setattr(assignment, "_MOST_LEARNED", 20)
+    monkeypatch.setattr("docterm.discovery.topics._MOST_LEARNED", 20)
     assert topics([*corpus()[0], *["zzzz"] * 5000], 20).topic[-1] == 0
 
 

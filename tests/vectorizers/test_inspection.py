@@ -7,7 +7,7 @@ from samples import PETS
 
 import docterm
 from docterm import HashingVectorizer, TfidfVectorizer, preview
-from docterm.inspection.display import html_table
+from docterm.inspection.notebook import html_table
 
 
 def test_coverage():

@@ -1,11 +1,16 @@
-"""Dask collections as lists of partitions, and the few shapes of work that run on them."""
+"""Dask collections and streams of batches, and the few shapes of work that run on them."""
 
 import operator
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+
+Result = TypeVar("Result")
+
+_QUEUED_PER_THREAD = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,3 +85,21 @@ def on_partition(function: Callable[[Any, Any], Any], state: Any, partition: Any
 def _readable(partition: Any) -> Any:
     """A Bag's partition may be an iterator, which can be neither sent nor read twice."""
     return list(partition) if isinstance(partition, Iterator) else partition
+
+
+def remote_map(
+    function: Callable[[Any, Any], Result], state: Any, items: Iterable[Any]
+) -> Iterator[Result]:
+    """`function(state, item)` for each item, in order, with only a few under way at a time."""
+    from distributed import get_client
+
+    client = get_client()
+    sent = client.compute(shared(state))
+    most_queued = _QUEUED_PER_THREAD * sum(client.nthreads().values())
+    queued: deque[Any] = deque()
+    for item in items:
+        queued.append(client.submit(function, sent, item, pure=False))
+        if len(queued) > most_queued:
+            yield queued.popleft().result()
+    while queued:
+        yield queued.popleft().result()

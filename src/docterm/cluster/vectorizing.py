@@ -9,10 +9,10 @@ from docterm.cluster.partitions import (
     later,
     map_rows,
     on_partition,
+    remote_map,
     shared,
     tree_sum,
 )
-from docterm.cluster.streaming import remote_map
 from docterm.counts.statistics import RunningTotal, TermStatistics
 from docterm.runtime.arrays import Csr
 from docterm.vectorize.vectorizer import Vectorizer

@@ -10,8 +10,7 @@ import numpy as np
 
 from docterm.batches.strings import Strings
 from docterm.counts.matrix import Matrix
-from docterm.counts.merging import merged
-from docterm.counts.sorting import sorted_order, taken
+from docterm.counts.sorting import merged, sorted_order, taken
 from docterm.runtime.arrays import Array
 from docterm.runtime.jit import kernel
 from docterm.runtime.memory import require_memory

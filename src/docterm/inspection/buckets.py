@@ -7,7 +7,7 @@ from typing import Any
 from docterm.batches.strings import Strings
 from docterm.counts.columns import Buckets
 from docterm.counts.tally import tally_corpus
-from docterm.inspection.display import html_table
+from docterm.inspection.notebook import html_table
 from docterm.terms.spans import Spans
 from docterm.vectorize.vectorizer import Vectorizer
 

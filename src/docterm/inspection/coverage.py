@@ -11,7 +11,7 @@ from docterm.batches.strings import offsets_of
 from docterm.counts.columns import Buckets
 from docterm.counts.sorting import taken
 from docterm.counts.tally import Tally
-from docterm.inspection.display import html_table
+from docterm.inspection.notebook import html_table
 from docterm.runtime.arrays import Array
 from docterm.runtime.threads import ordered_map
 from docterm.terms.spans import Spans, TermRows

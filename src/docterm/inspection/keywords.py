@@ -15,8 +15,7 @@ from docterm.batches.strings import Strings, offsets_of
 from docterm.counts.columns import Buckets
 from docterm.counts.matrix import Matrix
 from docterm.inspection.buckets import column_names
-from docterm.inspection.phrase_edges import recomposed, unbroken
-from docterm.inspection.segments import pairs_among, segments_of
+from docterm.inspection.phrase_edges import pairs_among, recomposed, segments_of, unbroken
 from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_count
 from docterm.runtime.heap import drain, offer

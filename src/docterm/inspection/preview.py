@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from docterm.inspection.display import html_table
+from docterm.inspection.notebook import html_table
 from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_count
 from docterm.runtime.text import printable

@@ -25,8 +25,7 @@ from docterm.runtime.arrays import Array
 from docterm.runtime.threads import run_all
 from docterm.schema.table import Schema
 from docterm.similarity.joining import first_equals
-from docterm.vectorize.errors import empty_vocabulary
-from docterm.vectorize.settings import Settings
+from docterm.vectorize.settings import Settings, empty_vocabulary
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,5 @@
 """Score some of the training rows as a model that had not seen them would."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple

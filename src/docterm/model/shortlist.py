@@ -4,8 +4,6 @@ Every row lists the classes whose typical text it is nearest to. Classes that ar
 are solved together, on their own rows, the rows that list them, and a few rows from anywhere.
 """
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any
 

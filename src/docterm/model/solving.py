@@ -3,8 +3,6 @@
 The groups of outputs do not depend on the number of threads, so neither does the model.
 """
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from docterm.counts.sorting import taken
-from docterm.inspection.display import html_table
+from docterm.inspection.notebook import html_table
 from docterm.inspection.phrases import Ngrams, Passages, readable_phrases
 from docterm.model import constants
 from docterm.model.blocks.inputs import Inputs

@@ -1,4 +1,8 @@
-"""Hashes of texts and of their words, equal wherever only the way of writing differs."""
+"""Hashes of texts and of their words, equal wherever only the way of writing differs.
+
+A character between words is a sign, which changes what a text says, unless it is listed here. The
+lists are written out because fingerprints must not depend on a machine's Unicode version.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
@@ -11,7 +15,6 @@ from docterm.runtime.arrays import Array
 from docterm.runtime.intrinsics import MULTIPLIER, load_word, mix, signed, unsigned
 from docterm.runtime.jit import inline, kernel
 from docterm.runtime.threads import ordered_map
-from docterm.similarity.signs import ROLES, hash_of_signs, is_digit
 from docterm.terms.analyzer import Analyzer
 from docterm.terms.characters import DIGIT, KIND, LETTER, UNSPACED
 from docterm.terms.fold import fold
@@ -27,6 +30,17 @@ _COMMA_SPACE, _STOP_SPACE = (int.from_bytes(gap, "little") for gap in (b", ", b"
 # By a length of up to 16 bytes. As arithmetic, these would compile to branches.
 _LOW_BYTES = np.array([2 ** (8 * min(size, 8)) - 1 for size in range(17)], np.uint64)
 _PAST_EIGHT = np.array([max(size - 8, 0) for size in range(17)])
+_SIGN, _BLANK, _PUNCTUATION, _QUOTE, _HYPHEN, _PREFIX = range(6)
+_LISTED = {
+    _BLANK: "".join(map(chr, range(0x21))) + "\x85\u1680\u2028\u2029",
+    _PUNCTUATION: ",?¿¡—·‘‚„«»‹›、。「」『』《》・،؛؟۔।॥։።፣။၊។",
+    _QUOTE: "'\"“”",  # after a digit: feet and inches
+    _HYPHEN: "-‐–",  # a minus, unless it joins two words
+    _PREFIX: ".!:;",  # as in .5, != and :)
+}
+_ROLES = np.full(max(map(ord, "".join(_LISTED.values()))) + 2, _SIGN, np.uint8)
+for _role, _characters in _LISTED.items():
+    _ROLES[list(map(ord, _characters))] = _role
 
 
 class Hashes(NamedTuple):
@@ -52,7 +66,9 @@ def hashed_batches(
         loose, strict, wordings = np.empty((3, len(batch)), np.uint64)
         hashes = Hashes(loose, strict, wordings, np.empty(len(words.starts), np.uint64), rows)
         letters, unnumbered = np.empty((2, len(folded.buffer) + PADDING), np.uint8)
-        _hash_texts(*folded, words.starts, words.ends, ROLES, entries, letters, unnumbered, *hashes)
+        _hash_texts(
+            *folded, words.starts, words.ends, _ROLES, entries, letters, unnumbered, *hashes
+        )
         return keep(hashes)
 
     return ordered_map(read, analyzer.batches(documents), n_jobs)
@@ -98,14 +114,14 @@ def _hash_texts(
             if start < at:  # a pair of unspaced characters, both already read
                 continue
             if not _is_plain_gap(text, at, start):
-                gap = hash_of_signs(text, at, start, roles, size > 0, True)
+                gap = _hash_of_signs(text, at, start, roles, size > 0, True)
                 signs = _placed(gap, size, signs)
                 words[word] ^= gap
             is_left_out = is_number(text, start, end, entries)
             if is_left_out:
                 copy_bytes(letters, copied, size - copied, unnumbered, kept)
                 kept += size - copied
-            if is_digit(text[unsigned(start)]) and size and is_digit(letters[unsigned(size - 1)]):
+            if _is_digit(text[unsigned(start)]) and size and _is_digit(letters[unsigned(size - 1)]):
                 letters[size] = _SPACE  # "1 23" is not "12 3"
                 size += 1
             copy_bytes(text, start, end - start, letters, size)
@@ -114,7 +130,7 @@ def _hash_texts(
                 letters[size - 2] = letters[size - 1]
                 size -= 1
             at, copied = end, size if is_left_out else copied
-        gap = hash_of_signs(text, at, signed(text_ends[row]), roles, size > 0, False)
+        gap = _hash_of_signs(text, at, signed(text_ends[row]), roles, size > 0, False)
         if size:
             words[rows[row + 1] - 1] ^= mix(gap, MULTIPLIER)
         wordings[row] = loose[row] = _hash(letters, 0, size) if size else gap
@@ -163,3 +179,42 @@ def _hash(text: Array, start: int, size: int) -> int:
     last = load_word(text, start + _PAST_EIGHT[unsigned(end - start)]) & inside
     hashed: int = mix(state ^ last, MULTIPLIER)
     return hashed
+
+
+@inline
+def _hash_of_signs(
+    text: Array, start: int, end: int, roles: Array, follows_word: bool, precedes_word: bool
+) -> int:
+    """The signs in a gap between folded words, or zero. With no word around, all marks count."""
+    hashed, at, before = unsigned(0), start, _BLANK
+    while at < end:
+        point, after = decode(text, at, end)
+        role = _role_of(point, roles)
+        touches_last, touches_next = follows_word and at == start, precedes_word and after == end
+        if role == _BLANK or not (follows_word or precedes_word):
+            counts = role != _BLANK
+        elif role == _QUOTE:
+            counts = touches_last and _is_digit(text[at - 1])
+        elif role == _HYPHEN:
+            counts = not (touches_last and touches_next) or _is_digit(text[after])
+        elif role == _PREFIX and after < end:
+            following = _role_of(decode(text, after, end)[0], roles)
+            counts = (following == _SIGN) | (following == _HYPHEN)
+        elif role == _PREFIX:
+            counts = touches_next and not touches_last and before != _PREFIX
+        else:
+            counts = role == _SIGN
+        if counts:
+            hashed = mix(hashed ^ unsigned(point), MULTIPLIER)
+        at, before = after, role
+    return hashed  # type: ignore[no-any-return]
+
+
+@inline
+def _is_digit(byte: int) -> bool:
+    return (byte >= 0x30) & (byte <= 0x39)
+
+
+@inline
+def _role_of(point: int, roles: Array) -> int:
+    return int(roles[unsigned(min(point, len(roles) - 1))])

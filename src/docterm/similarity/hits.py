@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from docterm.inspection.display import html_table
+from docterm.inspection.notebook import html_table
 from docterm.runtime.arrays import Array
 from docterm.runtime.listener import counted
 from docterm.runtime.memory import require_memory

@@ -1,10 +1,14 @@
-"""A fuzzy join of two lists of names."""
+"""Names as rows of character 3-grams, and a fuzzy join of two lists of them."""
 
+import re
+import unicodedata
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from docterm.batches import documents
+from docterm.batches.containers import as_list
 from docterm.batches.strings import offsets_of
 from docterm.inspection.notebook import displayable
 from docterm.runtime.arrays import Array
@@ -12,7 +16,15 @@ from docterm.runtime.checks import check_count, check_number
 from docterm.similarity.cosines import best_cosines
 from docterm.similarity.hits import Hits, gathered
 from docterm.similarity.searcher import Searcher
-from docterm.similarity.spellings import names_of, spelled, trigram_vectorizer
+from docterm.vectorize.settings import Settings
+from docterm.vectorize.vectorizer import Vectorizer
+
+# Each pattern starts with the character that it removes, which `re` finds quickly.
+_APOSTROPHE = re.compile("['’ʼ`]")
+_HYPHEN = re.compile(r"-(?<=\w-)(?=\w)(?<!\d-(?=\d))")
+_PUNCTUATION = re.compile(r"[,.;:()\"“”](?<![,.](?=\d))")
+_INITIAL = r"(?:[^\W\d]|&)"
+_BETWEEN_INITIALS = re.compile(rf" (?<=(?<!\S){_INITIAL} )(?={_INITIAL}(?!\S))")
 
 
 def match(
@@ -86,3 +98,25 @@ def _first_distinct(hits: Hits, documents: int, k: int) -> Hits:
 def _places(owners: Array) -> Array:
     """Each item's place among those of its owner, given the owners in order."""
     return np.asarray(np.arange(len(owners)) - offsets_of(np.bincount(owners))[owners])
+
+
+def names_of(column: Any) -> list[str]:
+    names = as_list(column)
+    if any(type(name) is bytes for name in names):
+        names = [name.decode() if type(name) is bytes else name for name in names]
+    return documents.texts(names, 0)
+
+
+def spelled(names: list[str]) -> list[str]:
+    """`J. K.L., Ltd.` becomes `jkl ltd`, `H & M` becomes `h&m`, and `KX-100` becomes `kx100`."""
+    lines = "\n".join(name.replace("\n", " ") for name in names)
+    lines = unicodedata.normalize("NFKC", lines).lower()
+    lines = _PUNCTUATION.sub(" ", _HYPHEN.sub("", _APOSTROPHE.sub("", lines)))
+    lines = "\n".join(" ".join(line.split()) for line in lines.split("\n"))
+    plain = _BETWEEN_INITIALS.sub("", lines).split("\n")
+    return [line or name.strip() for line, name in zip(plain, names, strict=False)]
+
+
+def trigram_vectorizer(n_jobs: int | None) -> Vectorizer:
+    options = {"analyzer": "char_wb", "ngram_range": (3, 3), "strip_accents": "unicode"}
+    return Vectorizer.create(Settings.of(**options, n_jobs=n_jobs))

@@ -1,6 +1,10 @@
 """Which rows hold the same text: the one definition of a copy and of a near-copy.
 
 Each text is read once, for a few hashes. Only those that then look alike are read again.
+
+A text is a set of shingles: its words and pairs of adjacent words. Two sets agree on one MinHash
+minimum with a probability equal to their Jaccard similarity. A band is a few minima hashed
+together, so near-copies almost surely share a band and other texts seldom do.
 """
 
 from __future__ import annotations
@@ -13,20 +17,13 @@ import numpy as np
 
 from docterm.batches.containers import as_indexable, take_rows
 from docterm.batches.strings import offsets_of
-from docterm.counts.matrix import Matrix
-from docterm.counts.rows import SortedRows
+from docterm.counts.matrix import Matrix, assemble
+from docterm.counts.rows import SortedRows, sort_rows
 from docterm.runtime.arrays import Array
+from docterm.runtime.intrinsics import MULTIPLIER, mix, signed, unsigned
+from docterm.runtime.jit import inline, kernel
 from docterm.similarity.fingerprints import Hashes, hashed_batches
 from docterm.similarity.joining import first_equals, join_chains, join_directly, leading, numbered
-from docterm.similarity.shingles import (
-    FIRST_PAIR,
-    NEAR_COPY,
-    band_keys,
-    band_shape,
-    shared_buckets,
-    shingle_sets,
-    sorted_shingles,
-)
 
 Fetch = Callable[[Array], Any]
 
@@ -34,6 +31,12 @@ Fetch = Callable[[Array], Any]
 _FEW_BANDS = 8, 4
 _MOST_VERSIONS = 20  # a group with more is a template that people filled in
 _FEWEST_HOLDERS = 5  # of a fill-in word; a rarer one is a name, a number or a slip
+NEAR_COPY = 0.9  # the cosine of two texts' shingles
+_FIRST_PAIR = 2**30  # a shingle below this is a word
+_VALUES = _FIRST_PAIR - 1
+_MINIMA = 128
+_WIDEST_BAND = 8
+_MISSED_SHARE = 1e-6
 
 
 class Signatures(NamedTuple):
@@ -73,13 +76,13 @@ def near_copies(texts: Any, min_score: float, n_jobs: int | None, direct: bool) 
     """Group numbers, from enough bands to miss almost no pair. A template is one group."""
     texts = as_indexable(texts)
     join = partial(join_directly if direct else join_chains, min_score=min_score)
-    signed = _signatures(texts, band_shape(min_score), n_jobs)
+    signed = _signatures(texts, _band_shape(min_score), n_jobs)
     return _groups(signed, partial(take_rows, texts), join, n_jobs)
 
 
 def _signatures(texts: Any, shape: tuple[int, int], n_jobs: int | None) -> Signatures:
     def sign(batch: Hashes) -> Signatures:
-        keys = band_keys(batch.words, batch.rows, *shape)
+        keys = _band_keys(batch.words, batch.rows, *shape)
         return Signatures(batch.strict, batch.wordings, np.diff(batch.rows) > 0, keys)
 
     none = np.empty(0, np.uint64)
@@ -95,21 +98,18 @@ def _groups(
 ) -> Array:
     originals = first_equals(signatures.fingerprints)
     versions = np.flatnonzero(leading(originals) & signatures.has_words)
-    bands = [shared_buckets(keys.take(versions)) for keys in signatures.keys]
+    bands = [_shared_buckets(keys.take(versions)) for keys in signatures.keys]
     is_paired = np.zeros(len(versions), bool)
     for members, _ in bands:
         is_paired[members] = True
     paired, place = versions[is_paired], is_paired.cumsum() - 1
     leaders = np.arange(len(originals))
     if len(paired):
-        sets = shingle_sets(list(hashed_batches(fetch(paired), _shingles, n_jobs)))
+        shingles = list(hashed_batches(fetch(paired), _sorted_shingles, n_jobs))
+        sets = assemble(shingles, 2 * _FIRST_PAIR - 1, np.dtype(np.float32), None, 1)
         pairs = (_pairs(place[members], sizes) for members, sizes in bands)
         leaders[paired] = paired[join(sets, pairs)]
     return numbered(leaders[originals])
-
-
-def _shingles(batch: Hashes) -> SortedRows:
-    return sorted_shingles(batch.words, batch.rows)
 
 
 def _pairs(members: Array, sizes: Array) -> tuple[Array, Array]:
@@ -134,12 +134,83 @@ def _fill_ins(sets: Matrix, versions: Array, templates: Array) -> Array:
     import pyarrow as pa
 
     shingles = sets.to_scipy()[versions]
-    places = np.flatnonzero(shingles.indices < FIRST_PAIR)
+    places = np.flatnonzero(shingles.indices < _FIRST_PAIR)
     starts = np.searchsorted(places, shingles.indptr)
-    uses = (templates * FIRST_PAIR).repeat(np.diff(starts)) + shingles.indices[places]
+    uses = (templates * _FIRST_PAIR).repeat(np.diff(starts)) + shingles.indices[places]
     encoded = pa.array(uses).dictionary_encode()  # hashing is quicker here than a sort
     words, used = encoded.dictionary.to_numpy(), encoded.indices.to_numpy()
-    holders, sizes = np.bincount(used), np.bincount(templates)[words // FIRST_PAIR]
+    holders, sizes = np.bincount(used), np.bincount(templates)[words // _FIRST_PAIR]
     codes = np.random.default_rng(0).integers(2**64, size=len(words), dtype=np.uint64)
     codes[(holders < _FEWEST_HOLDERS) | (2 * holders > sizes)] = 0
     return np.asarray(np.add.reduceat(codes[used], starts[:-1]) + templates.astype(np.uint64))
+
+
+def _band_shape(min_score: float) -> tuple[int, int]:
+    """The number and width of the widest bands that still let a pair at `min_score` share one."""
+    jaccard = min_score**2  # the least that this cosine allows: one set inside the other
+    widths = range(_WIDEST_BAND, 1, -1)
+    width = next((n for n in widths if (1 - jaccard**n) ** (_MINIMA // n) < _MISSED_SHARE), 1)
+    return _MINIMA // width, width
+
+
+def _band_keys(words: Array, rows: Array, bands: int, width: int) -> Array:
+    """A key for each band of each text. `words` holds a hash of each word."""
+    keys = np.empty((bands, len(rows) - 1), np.uint32)
+    factors, minima = np.empty((2, bands * width), np.uint32)
+    _fill_band_keys(words, rows, width, factors, minima, keys)
+    return keys
+
+
+def _shared_buckets(keys: Array) -> tuple[Array, Array]:
+    """The texts whose key is not theirs alone, by key and then in order, and how many have each."""
+    keyed = (keys.astype(np.int64) << 32) | np.arange(len(keys))
+    keyed.sort()
+    repeats = np.zeros(len(keys) + 1, bool)
+    repeats[1:-1] = (keyed[1:] ^ keyed[:-1]) >> 32 == 0
+    shared = np.flatnonzero(repeats[:-1] | repeats[1:])
+    edges = np.flatnonzero(np.concatenate([~repeats[shared], [True]]))
+    return keyed[shared].astype(np.uint32), edges[1:] - edges[:-1]
+
+
+def _sorted_shingles(batch: Hashes) -> SortedRows:
+    shingles = np.empty(2 * len(batch.words), np.uint32)
+    _shingles(batch.words, batch.rows, shingles)
+    return sort_rows(shingles, 2 * batch.rows, with_sign=False)
+
+
+@inline
+def _shingles_at(words: Array, at: int, first: int) -> tuple[int, int]:
+    """A word, and the pair that it ends. A text's first word stands in for its missing pair."""
+    word, before = unsigned(words[unsigned(at)]), words[unsigned(max(at - 1, first))]
+    pair = mix(mix(before, MULTIPLIER) ^ word, MULTIPLIER) if at > first else word
+    return signed(word >> unsigned(1)), signed(pair >> unsigned(1))
+
+
+@kernel
+def _shingles(words: Array, rows: Array, shingles: Array) -> None:
+    for row in range(len(rows) - 1):
+        for at in range(rows[row], rows[row + 1]):
+            word, pair = _shingles_at(words, at, rows[row])
+            shingles[2 * at] = word % _VALUES
+            shingles[2 * at + 1] = pair % _VALUES + _FIRST_PAIR * (at > rows[row])
+
+
+@kernel
+def _fill_band_keys(
+    words: Array, rows: Array, width: int, factors: Array, minima: Array, keys: Array
+) -> None:
+    for which in range(len(factors)):
+        factors[which] = mix(mix(which + 1, MULTIPLIER), MULTIPLIER) | unsigned(1)
+    for row in range(len(rows) - 1):
+        minima[:] = 0xFFFFFFFF
+        for at in range(rows[row], rows[row + 1]):
+            word, pair = _shingles_at(words, at, rows[row])
+            for which in range(len(minima)):
+                factor = signed(factors[which])
+                lower = min(np.uint32(word * factor), np.uint32(pair * factor))
+                minima[which] = min(minima[which], lower)
+        for band in range(len(keys)):
+            key = unsigned(band)
+            for which in range(band * width, (band + 1) * width):
+                key = mix(key ^ minima[which], MULTIPLIER)
+            keys[band, row] = key

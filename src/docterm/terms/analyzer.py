@@ -15,11 +15,10 @@ from docterm.batches.strings import Strings, TokenLists
 from docterm.runtime.arrays import Array
 from docterm.terms.characters import CharacterTables
 from docterm.terms.fold import fold
-from docterm.terms.letters import Letters, split_letters
+from docterm.terms.letters import Letters, ids_within_words, split_letters
 from docterm.terms.ngrams import ngrams
 from docterm.terms.options import TermOptions
 from docterm.terms.punctuation import with_punctuation
-from docterm.terms.repeats import ids_within_words
 from docterm.terms.sklearn_rules import sklearn_tables
 from docterm.terms.spans import Spans, TermRows
 from docterm.terms.stems import Stems

@@ -1,4 +1,4 @@
-"""A vectoriser's options: given flat, under scikit-learn's names, and sorted here by stage."""
+"""A vectoriser's options, sorted by stage, and the errors that say which of them to change."""
 
 from __future__ import annotations
 
@@ -102,3 +102,39 @@ class Settings:
         for stage, names in _NAMES.items():
             options |= {name: getattr(getattr(self, stage), name) for name in names}
         return options
+
+
+class EmptyVocabularyError(ValueError):
+    """No term is left to be a column."""
+
+
+def empty_vocabulary(
+    settings: Settings, documents: int, pruned: dict[str, int]
+) -> EmptyVocabularyError:
+    return EmptyVocabularyError(f"empty vocabulary: {_cause(settings, documents, pruned)}")
+
+
+def _cause(settings: Settings, documents: int, pruned: dict[str, int]) -> str:
+    if not documents:
+        return "there are no documents (0 were given). Pass at least one text."
+    pruning, terms = settings.pruning, settings.terms
+    if removed := [name for name, count in pruned.items() if count]:
+        low, high = pruning.limits(documents, settings.as_sklearn)
+        account = " and ".join(
+            f"{name}={getattr(pruning, name)} removed {pruned[name]:,}" for name in removed
+        )
+        fixes = {"min_df": "lower min_df", "max_df": "raise max_df"}
+        return (
+            f"of {sum(pruned.values()):,} terms in {documents:,} documents, {account}. A term had "
+            f"to be in at least {low:,} and at most {high:,} of them: "
+            f"{' or '.join(fixes[name] for name in removed)}."
+        )
+    where = f"the {documents:,} document{'s' * (documents > 1)}"
+    causes = ["no words (only punctuation, or nothing)"]
+    if terms.tokenizer or terms.token_pattern or callable(terms.analyzer):
+        causes = ["no tokens that your tokenizer, token_pattern or analyzer finds"]
+    if terms.stop_words:
+        causes.append("only stop words")
+    if terms.ngram_range[0] > 1:
+        causes.append(f"too few for ngram_range={terms.ngram_range}")
+    return f"tokenising found 0 terms in {where}: {', or '.join(causes)}. Check the input."

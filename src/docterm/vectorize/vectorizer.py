@@ -22,9 +22,8 @@ from docterm.runtime.memory import Growth
 from docterm.runtime.pages import Shelf, release_freed_memory
 from docterm.runtime.threads import ordered_map
 from docterm.terms.analyzer import Analyzer
-from docterm.vectorize.errors import empty_vocabulary, overflow
 from docterm.vectorize.given_vocabulary import given_vocabulary
-from docterm.vectorize.settings import Settings
+from docterm.vectorize.settings import Settings, empty_vocabulary
 from docterm.weights.options import WeightOptions
 from docterm.weights.weigher import Weigher
 
@@ -320,5 +319,6 @@ class Vectorizer:
             data = matrix.data.astype(self.settings.dtype)
         is_checked = self.settings.gives_counts and not self.settings.as_sklearn
         if is_checked and data.dtype != bool and (data != matrix.data).any():
-            raise overflow(matrix.data[data != matrix.data][0], data.dtype)
+            count, dtype = matrix.data[data != matrix.data][0], data.dtype
+            raise ValueError(f"A count of {count:,} does not fit dtype={dtype}. Use numpy.int32.")
         return matrix._replace(data=data)

@@ -3,8 +3,6 @@
 The solver takes a row's entries in any order, so unlike a vectoriser's they are never sorted.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

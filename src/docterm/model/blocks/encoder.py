@@ -1,7 +1,5 @@
 """A text's vector from a frozen encoder, as one more block."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self

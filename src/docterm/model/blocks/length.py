@@ -1,7 +1,5 @@
 """A text's length, which rows of unit length lose. Ratings and prices often follow it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, Self
 from unicodedata import normalize

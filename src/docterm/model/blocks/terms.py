@@ -1,7 +1,5 @@
 """Blocks of terms in training: docterm's own, and those of a user's vectoriser."""
 
-from __future__ import annotations
-
 import math
 from abc import abstractmethod
 from collections.abc import Sequence

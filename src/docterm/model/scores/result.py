@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from docterm.inspection.display import html_table
+from docterm.inspection.notebook import html_table
 from docterm.model.predictions import Predictions, as_table
 from docterm.model.scores.comparison import Comparison, rival_answers
 from docterm.model.scores.figures import Figure, Score

@@ -1,7 +1,5 @@
 """What the targets that have classes share, and what their evaluations do."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace

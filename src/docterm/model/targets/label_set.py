@@ -1,7 +1,5 @@
 """Any number of labels for each row."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """One class for each row, out of three or more."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property

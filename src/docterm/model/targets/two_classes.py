@@ -1,7 +1,5 @@
 """One class out of two. Where one is rare, accuracy says little, and finding it is what counts."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

@@ -5,8 +5,9 @@ Only the sets' training parts are used, so that the test parts choose nothing.
 
 import pickle
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -16,13 +17,16 @@ import pandas as pd
 from sklearn.metrics import f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
+from benchmarks.encoders import ENGLISH_ENCODER
 from benchmarks.harness import Run, header, row
 from docterm import TextClassifier, TextRegressor, evaluate
 from docterm.model import constants
+from docterm.model.blocks.pretrained import Encoder
 from docterm.model.scores import intervals
 
 _SMALL = ("sst2", "banking77", "tweet_emotion", "ag_news_7600", "ru_intents", "trec")
 _LARGE = ("imdb", "zh_shopping", "th_wisesight")
+_LABEL_SETS = ("reuters21578", "cooking", "goemotions")
 _NEVER = 10**9
 Figures = dict[str, float]
 
@@ -78,6 +82,63 @@ def few_rows(data: Path) -> Figures:
     return _means([_classified(*each) for own in draws for each in own])
 
 
+def _log_loss(model: TextClassifier, test: Any) -> float:
+    """Of the confidence, as the chance that the whole answer is right."""
+    found = model.classify(test.text).to_pydict()
+    pairs = zip(found["prediction"], test.label, strict=True)
+    is_right = [set(np.ravel(given)) == set(np.ravel(true)) for given, true in pairs]
+    chances = np.where(is_right, found["confidence"], 1 - np.array(found["confidence"]))
+    return -100 * np.log(chances.clip(1e-9)).mean()
+
+
+def _as_they_come(pool: pd.DataFrame, rows: int, seed: int) -> pd.DataFrame:
+    """The nth text of the pool comes in proportion to n^-0.8."""
+    chances = np.arange(1, len(pool) + 1) ** -0.8
+    return pool.sample(rows, replace=True, weights=chances, random_state=seed)
+
+
+def _merchants(count: int, seed: int) -> pd.DataFrame:
+    """Made-up bank lines, each with a label that its spelling does not tell."""
+    random = np.random.default_rng(seed)
+    names = random.choice([c + v for c in "bdfgklmnprstvz" for v in "aeiou"], (count, 4))
+    texts = [f"card payment {''.join(name)} ltd" for name in names]
+    return pd.DataFrame({"text": texts, "label": random.integers(6, size=count)})
+
+
+def _recurring(splits: Iterable[tuple[Any, Any]]) -> Figures:
+    figures = []
+    for seed, (pool, new) in enumerate(splits):
+        for rows in (2000, 20_000):
+            train, again = _as_they_come(pool, rows, seed), _as_they_come(pool, 3000, seed + 99)
+            model = TextClassifier().fit(train.text, train.label)
+            figures.append(
+                {
+                    "log loss × 100 as they come": _log_loss(model, again),
+                    "on new texts": _log_loss(model, new),
+                }
+            )
+    return _means(figures)
+
+
+def repeats(data: Path) -> Figures:
+    real = [each for name in _SMALL for each in _splits(data, name, 2, 2000)]
+    made_up = [(_merchants(2000, seed), _merchants(1000, seed + 99)) for seed in range(4)]
+    return _recurring(real + made_up)
+
+
+def repeated_sets(data: Path) -> Figures:
+    return _recurring(each for name in _LABEL_SETS for each in _splits(data, name, 1, 2000))
+
+
+def standard_messages(data: Path) -> Figures:
+    """Sixty messages that differ only in a code, beside other texts."""
+    others = _training_part(data, "trec")[:600]
+    texts = [f"the payment failed with error {4000 + row % 60}" for row in range(600)]
+    labels = [text[-4:] for text in texts]
+    model = TextClassifier().fit([*texts, *others.text], [*labels, *others.label])
+    return {"accuracy": 100 * model.score(texts, labels)}
+
+
 def _accuracy_and_size(train: Any, test: Any) -> Figures:
     model = TextClassifier().fit(train.text, train.label)
     accuracy = 100 * model.score(test.text, test.label)
@@ -101,13 +162,13 @@ def easy_classes(data: Path) -> Figures:
 
 def label_sets(data: Path) -> Figures:
     figures = []
-    for name in ("reuters21578", "cooking", "goemotions"):
+    for name in _LABEL_SETS:
         for train, test in _splits(data, name, 1):
             model = TextClassifier().fit(train.text, train.label)
             as_matrix = MultiLabelBinarizer().fit([*train.label, *test.label]).transform
             pair = map(as_matrix, (test.label, model.predict(test.text)))
-            size = len(pickle.dumps(model)) / 1e6
-            figures.append({"micro-F1": 100 * f1_score(*pair, average="micro"), "MB": size})
+            f1, size = 100 * f1_score(*pair, average="micro"), len(pickle.dumps(model)) / 1e6
+            figures.append({"micro-F1": f1, "MB": size, "log loss × 100": _log_loss(model, test)})
     return _means(figures)
 
 
@@ -141,6 +202,38 @@ def numbers(data: Path) -> Figures:
                 }
             )
     return _means(figures)
+
+
+def tables(data: Path) -> Figures:
+    """A wine's rating from the other columns: as a number, and as one of three bands."""
+    figures = []
+    for train, test in (*_splits(data, "wine", 5), *_splits(data, "wine", 10, 300)):
+        known, new = (part.drop(columns=["label", "split"]) for part in (train, test))
+        edges = train.label.quantile([1 / 3, 2 / 3])
+        bands, true_bands = (np.searchsorted(edges, part.label) for part in (train, test))
+        r2 = TextRegressor().fit(known, train.label).score(new, test.label)
+        accuracy = TextClassifier().fit(known, bands).score(new, true_bands)
+        figures.append({"R² × 100": 100 * r2, "accuracy": 100 * accuracy})
+    return _means(figures)
+
+
+_opened = cache(Encoder.open)
+
+
+def encoder(data: Path) -> Figures:
+    """It needs the extra. Each text is encoded only once."""
+    by_size: dict[int, list[float]] = {40: [], 200: [], 1500: []}
+    with patch.multiple(Encoder, open=_opened, forget=lambda _: None):
+        for name in ("trec", "sst2", "tweet_emotion", "banking77"):
+            pool = _training_part(data, name).sample(2500, random_state=0)
+            _opened(ENGLISH_ENCODER).encode(pool.text)
+            for rows, accuracies in by_size.items():
+                for draw in range(4):
+                    shuffled = pool.sample(frac=1, random_state=draw)
+                    train, test = shuffled[:rows], shuffled[-1000:]
+                    model = TextClassifier(encoder=ENGLISH_ENCODER).fit(train.text, train.label)
+                    accuracies.append(100 * model.score(test.text, test.label))
+    return {f"accuracy from {rows:,} rows": np.mean(own) for rows, own in by_size.items()}
 
 
 @cache
@@ -185,6 +278,7 @@ TRICKS: dict[Callable[[Path], Figures], dict[str, dict[str, Any]]] = {
     few_rows: {
         "a shift for class sizes": {"MOST_SIZE_SHIFT": 0},
         "bends in the curve": {"BEND_PRIOR": _NEVER},
+        "doubt in a term's effect": {"PSEUDO_TEXTS": 0.1},
         "several folds": {"HELD_OUT_TEXTS": 1},
     },
     many_classes: {
@@ -198,7 +292,16 @@ TRICKS: dict[Callable[[Path], Figures], dict[str, dict[str, Any]]] = {
         "guided regularisation": {"CLASS_GUIDE_SHARE": 0},
         "rows from anywhere": {"FAR_ROWS": 0},
         "dropping small weights": {"NEGLIGIBLE_WEIGHT": 0},
+        "calibrating whole sets": {"WHOLE_SET_PRIOR": _NEVER},
     },
+    repeats: {
+        "holding texts out whole": {"REPEAT_EVERY": 1},
+        "holding more than the commonest out by row": {"REPEAT_EVERY": _NEVER},
+        "a limit on a new text's rows": {"NEW_TEXT_ROWS": _NEVER},
+        "counting a new text more than once": {"NEW_TEXT_ROWS": 1},
+    },
+    repeated_sets: {"calibrating whole sets": {"WHOLE_SET_PRIOR": _NEVER}},
+    standard_messages: {"learning their codes": {"STANDARD_MESSAGE_ROWS": _NEVER}},
     rare_labels: {
         "a threshold for F1": {"RARE_SHARE": 0},
         "smoothing F1": {"CUT_SPREAD": 1e-6},
@@ -213,6 +316,19 @@ TRICKS: dict[Callable[[Path], Figures], dict[str, dict[str, Any]]] = {
         "stretching the scores": {"STRETCH_PRIOR": _NEVER},
         "spreads by size": {"MOST_SPREADS": 1},
     },
+    tables: {
+        "a smaller share for categories": {"CATEGORY_SHARE": 1},
+        "a smaller share for numbers": {"NUMBER_SHARE": 1},
+        "bends in a number": {"NUMBER_KNOTS": 2},
+        "stopping short of a number's ends": {"NUMBER_TAIL": 0},
+        "dropping categories of one row": {"FEWEST_ROWS": 1},
+    },
+    encoder: {
+        "the words": {"ENCODER_MIXES": (1,)},
+        "a smaller share": {"ENCODER_SHARE": 1},
+        "choosing the mix": {"ENCODER_MIXES": (constants.LIKELY_ENCODER_MIX,)},
+        "a prior on the mix": {"ENCODER_MIX_PRIOR": 0},
+    },
     score_intervals: {
         "what the last fifth teaches": {"_ERROR_DECAY": 0},
         "shared training rows": {"_SHARED_TRAINING": 0},
@@ -226,7 +342,7 @@ def main(run: Run) -> None:
     """Rows: a suite's name and then the trick's, such as `numbers stretching`."""
     for suite, tricks in TRICKS.items():
         wanted = [name for name in tricks if run.wants(f"{suite.__name__} {name}")]
-        if not wanted:
+        if not wanted or (suite is encoder and not find_spec("sentence_transformers")):
             continue
         usual = suite(run.data)
         header(suite.__name__.replace("_", " ").capitalize(), *usual)

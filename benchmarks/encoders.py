@@ -13,9 +13,10 @@ from docterm.model.features import build_features
 from docterm.model.recipe import Recipe
 from docterm.model.rows import checked_rows
 
-_ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+_ENGLISH_SETS = ("banking77", "trec", "sst2", "tweet_emotion", "ag_news_7600")
 _ENCODERS = {
-    **dict.fromkeys(("banking77", "trec", "sst2", "tweet_emotion", "ag_news_7600"), _ENGLISH),
+    **dict.fromkeys(_ENGLISH_SETS, ENGLISH_ENCODER),
     "ru_intents": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
 }
 _FEW_ROWS, _DRAWS = 10, 5
@@ -28,7 +29,7 @@ def main(run: Run) -> None:
         if path.stem in _ENCODERS and run.wants(path.stem):
             figures = _figures(pd.read_parquet(path), Encoder.open(_ENCODERS[path.stem]))
             row(path.stem, *(f"{figure:.2f}" for figure in figures))
-            english += [figures] * (_ENCODERS[path.stem] == _ENGLISH)
+            english += [figures] * (path.stem in _ENGLISH_SETS)
     means = (f"{statistics.mean(each):.2f}" for each in zip(*english, strict=True))
     row("mean of the English sets", *means)
 

@@ -103,7 +103,8 @@ def test_a_format_2_file_keeps_the_threshold_that_it_used_and_can_be_given_anoth
     used = model.threshold_
     state = model.__getstate__()
     old = state["model_"]["state"]
-    del old["format"]
+    del old["format"], old["schema"]
+    old["columns"] = []
     old["target"]["threshold"], state["threshold"] = used, 0.001
     model.__setstate__(state)
     assert model.threshold == model.threshold_ == used

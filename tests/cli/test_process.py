@@ -1,6 +1,7 @@
 """What only a real process shows: imports, pipes, encodings, signals and clusters."""
 
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -71,6 +72,24 @@ def test_an_internal_type_error_is_not_shown_as_a_mistake(cli, monkeypatch):
     monkeypatch.setattr("docterm.jobs.reading.open_dataset", len)
     with pytest.raises(TypeError):
         cli("predict model.docterm tickets.csv")
+
+
+def test_a_python_warning_is_shown_as_a_note(cli, monkeypatch):
+    monkeypatch.setattr("docterm.model.guided.descend", lambda *_: False)
+    told = cli("train tickets.csv").err
+    assert "Warning: The solver did not converge." in told
+    assert ".py" not in told
+
+
+def test_advice_on_memory_names_only_the_commands_own_options(cli, monkeypatch):
+    monkeypatch.setattr("docterm.runtime.memory._WORTH_CHECKING", 0)
+    monkeypatch.setattr("docterm.runtime.memory.available_memory", lambda: 0)
+    for line in ("train tickets.csv", "vectorize tickets.csv -o X.npz", "search tickets.csv a"):
+        told = cli(line, status=1).err.rpartition("Error: ")[2]
+        advised = re.findall(r"--[a-z-]+", told)
+        assert "more memory" in told
+        assert advised
+        assert set(advised) <= set(re.findall(r"--[a-z-]+", cli(f"{line.split()[0]} --help").out))
 
 
 def test_a_closed_pipe_is_quiet(long_file):

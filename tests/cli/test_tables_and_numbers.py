@@ -157,6 +157,35 @@ def test_drift_is_reported_unasked(cli, sales):
     assert "Later rows score clearly lower" in Path("drift.html").read_text()
 
 
+def test_fewer_repeats_among_the_latest_rows_are_no_drift(cli):
+    random = np.random.default_rng(0)
+    texts = [
+        " ".join(random.choice(list("abcdefgh"), (5, 4)).view("U4").ravel()) for _ in range(300)
+    ]
+    rows = pd.DataFrame({"text": texts, "label": random.choice(["x", "y"], 300)})
+    rows = rows.loc[rows.index.repeat(2)].assign(day=pd.date_range("2024-01-01", periods=600))
+    rows.to_csv("twice.csv", index=False)
+    found = cli("train twice.csv --json").json
+    assert found["duplicates"]["score_with_repeats"] > found["latest"]["score"] + 0.3
+    assert not found["latest"]["is_lower"]
+
+
+def test_recurring_texts_that_change_their_labels_are_drift(cli):
+    random = np.random.default_rng(0)
+    names = random.choice(list("abcdefgh"), (60, 6)).view("U6").ravel()
+    shop, is_late = random.integers(60, size=1000), np.arange(1000) >= 850
+    days = pd.date_range("2022-01-01", periods=1000)
+    labels = np.array(list("uvwxyz"))[(shop + is_late) % 6]
+    pd.DataFrame({"text": names[shop], "label": labels, "day": days}).to_csv("a.csv", index=False)
+    assert cli("train a.csv --json").json["latest"]["is_lower"]
+
+
+def test_a_date_that_nearly_all_rows_share_is_not_split_by(cli, sales):
+    days = np.where(sales.index < 5, "2024-01-01", "2024-06-30")
+    sales.assign(day=days).to_csv("exported.csv")
+    assert "latest" not in cli("train exported.csv --label topic --json").json
+
+
 def test_a_row_with_no_time_is_skipped(cli, sales):
     sales.assign(day=sales.day.mask(sales.index == 5)).to_csv("gap.csv")
     told = cli("train gap.csv --label topic --time day --json")

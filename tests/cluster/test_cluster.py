@@ -155,6 +155,14 @@ def test_a_regressor_on_a_table(client, tickets):
     assert ((low < values) & (values < high)).mean() > 0.85
 
 
+def test_a_targets_decimal_mark_is_settled_over_all_partitions(client, tickets):
+    prices = np.where(tickets["label"] == "class 0", "1,250", "2,750").astype(object)
+    prices[-1] = "3,5"
+    frame = dask.dataframe.from_pandas(tickets.assign(price=prices), npartitions=3)
+    predicted = TextRegressor().fit(frame["text"], frame["price"]).predict(tickets["text"])
+    assert 1.25 <= predicted.min() < predicted.max() <= 3.5
+
+
 @pytest.mark.parametrize("most_fetched", [0, 2**25])
 def test_many_classes_and_a_secret_that_two_partitions_hold(client, monkeypatch, most_fetched):
     monkeypatch.setattr("docterm.model.solving._MOST_ENTRIES_FETCHED", most_fetched)

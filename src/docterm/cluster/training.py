@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from docterm.batches.containers import as_list
 from docterm.batches.strings import offsets_of
 from docterm.cluster.partitions import is_distributed, later, map_rows, partitions, shared
 from docterm.cluster.shards import OnCluster, Shard
@@ -18,6 +19,8 @@ from docterm.model.rows import Rows
 from docterm.model.targets.target import Target
 from docterm.model.training import train
 from docterm.runtime.arrays import Array
+from docterm.schema.columns import NUMBER, Column
+from docterm.schema.settling import settle
 
 _SCATTERED_ROWS = 5000
 _DRIVERS = 4  # threads of this process, so that workers have a task while one waits on the network
@@ -25,7 +28,12 @@ _DRIVERS = 4  # threads of this process, so that workers have a task while one w
 
 def fit(inputs: Any, labels: Any, sample_weight: Any, recipe: Recipe) -> Model:
     columns = [inputs, labels] if sample_weight is None else [inputs, labels, sample_weight]
-    return _train(_read_together(columns, partial(Rows.of, recipe.reader)), recipe)
+    read = partial(Rows.of, recipe.reader)
+    if recipe.kind == "number" and is_distributed(labels) and not _holds_numbers(labels):
+        # A partition alone may not show the decimal mark.
+        cells = as_list(labels.compute())
+        read = partial(_with_numbers, read, settle("target", cells, NUMBER))
+    return _train(_read_together(columns, read), recipe)
 
 
 def train_scattered(inputs: Any, labels: Any, recipe: Recipe) -> Model:
@@ -85,6 +93,14 @@ def _read_together(columns: list[Any], read: Callable[..., Rows]) -> list[Any]:
     # in different orders, so they must be in one plan.
     options = {"meta": ("rows", object), "enforce_metadata": False}
     return partitions(columns[0].map_partitions(read, *columns[1:], **options))
+
+
+def _holds_numbers(collection: Any) -> bool:
+    return getattr(getattr(collection, "dtype", None), "kind", "O") in "biuf"
+
+
+def _with_numbers(read: Callable[..., Rows], column: Column, X: Any, y: Any, *weights: Any) -> Rows:
+    return read(X, column.convert(as_list(y)), *weights)
 
 
 def _is_frame(collection: Any) -> bool:

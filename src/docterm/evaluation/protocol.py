@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -111,11 +112,24 @@ def with_latest(study: Study, result: Evaluation, column: str, times: Array) -> 
     """A random split hides drift, so the latest rows are scored too, by a model of the earlier."""
     split = by_time(study.text_ids, times)
     parts = study.predictions(split.rounds)
-    later = study.target.scored(study.scored.answers, split.groups, [split.scored], parts).score
-    usual = (result.with_repeats or result).score
-    is_lower = later.interval.high < usual.value and later.value < usual.value - _NOTABLE_GAP
-    latest = Latest(column, len(split.scored), later, is_lower and later.name == usual.name)
-    return replace(result, latest=latest)
+    later = study.target.scored(study.scored.answers, split.groups, [split.scored], parts)
+    pairs = [(later, result)]
+    if again := result.with_repeats:
+        # The latest rows may hold fewer repeats with no drift, so like is set beside like.
+        is_repeat = np.asarray(split.is_repeat)[later.rows]
+        has_copy = np.bincount(study.text_ids)[study.text_ids[again.rows]] > 1
+        pairs = [
+            (later.take(np.flatnonzero(~is_repeat)), result),
+            (later.take(np.flatnonzero(is_repeat)), again.take(np.flatnonzero(has_copy))),
+        ]
+    is_lower = any(len(own.rows) and _is_clearly_lower(own, usual) for own, usual in pairs)
+    return replace(result, latest=Latest(column, len(later.rows), later.score_as(result), is_lower))
+
+
+def _is_clearly_lower(evaluation: Evaluation, other: Evaluation) -> bool:
+    own, usual = evaluation.score_as(other), other.score
+    chance = math.hypot(own.interval.high - own.value, usual.value - usual.interval.low)
+    return usual.value - own.value > max(chance, _NOTABLE_GAP)
 
 
 def _could_move(study: Study, has_copy: Array) -> bool:

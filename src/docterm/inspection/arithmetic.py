@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from docterm.inspection.buckets import column_names
+from docterm.inspection.buckets import column_terms
 from docterm.inspection.notebook import displayable
 from docterm.vectorize.vectorizer import Vectorizer
 from docterm.weights.options import WeightOptions
@@ -27,7 +27,7 @@ def explain_weights(vectorizer: Vectorizer, document: Any) -> pa.Table:
     columns = weighted.indices
     table = pa.table(
         {
-            "term": column_names(as_text, columns, documents),
+            "term": column_terms(as_text, columns, documents),
             "count": counting.transform(documents).data.astype(np.int64),
             "tf": unscaled.transform(documents).data,
             "df": statistics.df[columns] if statistics else pa.nulls(len(columns), pa.int64()),

@@ -58,7 +58,7 @@ def bucket_terms(vectorizer: Vectorizer, documents: Any) -> BucketTerms:
     return BucketTerms(dict(sorted(by_column.items())), colliding / max(len(terms), 1))
 
 
-def column_names(vectorizer: Vectorizer, columns: Any, documents: Any) -> list[str]:
+def column_terms(vectorizer: Vectorizer, columns: Any, documents: Any) -> list[str]:
     """A hashed column is named by the terms of `documents` that fall in it."""
     if isinstance(vectorizer.fitted.columns, Buckets):
         buckets = bucket_terms(vectorizer, documents)

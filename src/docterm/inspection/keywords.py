@@ -14,7 +14,7 @@ from docterm.batches.documents import Batch
 from docterm.batches.strings import Strings, offsets_of
 from docterm.counts.columns import Buckets
 from docterm.counts.matrix import Matrix
-from docterm.inspection.buckets import column_names
+from docterm.inspection.buckets import column_terms
 from docterm.inspection.phrase_edges import pairs_among, recomposed, segments_of, unbroken
 from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_count
@@ -76,7 +76,7 @@ def keyword_rows(vectorizer: Vectorizer, documents: Any, k: int) -> Iterator[Key
         batches = vectorizer.analyzer.batches(part)
         for top in ordered_map(heaviest, batches, vectorizer.settings.n_jobs):
             if isinstance(top, Matrix):
-                yield KeywordRows(top.indptr, column_names(vectorizer, top.indices, part), top.data)
+                yield KeywordRows(top.indptr, column_terms(vectorizer, top.indices, part), top.data)
             else:
                 yield top
 

@@ -1,11 +1,15 @@
 """The rows that have a label or a target value, with their groups and times."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from docterm.batches.containers import as_list
@@ -14,14 +18,20 @@ from docterm.files.dataset import DataRows
 from docterm.jobs.model_source import Answers, ModelSource, note_columns
 from docterm.model.blocks.inputs import Inputs
 from docterm.model.scores.spelling import label_text, speller
+from docterm.model.targets.labels import check_learnable
+from docterm.model.targets.quantity import as_numbers
 from docterm.runtime.arrays import Array
-from docterm.runtime.listener import counted
-from docterm.schema.columns import NUMBER, Column
-from docterm.schema.settling import settle, settle_times
+from docterm.runtime.listener import Listener, counted, first_few
+from docterm.schema.columns import DATE, NUMBER, Column
+from docterm.schema.settling import guess_kind, settle, settle_times
 from docterm.schema.table import Schema
 
 # Without a header, the text moves to another column once the label is left out.
 _UNNAMED = re.compile(r"column_\d+")
+# Numbers that repeat this often may well be classes, such as 250.01.
+_ROWS_A_CODE = 10
+_MOST_PLAIN_CLASSES = 20
+_SAMPLED_CELLS = 50
 
 
 class Roles(NamedTuple):
@@ -130,6 +140,53 @@ def read_labelled(
         groups,
         None if times is None else times[rows],
     )
+
+
+def checked_classes(rows: LabelledRows, is_chosen: bool, listener: Listener) -> list[Any]:
+    """A mistyped label would otherwise become a class without a word, and so would each price."""
+    labels, numbers = rows.labels, np.empty(0)
+    sizes = Counter(chain.from_iterable(labels) if isinstance(labels[0], list) else labels)
+    with suppress(ValueError):
+        numbers = np.unique(as_numbers(list(sizes)))
+    if len(numbers) == len(sizes) and not isinstance(labels[0], list):
+        recur = len(labels) >= _ROWS_A_CODE * len(sizes)
+        if not (is_chosen and recur):
+            check_learnable(numbers, len(labels))
+        # Classes are mostly numbered from 0 or 1, with few gaps.
+        if len(sizes) > _MOST_PLAIN_CLASSES and np.abs(numbers).max() > 1.1 * len(sizes):
+            doubt = (
+                f"{rows.label_column!r} holds {len(sizes):,} different numbers. If they are "
+                f"amounts, pass --target {rows.label_column}"
+            )
+            if not (is_chosen or recur):
+                raise ValueError(f"{doubt}. If they are classes, pass --label {rows.label_column}.")
+            listener.note(f"{doubt}, since here each is a class.")
+    if lone := [label for label, size in sizes.items() if size == 1]:
+        occur = counted(len(lone), "label is", "labels are")
+        listener.note(f"{occur} on only one row, too few to learn or score: {first_few(lone)}.")
+    return list(sizes)
+
+
+def first_dates(
+    table: pa.Table, rows: LabelledRows, kinds: Mapping[str, str], listener: Listener
+) -> tuple[str, Array] | None:
+    """The first column of dates by which most of the rows come before some others."""
+    spread = rows.rows[:: len(rows.rows) // _SAMPLED_CELLS + 1]
+    for name in sorted(table.column_names, key=lambda name: name not in kinds):
+        kind = kinds.get(name) or guess_kind(name, as_text(table[name].take(spread)).to_pylist())
+        if name == rows.label_column or not kind.startswith(DATE):
+            continue
+        cells = as_text(table[name]).take(rows.rows).to_pylist()
+        try:
+            column = settle(name, cells, kind)
+        except ValueError as error:
+            listener.note(f"The latest rows were not scored on their own. {error}")
+            continue
+        days = {cell: column.days(cell) for cell in set(cells)}
+        times = np.array(list(map(days.get, cells)), float)  # a stray cell only has no date
+        if np.mean(times < np.fmax.reduce(times)) >= 0.5:
+            return name, times
+    return None
 
 
 def _check_roles(source: ModelSource, roles: Roles) -> None:

@@ -1,14 +1,9 @@
 """Score a model on rows that it has not seen, then fit it on all of them."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain
-from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from docterm.cluster.scheduling import workers
@@ -19,29 +14,20 @@ from docterm.evaluation.learners import Delegated
 from docterm.evaluation.protocol import carry_out, with_latest
 from docterm.evaluation.study import Study, check_one_split
 from docterm.evaluation.suspects import suspects_of
-from docterm.files.cells import as_text
 from docterm.files.dataset import LabelNeed
 from docterm.jobs.assessment import Assessment, Assessor
 from docterm.jobs.data_file import DataFile
 from docterm.jobs.glossary import documented
-from docterm.jobs.labelled import LabelledRows, Roles, read_labelled
+from docterm.jobs.labelled import LabelledRows, Roles, checked_classes, first_dates, read_labelled
 from docterm.jobs.model_source import ModelSource, save_with_answers
 from docterm.jobs.reading import Reader
 from docterm.model.blocks.pretrained import Encoder
 from docterm.model.recipe import Recipe
 from docterm.model.scores.spelling import speller
-from docterm.model.targets.labels import Labels, check_learnable
-from docterm.model.targets.quantity import as_numbers
-from docterm.runtime.arrays import Array
-from docterm.runtime.listener import SILENT, Listener, counted, first_few
+from docterm.model.targets.labels import Labels
+from docterm.runtime.listener import SILENT, Listener, counted
 from docterm.schema.columns import DATE, TEXT
-from docterm.schema.settling import guess_kind, settle
 from docterm.storage.atomic import PathLike
-
-# Numbers that repeat this often may well be classes, such as 250.01.
-_ROWS_A_CODE = 10
-_MOST_PLAIN_CLASSES = 20
-_SAMPLED_CELLS = 50
 
 
 @documented
@@ -86,11 +72,11 @@ def train_file(
     assessor.check_paths(source.reader.paths, output)
     whole = source.reader.load()
     rows, tests = read_labelled(source, whole, roles, kinds), None
-    classes = [] if roles.target else _checked_classes(rows, data.label is not None, assessor)
+    classes = [] if roles.target else checked_classes(rows, data.label is not None, assessor)
     if test is not None:
         tests = _test_rows(replace(data, path=test), rows, assessor, output)
         tests = tests.spelled_as(classes)
-    dates = _dates(whole.table, rows, kinds, assessor) if test is time is None else None
+    dates = first_dates(whole.table, rows, kinds, assessor) if test is time is None else None
     kept = whole if suspects is not None else None
     del whole
     pa.default_memory_pool().release_unused()  # reading leaves as much behind as the text takes
@@ -180,55 +166,6 @@ def _test_rows(
     assessor.check_paths(source.reader.paths, output)
     roles = Roles(*map(source.reader.dataset.column_named, kept))
     return read_labelled(source, source.reader.load(), roles, {}, schema, answers.decimal_mark)
-
-
-def _dates(
-    table: pa.Table, rows: LabelledRows, kinds: Mapping[str, str], listener: Listener
-) -> tuple[str, Array] | None:
-    """The first column that has a date for most rows, and those dates."""
-    spread = rows.rows[:: len(rows.rows) // _SAMPLED_CELLS + 1]
-    for name in sorted(table.column_names, key=lambda name: name not in kinds):
-        sample = as_text(table[name].take(spread)).to_pylist()
-        if name == rows.label_column or not kinds.get(name, guess_kind(name, sample)).startswith(
-            DATE
-        ):
-            continue
-        cells = as_text(table[name]).take(rows.rows).to_pylist()
-        try:
-            column = settle(name, cells, kinds.get(name, DATE))
-        except ValueError as error:
-            listener.note(f"The latest rows were not scored on their own. {error}")
-            continue
-        days = {cell: column.days(cell) for cell in set(cells)}
-        times = np.array(list(map(days.get, cells)), float)  # a stray cell only has no date
-        if 2 * np.isnan(times).sum() < len(times) and np.nanmin(times) < np.nanmax(times):
-            return name, times
-    return None
-
-
-def _checked_classes(rows: LabelledRows, is_chosen: bool, listener: Listener) -> list[Any]:
-    """A mistyped label would otherwise become a class without a word, and so would each price."""
-    labels, numbers = rows.labels, np.empty(0)
-    sizes = Counter(chain.from_iterable(labels) if isinstance(labels[0], list) else labels)
-    with suppress(ValueError):
-        numbers = np.unique(as_numbers(list(sizes)))
-    if len(numbers) == len(sizes) and not isinstance(labels[0], list):
-        recur = len(labels) >= _ROWS_A_CODE * len(sizes)
-        if not (is_chosen and recur):
-            check_learnable(numbers, len(labels))
-        # Classes are mostly numbered from 0 or 1, with few gaps.
-        if len(sizes) > _MOST_PLAIN_CLASSES and np.abs(numbers).max() > 1.1 * len(sizes):
-            doubt = (
-                f"{rows.label_column!r} holds {len(sizes):,} different numbers. If they are "
-                f"amounts, pass --target {rows.label_column}"
-            )
-            if not (is_chosen or recur):
-                raise ValueError(f"{doubt}. If they are classes, pass --label {rows.label_column}.")
-            listener.note(f"{doubt}, since here each is a class.")
-    if lone := [label for label, size in sizes.items() if size == 1]:
-        occur = counted(len(lone), "label is", "labels are")
-        listener.note(f"{occur} on only one row, too few to learn or score: {first_few(lone)}.")
-    return list(sizes)
 
 
 def _encoder(name: str, listener: Listener) -> Encoder:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from docterm.batches import documents as batching
 from docterm.batches.containers import as_list
 from docterm.batches.strings import Strings
-from docterm.inspection.buckets import column_names
+from docterm.inspection.buckets import column_terms
 from docterm.inspection.notebook import displayable
 from docterm.runtime.checks import check_choice, check_count, check_number
 from docterm.similarity.cosines import best_cosines
@@ -131,7 +131,7 @@ class Index:
         scores = scorer.contributions(row, int(document))
         order = np.argsort(-scores, kind="stable")
         order = order[scores[order] != 0]
-        terms = pa.array(column_names(vectorizer, row.indices[order], [query]), pa.string())
+        terms = pa.array(column_terms(vectorizer, row.indices[order], [query]), pa.string())
         shares = scores[order] / (scores.sum() or 1)
         return displayable(pa.table({"term": terms, "score": scores[order], "share": shares}))
 

@@ -158,6 +158,10 @@ class Evaluation(ABC):
         works = self.with_repeats is not None and self.with_repeats.score.beats_baseline
         return self._score._replace(works_on_repeats=works)
 
+    def score_as(self, other: Self) -> Score:
+        """The score that `other` leads with, of these rows."""
+        return self.score
+
     @property
     def headline(self) -> str:
         """The result in one sentence."""

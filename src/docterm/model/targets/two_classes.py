@@ -96,12 +96,16 @@ class TwoClassEvaluation(ClassEvaluation):
         below = ranks(self.given.column("leaning"))[self._has].sum() - rare * (rare + 1) / 2
         return float(below / rare / others) if rare and others else math.nan
 
-    @property
-    def _score(self) -> Score:
-        if not (self.is_rare and (interval := self.average_precision_interval)):
-            return super()._score
+    def score_as(self, other: Self) -> Score:
+        if not other.is_rare:
+            return self._accuracy_score
+        interval = self.average_precision_interval or Interval(math.nan, math.nan)
         baseline = self.prevalence, "chance", "ranking the rows at random"
         return Score("average precision", self.average_precision, interval, *baseline)
+
+    @property
+    def _score(self) -> Score:
+        return self.score_as(self)
 
     @property
     def _headline(self) -> str:

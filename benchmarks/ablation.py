@@ -131,11 +131,11 @@ def repeated_sets(data: Path) -> Figures:
 
 
 def standard_messages(data: Path) -> Figures:
-    """Sixty messages that differ only in a code, beside other texts."""
-    others = _training_part(data, "trec")[:600]
-    texts = [f"the payment failed with error {4000 + row % 60}" for row in range(600)]
-    labels = [text[-4:] for text in texts]
-    model = TextClassifier().fit([*texts, *others.text], [*labels, *others.label])
+    """Twelve long messages that differ only in a code."""
+    message = " ".join(_training_part(data, "trec").text[:5])
+    labels = [str(4000 + row % 12) for row in range(600)]
+    texts = [f"{message} Error {code}" for code in labels]
+    model = TextClassifier().fit(texts, labels)
     return {"accuracy": 100 * model.score(texts, labels)}
 
 
@@ -317,8 +317,7 @@ TRICKS: dict[Callable[[Path], Figures], dict[str, dict[str, Any]]] = {
         "spreads by size": {"MOST_SPREADS": 1},
     },
     tables: {
-        "a smaller share for categories": {"CATEGORY_SHARE": 1},
-        "a smaller share for numbers": {"NUMBER_SHARE": 1},
+        "a smaller share for cells": {"CELL_SHARE": 1},
         "bends in a number": {"NUMBER_KNOTS": 2},
         "stopping short of a number's ends": {"NUMBER_TAIL": 0},
         "dropping categories of one row": {"FEWEST_ROWS": 1},

@@ -22,11 +22,11 @@ LONG_TEXT_WORDS, MANY_WORDS = 30, 500_000
 LONG_CHARACTER_NGRAMS, LONG_WORD_SHARE = (4, 4), 0.65
 # A column's share is its relative length to this power, or a short one would have larger values.
 SHORT_COLUMN_POWER = 0.75
-# A category is one feature, so it needs less than a text's many to be heard.
-CATEGORY_SHARE = 0.25
+# A category or a number is one or two features, so it needs less than a text's many to be heard.
+CELL_SHARE = 0.25
 # A number is a broken line through this many quantiles. With twice as many values, each is a knot.
-NUMBER_SHARE, NUMBER_KNOTS = 0.5, 8
-# The knots stop short of the ends, which an outlier would otherwise set.
+NUMBER_KNOTS = 8
+# The knots stop short of the ends, which would give away one row's extreme value.
 NUMBER_TAIL = 0.01
 # Ratings and prices follow a text's length, which rows of unit length lose.
 LENGTH_SHARE = 0.5

@@ -54,9 +54,9 @@ def plan(sample: Inputs, rows: int, target: Target[Any], recipe: Recipe) -> list
             main.append((LengthBlock(name), share * constants.LENGTH_SHARE))
     for column in sample.described:
         if column.kind == CATEGORY:
-            main.append((CategoryBlock(column.name, []), constants.CATEGORY_SHARE))
+            main.append((CategoryBlock(column.name, []), constants.CELL_SHARE))
         elif column.kind in (NUMBER, DATE):
-            main.append((NumberBlock(column.name), constants.NUMBER_SHARE))
+            main.append((NumberBlock(column.name), constants.CELL_SHARE))
     if (encoder := recipe.encoder) is None:
         return [main]
     if not shares:

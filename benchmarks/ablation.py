@@ -324,7 +324,6 @@ TRICKS: dict[Callable[[Path], Figures], dict[str, dict[str, Any]]] = {
     },
     encoder: {
         "the words": {"ENCODER_MIXES": (1,)},
-        "a smaller share": {"ENCODER_SHARE": 1},
         "choosing the mix": {"ENCODER_MIXES": (constants.LIKELY_ENCODER_MIX,)},
         "a prior on the mix": {"ENCODER_MIX_PRIOR": 0},
     },

@@ -106,7 +106,7 @@ def test_the_kinds_are_printed_and_overruled(cli, sales):
 def test_a_format_is_asked_for_and_remembered(cli, sales):
     sales.assign(price=[f"{1 + row // 80}.{row:03} €" for row in sales.index]).to_csv("eur.csv")
     line = "train eur.csv --target price -o m"
-    assert "--kind price=number:comma" in cli(line, status=1).err
+    assert "--kind price=number:point" in cli(line, status=1).err
     assert cli(f"{line} --kind price=number:comma --json").json["baseline_mae"] > 100
     assert cli("evaluate m eur.csv --json").json["r2"] > 0.5
 
@@ -178,6 +178,21 @@ def test_recurring_texts_that_change_their_labels_are_drift(cli):
     labels = np.array(list("uvwxyz"))[(shop + is_late) % 6]
     pd.DataFrame({"text": names[shop], "label": labels, "day": days}).to_csv("a.csv", index=False)
     assert cli("train a.csv --json").json["latest"]["is_lower"]
+
+
+@pytest.mark.parametrize("as_unix", [False, True])
+def test_a_rare_class_that_grows_unseen_is_drift_by_the_time_of_creation(cli, sales, as_unix):
+    rows = np.arange(len(sales))
+    is_spam, days = rows % np.where(rows < 192, 10, 2) == 0, pd.date_range("2023", periods=240)
+    table = {
+        "text": sales.note + np.where(is_spam & (rows < 192), " winner prize", ""),
+        "label": np.where(is_spam, "spam", "ham"),
+        "born": np.random.default_rng(0).permutation(pd.date_range("1970", periods=240)),
+        "created": days.as_unit("s").astype("int64") if as_unix else days,
+    }
+    pd.DataFrame(table).to_csv("spam.csv", index=False)
+    latest = cli("train spam.csv --json").json["latest"]
+    assert (latest["column"], latest["metric"], latest["is_lower"]) == ("created", "accuracy", True)
 
 
 def test_a_date_that_nearly_all_rows_share_is_not_split_by(cli, sales):

@@ -77,6 +77,45 @@ def test_words_and_cells_add_up(model, row):
     assert (found.cells[0].weight == 0) == (row["plan"] == "never seen")
 
 
+def test_the_named_text_is_learned_from_though_it_looks_like_ids():
+    table = {"text": [f"E{row % 2}-{row * 7919}" for row in range(200)], "n": np.zeros(200)}
+    model = TextClassifier().fit(table, np.arange(200) % 2)
+    assert model.kinds_["text"] == "text"
+    assert model.score(table, np.arange(200) % 2) == 1
+
+
+def test_phrases_that_recur_are_the_text_beside_a_column_of_addresses():
+    mail = [f"{name}@example.com" for name in topical_corpus(200)[0]]
+    table = {"a": [m.replace(" ", "") for m in mail], "b": ["card lost", "late parcel"] * 100}
+    assert TextClassifier().fit(table, [0, 1] * 100).model_.schema.main == ("b",)
+
+
+@pytest.mark.parametrize(("written", "read"), [("NA", None), ("None", np.nan), ("1.10", 1.1)])
+def test_a_category_matches_what_pandas_makes_of_it(written, read):
+    texts = topical_corpus(200)[0]
+    model = TextClassifier().fit({"text": texts, "c": [written, "other"] * 100}, [0, 1] * 100)
+    scores = model.decision_function({"text": ["a"] * 3, "c": [written, read, "unseen"]})
+    assert scores[0] == scores[1] != scores[2]
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "Float64", "boolean"])
+def test_a_nullable_column_may_have_gaps(dtype):
+    table = pd.DataFrame({"text": topical_corpus(90)[0], "c": pd.array([0, 1, None] * 30, dtype)})
+    assert TextClassifier().fit(table, [0, 1, 2] * 30).score(table, [0, 1, 2] * 30) == 1
+
+
+def test_a_model_of_texts_refuses_a_lone_column_of_numbers():
+    model = TextClassifier().fit(*topical_corpus(60))
+    with pytest.raises(ValueError, match="no column 'text'"):
+        model.predict(pd.DataFrame({"price": [1.5, 2.5]}))
+
+
+def test_a_polars_column_of_lists_is_refused_by_name():
+    texts, labels = topical_corpus(60)
+    with pytest.raises(TypeError, match="'tags' holds a list"):
+        TextClassifier().fit(pl.DataFrame({"text": texts, "tags": [["a"]] * 60}), labels)
+
+
 def test_the_kinds_are_kept_and_can_be_overruled(tmp_path):
     rows = range(200)
     table = {

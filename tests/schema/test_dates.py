@@ -19,6 +19,7 @@ FORMATS = (
     "%Y年%m月%d日", "10:30 %d/%m/%Y", "%d. %m. %Y", "%d%m%Y", "%m%d%Y", "%d/%b/%y 3:05 PM",
     "%a %b %d %Y 09:00:00 GMT+0100 (Central European Standard Time)", "%d/%b/%Y:13:55:36 -0700",
     "%a %b %d 20:19:24 +0000 %Y", "%Y. %m. %d 오후 3:04:05", "%a %d.%m.%Y, 14:30", "%d%b%Y",
+    "%m %d, %Y", "%Y%m%dT080000", "%b %d '%y", "%Y %m %d", "%d-%m-%Y 10.53",
 )  # fmt: skip
 MONTHS = {
     "{d}. {m} {y}": "Januar Februar März April Mai Juni Juli August September Oktober November "
@@ -49,6 +50,21 @@ def test_months_in_other_languages(form):
     names = MONTHS[form].split()
     written = [form.format(d=day.day, m=names[day.month - 1], y=day.year) for day in DAYS]
     assert np.floor(as_times(written)).tolist() == SINCE_1970
+
+
+def test_a_month_that_training_lacked_is_read_in_its_own_language():
+    column = settle("when", ["3 April 2024", "9 August 2024"])
+    assert column.convert(["3 Oktober 2024"]) == column.convert(["2024-10-03"])
+
+
+def test_a_short_year_may_be_of_the_last_century():
+    assert as_times(["6/17/47", "6/17/99", "6/17/15"]).argsort().tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("form", ["%d.%m", "%d%m%y"])
+def test_numbers_that_could_be_dates_are_not_sorted_as_numbers(form):
+    with pytest.raises(ValueError, match="may be dates or numbers"):
+        as_times([day.strftime(form) for day in DAYS])
 
 
 @pytest.mark.parametrize("form", ["%m.%Y", "%m/%Y", "%Y-%m", "%B %Y", "%b-%y", "%Y年%m月"])
@@ -96,14 +112,16 @@ def test_a_leading_year_is_followed_by_its_month_among_dates_with_the_day_first(
     ("times", "message"),
     [
         (["03/04/2024", "05/06/2024"], "'03/04/2024' in 'time' are ambiguous"),
-        (["03052024", "04052024"], "date:dmy .* or date:mdy"),
-        ([day.strftime("%y-%m-%d") for day in DAYS], "date:ymd"),
+        (["03052024", "04052024"], "ambiguous.* Write them as 2024-12-31.$"),
+        ([day.strftime("%y-%m-%d") for day in DAYS], "ambiguous"),
         (["13/04/2024", "05/16/2024"], "row 1 is '05/16/2024', which is not a date such as 31/12"),
         (["13/04/2024", "14/04/2024", "05/16/2024"], "row 2 is '05/16/2024'"),
         (["2024-01-01", "soon"], "row 1 is 'soon'"),
         (["2024-01-01", "2024-02-30"], "row 1 is '2024-02-30'"),
         (["March 5", "March 6"], "not a date"),
-        (["030524", "040524"], "not a date"),
+        (["030524", "040524"], "may be dates or numbers"),
+        ([30524, 40524], "may be dates or numbers"),
+        ([12.2019, 1.202], "may be dates or numbers"),
         (["2024-01-01", None], "missing in row 1"),
         (pd.to_datetime(["2024-01-01", None]), "missing in row 1"),
     ],

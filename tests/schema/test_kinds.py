@@ -2,6 +2,7 @@ import datetime as dt
 import uuid
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from docterm.schema.settling import guess_kind, settle
@@ -32,8 +33,16 @@ ROWS = range(200)
         ("date", [dt.date(2024, 1, 1) + dt.timedelta(row) for row in ROWS]),
         ("id", [f"TCK-{row * 7919}" for row in ROWS]),
         ("id", [str(uuid.UUID(int=row * 7919**9)) for row in ROWS]),
-        ("id", [f"{'abcdefg'[row % 7] * (row + 1)}@example.com" for row in ROWS]),
-        ("id", [f"https://example.com/{'a' * row}" for row in ROWS]),
+        ("id", [f"https://example.com/issues/{row}" for row in ROWS]),
+        ("text", [f"https://example.com/{('sport', 'money')[row % 2]}/{row}" for row in ROWS]),
+        ("text", [f"{('sw', 'sm')[row % 2]}{row * 7919}" for row in ROWS]),
+        ("text", [f"今天真的很开心{chr(0x4E00 + row)}@小明" for row in ROWS]),
+        ("number", [f"RM{row}.50" for row in ROWS]),
+        ("number", [f"{row % 50} min" for row in ROWS]),
+        ("category", ["3G", "4G", "5G"] * 50),
+        ("number", [f"{row}" for row in range(18, 90)] + ["05"]),
+        ("category", [f"{row % 95 + 1:02}" for row in ROWS]),
+        ("number", [pd.NA, 1, 2, 3]),
     ],
 )
 def test_a_kind_comes_from_the_cells(kind, cells):
@@ -49,16 +58,22 @@ def test_a_kind_comes_from_the_cells(kind, cells):
         (["850", "1.200", "0.125"], [850, 1.2, 0.125]),
         (["1.200"] * 5000 + ["3,5"], [1200] * 5000 + [3.5]),
         (["Rs. 1,91,000", "R$ 12", "500円", "12 kr."], [191000, 12, 500, 12]),
+        (["6.126,53 TL", "850 TL", "<NA>"], [6126.53, 850, pytest.approx(np.nan, nan_ok=True)]),
+        (["₹6,126/-", "₹90/-"], [6126, 90]),
+        (["42.04-", "$(1.50)", "3"], [-42.04, -1.5, 3]),
+        ([np.timedelta64(36, "h")], [1.5]),
         (["1 days 12:00:00", "6:00", "43200 s", dt.timedelta(2)], [1.5, 0.25, 0.5, 2]),
     ],
 )
 def test_one_decimal_mark_holds_for_a_column(cells, numbers):
-    assert settle("price", cells).convert(cells).tolist() == numbers
+    assert settle("price", cells, "number").convert(cells).tolist() == numbers
 
 
-@pytest.mark.parametrize("cells", [["1.799 €", "1.850 €"], ["2", "1.125", "3.375"]])
+@pytest.mark.parametrize(
+    "cells", [["1.799 €", "1.850 €"], ["2", "1.125"], ["5", "1.250"], ["11.200", "15.000"]]
+)
 def test_a_point_that_could_be_either_mark_is_asked_about(cells):
-    with pytest.raises(ValueError, match="price=number:comma for thousands"):
+    with pytest.raises(ValueError, match=r"number:comma \(thousands\), as in --kind price="):
         settle("price", cells)
     as_decimals, as_thousands = (
         settle("price", cells, f"number:{mark}").convert(cells)[1] for mark in ("point", "comma")
@@ -72,6 +87,21 @@ def test_a_word_among_numbers_is_an_error_at_any_count(rows, ages):
     cells = [str(20 + row % ages) for row in range(rows)] + ["unknown"]
     with pytest.raises(ValueError, match=f"row {rows} is 'unknown'"):
         settle("age", cells).convert(cells)
+
+
+def test_numbers_are_ids_only_if_their_name_says_so_and_they_do_not_recur():
+    kinds = [guess_kind(name, list(ROWS)) for name in ("id", "Ticket ID", "tweetId", "paid")]
+    assert kinds == ["id", "id", "id", "number"]
+    assert guess_kind("shop_id", [row % 20 for row in ROWS]) == "number"
+
+
+def test_a_unit_is_shown_and_another_does_not_fit():
+    column = settle("length", [f"{row} min" for row in ROWS])
+    assert str(column) == "'length' (number, as # min)"
+    assert column.convert(["90 MIN", 45]).tolist() == [90, 45]
+    with pytest.raises(ValueError, match="row 0 is '2 h'"):
+        column.convert(["2 h"])
+    assert str(settle("wait", ["7:30", "0:15"])) == "'wait' (number, as # days)"
 
 
 def test_an_unknown_kind_lists_the_kinds():

@@ -66,6 +66,8 @@ def _take_wide(chunk: Any, rows: Array) -> Any:
         chunk = chunk.cast(pa.large_string())
     elif chunk.type == pa.list_(pa.string()):
         chunk = chunk.cast(pa.large_list(pa.large_string()))
+    elif "string_view" in str(chunk.type):  # in Polars' lists and structs
+        chunk = pa.array(chunk.to_pylist())
     return chunk.take(rows)
 
 

@@ -20,7 +20,7 @@ from docterm.model.targets.target import Target
 from docterm.model.training import train
 from docterm.runtime.arrays import Array
 from docterm.schema.columns import NUMBER, Column
-from docterm.schema.settling import settle
+from docterm.schema.settling import outside_a_table, settle
 
 _SCATTERED_ROWS = 5000
 _DRIVERS = 4  # threads of this process, so that workers have a task while one waits on the network
@@ -31,8 +31,8 @@ def fit(inputs: Any, labels: Any, sample_weight: Any, recipe: Recipe) -> Model:
     read = partial(Rows.of, recipe.reader)
     if recipe.kind == "number" and is_distributed(labels) and not _holds_numbers(labels):
         # A partition alone may not show the decimal mark.
-        cells = as_list(labels.compute())
-        read = partial(_with_numbers, read, settle("target", cells, NUMBER))
+        with outside_a_table():
+            read = partial(_with_numbers, read, settle("target", as_list(labels.compute()), NUMBER))
     return _train(_read_together(columns, read), recipe)
 
 

@@ -17,6 +17,7 @@ from docterm.model.features import TrainingSet
 from docterm.model.folds import ranks_within
 from docterm.model.model import Model
 from docterm.model.rows import Rows
+from docterm.model.scores.figures import Score
 from docterm.model.scores.result import Evaluation, Latest
 from docterm.model.targets.labels import Labels
 from docterm.runtime.arrays import Array
@@ -123,11 +124,19 @@ def with_latest(study: Study, result: Evaluation, column: str, times: Array) -> 
             (later.take(np.flatnonzero(is_repeat)), again.take(np.flatnonzero(has_copy))),
         ]
     is_lower = any(len(own.rows) and _is_clearly_lower(own, usual) for own, usual in pairs)
-    return replace(result, latest=Latest(column, len(later.rows), later.score_as(result), is_lower))
+    score = _scores_alike(later, result)[0]
+    return replace(result, latest=Latest(column, len(later.rows), score, is_lower))
+
+
+def _scores_alike(one: Evaluation, other: Evaluation) -> tuple[Score, Score]:
+    """The leading ones, unless a class is rare in only one of the two."""
+    if one.score.name == other.score.name:
+        return one.score, other.score
+    return one.accuracy_score, other.accuracy_score
 
 
 def _is_clearly_lower(evaluation: Evaluation, other: Evaluation) -> bool:
-    own, usual = evaluation.score_as(other), other.score
+    own, usual = _scores_alike(evaluation, other)
     chance = math.hypot(own.interval.high - own.value, usual.value - usual.interval.low)
     return usual.value - own.value > max(chance, _NOTABLE_GAP)
 

@@ -153,9 +153,9 @@ def _duplicates(outcome: Evaluation, truth: Any, split: Split) -> Duplicates:
     if not len(fresh):
         return found
     others = outcome.take(fresh)
-    score = others.score_as(outcome).value
+    is_comparable = others.score.name == outcome.score.name and not np.isnan(others.score.value)
     return replace(
         found,
         accuracy_without_overlap=getattr(others, "accuracy", None),
-        score_without_overlap=None if np.isnan(score) else score,
+        score_without_overlap=others.score.value if is_comparable else None,
     )

@@ -18,7 +18,7 @@ from docterm.model.folds import (
 from docterm.model.targets.labels import Labels
 from docterm.runtime.arrays import Array
 from docterm.schema.cells import is_missing
-from docterm.schema.settling import settle_times
+from docterm.schema.settling import outside_a_table, settle_times
 
 MOST_ROWS_FOR_FOLDS = 20_000  # above this, a fifth of the rows gives a narrow enough interval
 _MOST_SCORES_AT_ONCE = 2**21
@@ -105,7 +105,8 @@ def checked_times(time: Any, rows: int) -> Array:
     cells = as_list(time)
     if len(cells) != rows:
         raise ValueError(f"There are {rows:,} texts and {len(cells):,} times. Give one each.")
-    times: Array = settle_times("time", cells).convert(cells)
+    with outside_a_table():
+        times: Array = settle_times("time", cells).convert(cells)
     if len(missing := np.flatnonzero(np.isnan(times))):
         raise ValueError(
             f"The time is missing in row {missing[0]}. Fill it in, or leave the row out."

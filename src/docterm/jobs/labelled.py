@@ -32,6 +32,8 @@ _UNNAMED = re.compile(r"column_\d+")
 _ROWS_A_CODE = 10
 _MOST_PLAIN_CLASSES = 20
 _SAMPLED_CELLS = 50
+_MADE_AT = re.compile(r"(?i)creat|opened|submit|posted|publish|receiv|time(stamp)?$|^date$")
+_UNIX_TIME = re.compile(r"\d{9,13}(?:\.\d+)?")
 
 
 class Roles(NamedTuple):
@@ -167,14 +169,20 @@ def checked_classes(rows: LabelledRows, is_chosen: bool, listener: Listener) -> 
     return list(sizes)
 
 
-def first_dates(
+def dates_of(
     table: pa.Table, rows: LabelledRows, kinds: Mapping[str, str], listener: Listener
 ) -> tuple[str, Array] | None:
-    """The first column of dates by which most of the rows come before some others."""
+    """A column of dates by which most of the rows come before some others.
+
+    It is the first, unless the user gave another a kind, or its name says when a row was made.
+    """
     spread = rows.rows[:: len(rows.rows) // _SAMPLED_CELLS + 1]
-    for name in sorted(table.column_names, key=lambda name: name not in kinds):
-        kind = kinds.get(name) or guess_kind(name, as_text(table[name].take(spread)).to_pylist())
-        if name == rows.label_column or not kind.startswith(DATE):
+    names = [name for name in table.column_names if name != rows.label_column]
+    for name in sorted(names, key=lambda name: (name not in kinds, not _MADE_AT.search(name))):
+        sample = as_text(table[name].take(spread)).to_pylist()
+        is_unix = _MADE_AT.search(name) and all(_UNIX_TIME.fullmatch(c or "") for c in sample)
+        kind = NUMBER if is_unix else kinds.get(name) or guess_kind(name, sample)
+        if not (is_unix or kind.startswith(DATE)):
             continue
         cells = as_text(table[name]).take(rows.rows).to_pylist()
         try:
@@ -182,7 +190,7 @@ def first_dates(
         except ValueError as error:
             listener.note(f"The latest rows were not scored on their own. {error}")
             continue
-        days = {cell: column.days(cell) for cell in set(cells)}
+        days = {cell: (column.number if is_unix else column.days)(cell) for cell in set(cells)}
         times = np.array(list(map(days.get, cells)), float)  # a stray cell only has no date
         if np.mean(times < np.fmax.reduce(times)) >= 0.5:
             return name, times

@@ -18,7 +18,7 @@ from docterm.files.dataset import LabelNeed
 from docterm.jobs.assessment import Assessment, Assessor
 from docterm.jobs.data_file import DataFile
 from docterm.jobs.glossary import documented
-from docterm.jobs.labelled import LabelledRows, Roles, checked_classes, first_dates, read_labelled
+from docterm.jobs.labelled import LabelledRows, Roles, checked_classes, dates_of, read_labelled
 from docterm.jobs.model_source import ModelSource, save_with_answers
 from docterm.jobs.reading import Reader
 from docterm.model.blocks.pretrained import Encoder
@@ -76,7 +76,7 @@ def train_file(
     if test is not None:
         tests = _test_rows(replace(data, path=test), rows, assessor, output)
         tests = tests.spelled_as(classes)
-    dates = first_dates(whole.table, rows, kinds, assessor) if test is time is None else None
+    dates = dates_of(whole.table, rows, kinds, assessor) if test is time is None else None
     kept = whole if suspects is not None else None
     del whole
     pa.default_memory_pool().release_unused()  # reading leaves as much behind as the text takes

@@ -30,8 +30,6 @@ NUMBER_KNOTS = 8
 NUMBER_TAIL = 0.01
 # Ratings and prices follow a text's length, which rows of unit length lose.
 LENGTH_SHARE = 0.5
-# Beside words, an encoder's vectors do best when regularised a little more.
-ENCODER_SHARE = 0.6
 
 # ---- What is kept of one text
 

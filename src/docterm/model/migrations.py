@@ -30,7 +30,9 @@ def _from_format_2(old: State) -> State:
     elif target["name"] == Quantity.name:
         target = target | {"unit": 1, "limits": None, "interval_limits": None}
     sketch = old["sketch"] and old["sketch"] | {"holds_numbers": True}
-    return old | {"target": target, "sketch": sketch, "schema": _schema(old).to_state()}
+    blocks = [b | {"is_exact": True} if b["kind"] == CATEGORY else b for b in old["blocks"]]
+    schema = _schema(old).to_state()
+    return old | {"target": target, "sketch": sketch, "blocks": blocks, "schema": schema}
 
 
 def _schema(old: State) -> Schema:

@@ -10,11 +10,13 @@ from docterm.schema.numbers import is_number
 
 CellKind: TypeAlias = Literal["blank", "number", "date", "boolean", "id", "text"]
 
-_NO_VALUE = frozenset(("", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none"))
+_NO_VALUE = {"", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
+_NO_VALUE |= {"nat", "<na>", "\\n", "0000-00-00", "0000-00-00 00:00:00"}  # from pandas and MySQL
 _TRUTHS = dict.fromkeys(("1", "true", "t", "yes", "y", "wahr", "vrai", "verdadero"), True)
 _TRUTHS |= dict.fromkeys(("0", "false", "f", "no", "n", "falsch", "faux", "falso"), False)
 # An address, or one token with a digit in it.
-_ID = re.compile(r"\w+://\S+|[^\s@]+@\S+|(?=\D*\d)[!-~]+")
+_ID = re.compile(r"\w+://\S+|[!-?A-~]+@[!-~]+|(?=\D*\d)[!-~]+")
+_DECIMAL = re.compile(r"\d{1,15}|\d{1,9}\.\d{1,6}")
 _LONGEST = 2000
 
 
@@ -64,9 +66,12 @@ def written(cell: Any) -> str:
 
 
 def meaning_of(name: str) -> str:
-    """Equal for names that programs turn into one another: `true` and `1`, `02134` and `2134`."""
-    name = name.lstrip("0") or "0" if name.isdigit() else name
-    return str(_TRUTHS.get(name, name))
+    """Equal for names that programs turn into one another.
+
+    Such are `true` and `1`, `02134` and `2134`, `1.10` and `1.1`, and `NA` and a missing cell.
+    """
+    name = name_of(float(name)) if _DECIMAL.fullmatch(name) else name
+    return "" if is_blank(name) else str(_TRUTHS.get(name, name))
 
 
 def count_words(text: str) -> float:

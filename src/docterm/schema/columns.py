@@ -15,7 +15,7 @@ import numpy as np
 from docterm.runtime.arrays import Array
 from docterm.schema.cells import is_blank, is_missing, name_of, written
 from docterm.schema.dates import ENGLISH, ORDERS, in_utc, read_date
-from docterm.schema.numbers import COMMA, POINT, read_number
+from docterm.schema.numbers import COMMA, POINT, read_number, split_unit
 
 KINDS = TEXT, CATEGORY, NUMBER, DATE, ID = "text", "category", "number", "date", "id"
 _EPOCH, _DAY = datetime(1970, 1, 1), timedelta(days=1)
@@ -30,12 +30,14 @@ class Column:
     name: str
     kind: str
     decimal_mark: str = POINT
+    unit: str = ""  # what stands around each number, as in "# min"
     order: str | None = None  # of day, month and year, if the cells needed one
     language: str = ENGLISH  # of the months' names
     is_loose: bool = False  # a number of format 2 may have either mark, or be a date
 
     def __str__(self) -> str:
         details = [self.kind, *["decimal comma"] * (self.decimal_mark == COMMA)]
+        details += [f"as {self.unit}"] * bool(self.unit)
         details += [ORDERS[self.order]] if self.order else ["not learned from"] * (self.kind == ID)
         return f"{self.name!r} ({', '.join(details)})"
 
@@ -70,16 +72,20 @@ class Column:
         """`None` if the cell does not fit."""
         if is_blank(cell):
             return math.nan
-        if isinstance(cell, timedelta):
-            return cell / _DAY
+        if isinstance(cell, timedelta | np.timedelta64):
+            return float(cell / np.timedelta64(1, "D"))
         if isinstance(cell, Real | Decimal | np.bool_):
             return None if math.isinf(number := float(cell)) else number
-        text = written(cell)
+        text = self.without_unit(written(cell))
         found = _BOOLEANS.get(text.lower(), read_number(text, self.decimal_mark))
         if found is None and self.is_loose:
             found = read_number(text, COMMA if self.decimal_mark == POINT else POINT)
             return self.days(cell) if found is None else found
         return found
+
+    def without_unit(self, text: str) -> str:
+        number, unit = split_unit(text) if self.unit else (text, "")
+        return number if unit == self.unit else text
 
     def days(self, cell: Any) -> float | None:
         """`None` if the cell does not fit."""
@@ -96,6 +102,7 @@ class Column:
         like = {"dmy": "31/12/2024", "mdy": "12/31/2024"}.get(self.order or "", "2024-12-31")
         if self.kind == NUMBER:
             like = "1,234.5" if self.decimal_mark == POINT else "1.234,5"
+            like = self.unit.replace("#", like) or like
         return (
             f"The column {self.name!r} in row {row} is {written(cell)[:_SHOWN_CHARACTERS]!r}, "
             f"which is not a {self.kind} such as {like}. Correct it, or leave the cell empty."

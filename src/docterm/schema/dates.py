@@ -11,8 +11,9 @@ ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 ENGLISH = "en"
 _MONTHS = "january february march april may june july august september october november december"
 _LONGEST = 100
-_LAST_SHORT_YEAR = 68  # 68 is 2068 and 69 is 1969, as in POSIX
-_ISO = re.compile(r"\d{4}-\d\d-\d\d")
+_LAST_SHORT_YEAR = 39  # data reaches further back than ahead, so 40 is 1940
+_ISO = re.compile(r"\d{4}-\d\d-\d\d|\d{8}T\d")
+_DOTTED_CLOCK = re.compile(r"(?<=\d )(\d\d?)\.(\d\d)(?:\.\d\d)?$")
 _CLOCK = re.compile(
     r"(?ix) (?:(?P<early_half>午前|上午|오전|午後|下午|오후)\s*)? (?:(?<=\d)[T:]|(?<![\d:+]))"
     r"(?P<hour>\d\d?)"
@@ -36,13 +37,15 @@ _IN_DIGITS = [
     for form in (
         rf"(?P<y>{_YEAR})(?P<m>0\d|1[0-2])(?P<d>\d\d)",
         rf"(?P<a>\d\d?)(?P<b>\d\d)(?P<y>{_YEAR})",
+        rf"(?P<y>{_YEAR}) (?P<m>\d\d) (?P<d>\d\d)",
+        rf"(?P<a>\d\d?) (?P<b>\d\d?),? (?P<y>{_YEAR})",
         rf"(?P<y>{_YEAR})(?:[-/]| ?[年년] ?)(?P<m>\d\d?) ?[月월]?",
         rf"(?P<m>\d\d?)[-/.](?P<y>{_YEAR})",
     )
 ]
 # The numbers beside a month's name. A year has two digits only as in 5 Mar 24, or Excel's Mar-24.
 _IN_WORDS = {
-    "dy": re.compile(rf"\D*[0-3]?\d\D+{_YEAR}\D*|[0-3]?\d\W*{_WORD}\W*\d\d|\D+\d\d?(, |/)\d\d"),
+    "dy": re.compile(rf"\D*[0-3]?\d\D+{_YEAR}\D*|[0-3]?\d\W*{_WORD}\W*\d\d|\D+\d\d?(, |/| ')\d\d"),
     "yd": re.compile(rf"\D*{_YEAR}\D+[0-3]?\d\D*"),
     "y": re.compile(rf"\D*{_YEAR}\D*|{_WORD}-\d\d"),
 }
@@ -70,7 +73,9 @@ class Written(NamedTuple):
             return None
         year = parts["y"]
         year += 0 if year > 99 else 1900 if year > _LAST_SHORT_YEAR else 2000
-        month = _month(self.wording, language) if self.wording else parts["m"]
+        month = parts.get("m", 0)
+        if self.wording:  # many languages share some months, so a column may not show its own
+            month = _month(self.wording, language) or _month(self.wording, _language(self.wording))
         try:
             return datetime(year, month, parts.get("d", 1)) + self.time
         except (ValueError, OverflowError):
@@ -98,7 +103,7 @@ def in_utc(moment: datetime) -> datetime:
 def looks_like_date(text: str) -> bool:
     """Quickly, so a word where a month would stand is taken to be one."""
     if not (written := take_apart(text)):
-        return False
+        return is_iso(text) and read_date(text) is not None
     if written.wording:
         return "d" in written.digits or len(_WORDS.findall(written.wording)) == 1
     return any(written.moment(order, ENGLISH) for order in ORDERS)
@@ -108,7 +113,7 @@ def take_apart(text: str) -> Written | None:
     if len(text) > _LONGEST:
         return None
     time = timedelta()
-    if clock := _CLOCK.search(text):
+    if clock := _CLOCK.search(text := _DOTTED_CLOCK.sub(r"\1:\2", text)):
         text, time = f"{text[: clock.start()]} {text[clock.end() :]}", _time(clock)
     day = _day(" ".join(text.split()).strip(" ,-@"))
     return Written(*day, time) if day else None
@@ -130,8 +135,13 @@ def likely_orders(dates: Sequence[Written]) -> list[str]:
 
 
 def likely_language(dates: Iterable[Written]) -> str:
-    """The commonest of those that read the most dates."""
-    wordings = list(dict.fromkeys(each.wording for each in dates if each.wording))[:_MOST_WORDINGS]
+    wordings = dict.fromkeys(each.wording for each in dates if each.wording)
+    return _language(*list(wordings)[:_MOST_WORDINGS])
+
+
+@lru_cache(2**12)
+def _language(*wordings: str) -> str:
+    """The commonest of those that read the most wordings."""
     if all(_month(each, ENGLISH) for each in wordings):
         return ENGLISH
     from dateparser.languages.loader import default_loader

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 POINT, COMMA = ".", ","
-SECONDS_A_DAY = 86_400
+SECONDS_A_DAY, DAYS = 86_400, "# days"
 _CURRENCY = (
     r"(?:[a-z]{0,2}[$¢-¥֏৳฿៛₠-₿﷼＄￡￥￦元円원]|(?:rs|kr|fr|руб|грн)\.?|rp|zł|kč|lei"
     r"|usd|eur|gbp|jpy|chf|cad|aud|nzd|inr|cny|brl|mxn|sek|nok|dkk|pln|czk|huf|rub|zar|aed)"
@@ -14,6 +14,8 @@ _AMOUNT = re.compile(
     rf"(?P<sign>[-+−]?)\s*(?:{_CURRENCY}\s*)?(?P<late_sign>[-−]?)"
     rf"(?P<digits>[\d.,'’\s]*\d\.?)(?P<exponent>e[-+]?\d+)?\s*(?:{_CURRENCY}|%)?"
 )
+_DEBIT = re.compile(r"([^\d(]*)\((.*)\)|(.*[.,]\d+)-")  # as accountants write it
+_WITH_UNIT = re.compile(r"([^\d+-]{0,4})(-?\d(?:[\d.,' ]{0,30}\d)?)(\D{0,7})")
 _GROUP_MARKS = r"'’\s"
 # With each decimal mark: digits in groups of three (or two, as in India), or in one run.
 _NOTATIONS = {
@@ -40,15 +42,15 @@ def read_number(text: str, decimal_mark: str) -> float | None:
     text = text.strip().lower()
     if len(text) > _LONGEST:
         return None
-    is_debit = text.startswith("(") and text.endswith(")")  # as accountants write it
-    found = _AMOUNT.fullmatch(text[1:-1] if is_debit else text)
+    debit = _DEBIT.fullmatch(text)
+    found = _AMOUNT.fullmatch("".join(debit.groups("")) if debit else text)
     if not found:
         return _days(text)
     if not _NOTATIONS[decimal_mark].fullmatch(found["digits"]):
         return None
     digits = re.sub(rf"[^\d\{decimal_mark}]", "", found["digits"]).replace(COMMA, POINT)
     number = float(digits + (found["exponent"] or ""))
-    is_negative = is_debit or found["sign"] in ("-", "−") or bool(found["late_sign"])
+    is_negative = debit or found["sign"] in ("-", "−") or found["late_sign"]
     return None if math.isinf(number) else -number if is_negative else number
 
 
@@ -56,16 +58,27 @@ def is_number(text: str) -> bool:
     return read_number(text, POINT) is not None or read_number(text, COMMA) is not None
 
 
+def split_unit(text: str) -> tuple[str, str]:
+    """`142 min` is the number `142` and the unit `# min`. A text of another form has no unit."""
+    found = _WITH_UNIT.fullmatch(text)
+    return (found[2], f"{found[1]}#{found[3]}".lower()) if found else (text, "")
+
+
+def is_duration(text: str) -> bool:
+    return _days(text) is not None
+
+
 def likely_mark(texts: Sequence[str]) -> str | None:
     """The decimal mark of numbers that both marks suit, or `None` if it could be either."""
-    if not any(POINT in text.strip().rstrip(POINT) for text in map(_digits, texts)):
+    digits = [_digits(text).strip().rstrip(POINT) for text in texts]
+    if not (pointed := [each for each in digits if POINT in each]):
         return POINT  # so 1,200 is 1200, as in English
-    whole = [text for text in texts if POINT not in _digits(text) and read_number(text, POINT)]
-    if not whole:
-        return None if any(re.search(_CURRENCY, text.lower()) for text in texts) else POINT
-    # Whoever writes 850 with no decimals would not write 1.2 as 1.200.
-    has_zero = any(POINT in digits and digits.endswith("0") for digits in map(_digits, texts))
-    return COMMA if has_zero else None
+    has_whole = any(each.strip("0") for each in digits if POINT not in each)
+    are_round = [each.endswith("0") for each in pointed]
+    if any(re.search(_CURRENCY, text.lower()) for text in texts):
+        # Whoever writes 850 € with no cents would not write 1.20 € as 1.200 €.
+        return COMMA if has_whole and any(are_round) else None
+    return None if has_whole or all(are_round) else POINT
 
 
 def _digits(text: str) -> str:

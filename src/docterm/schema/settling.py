@@ -1,17 +1,21 @@
 """Settle a column's kind and format, once, from all of its cells."""
 
+import re
+import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date, timedelta
 from numbers import Number
+from random import Random
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from docterm.schema import dates, numbers
-from docterm.schema.cells import cell_kind, count_words, is_blank, is_missing, name_of, written
+from docterm.schema.cells import cell_kind, count_words, is_blank, name_of, written
 from docterm.schema.columns import CATEGORY, DATE, ID, KINDS, NUMBER, TEXT, Column, distinct
 from docterm.schema.numbers import COMMA, POINT
 
@@ -23,6 +27,24 @@ _FORMATS: dict[str, dict[str, Any]] = {
 _VOTERS = 200
 _MOST_STEPS = 12  # of a scale such as 1, 2, 3 and "4 or more"
 _MOST_CATEGORY_WORDS = 8
+_SERIAL = re.compile(r"[0-9a-f]*\d[0-9a-f]*")
+_ALIKE_IDS = 0.9  # by chance, a part of a hash may have no digit
+_ID_NAME = re.compile(r"(?:^|[\W_])[Ii][Dd]$|[a-z]I[Dd]$")
+# As numbers these are out of order: 31.12, 311224, and 3.202, which pandas makes of 03.2020.
+_DAY_FIRST = re.compile(r"[0-3]?\d(?:\.[0-3]\d|(?:0\d|1[0-2])\d\d|\.(?:19|20)\d\d?)")
+
+
+class AmbiguousError(ValueError):
+    """A column has two readings. Only a column of a table or a file can be given a kind."""
+
+    def __init__(self, doubt: str, name: str, kinds: dict[str, str]) -> None:
+        super().__init__(doubt, name, kinds)
+        self.doubt, self._name, self._kinds = doubt, name, kinds
+
+    def __str__(self) -> str:
+        choices = " or ".join(f"{kind} ({meaning})" for kind, meaning in self._kinds.items())
+        example = shlex.quote(f"{self._name}={next(iter(self._kinds))}")
+        return f"{self.doubt} Or give the column the kind {choices}, as in --kind {example}."
 
 
 def settle(
@@ -40,29 +62,45 @@ def settle(
     column = Column(name, kind.partition(":")[0] if kind else guess_kind(name, cells), **chosen)
     if column.kind not in (NUMBER, DATE):
         return column
-    values = [cell for cell in distinct(name, cells) if not is_blank(cell)]
+    values = list(_filled(distinct(name, cells)))
     if column.kind == DATE:
         return _with_date_format(column, values)
-    texts = [cell for cell in values if isinstance(cell, str)]
+    column = replace(column, unit=_unit(_voters(values), 0.5))
+    texts = [column.without_unit(cell.strip()) for cell in values if isinstance(cell, str)]
     return column if chosen else replace(column, decimal_mark=_decimal_mark(name, texts, usual))
 
 
 def settle_times(name: str, cells: list[Any], kind: str | None = None) -> Column:
     """Dates, or plain numbers that count time."""
-    kind = kind or guess_kind(name, cells)
+    if kind is None:
+        kind, first = guess_kind("", cells), next(_filled(cells), None)
+        is_unread = kind != DATE and first is not None
+        if is_unread and all(_DAY_FIRST.fullmatch(written(cell)) for cell in _filled(cells)):
+            doubt = f"Times such as {written(first)!r} in {name!r} may be dates or numbers."
+            raise AmbiguousError(f"{doubt} Write dates as 2024-12-31.", name, {NUMBER: "a count"})
     return settle(name, cells, kind if kind.startswith((NUMBER, DATE)) else DATE)
+
+
+@contextmanager
+def outside_a_table() -> Iterator[None]:
+    """Such as a target or times in Python, which cannot be given a kind."""
+    try:
+        yield
+    except AmbiguousError as error:
+        raise ValueError(error.doubt) from None
 
 
 def guess_kind(name: str, cells: list[Any]) -> str:
     """Each different value has one vote, so a stray cell is an error in a column of any length."""
-    values = [cell for cell in distinct(name, cells) if not is_blank(cell)]
-    voters = values[:: len(values) // _VOTERS + 1]
+    values = list(_filled(distinct(name, cells)))
+    voters = _voters(values)
     votes = Counter(map(_kind_of, voters))
     leader = next((kind for kind, count in votes.items() if 2 * count > len(voters)), TEXT)
-    filled = len(cells) - sum(map(is_missing, cells)) - cells.count("")
-    rows_a_value = (filled + 2) / max(len(values), 1)
+    rows_a_value = (sum(1 for _ in _filled(cells)) + 2) / max(len(values), 1)
     if leader == NUMBER and all(dates.looks_like_date(written(cell)) for cell in voters):
         leader = DATE  # 20240305, or 03.2024
+    if leader == NUMBER and _ID_NAME.search(name) and rows_a_value < 2:
+        return ID
     if leader == NUMBER and _are_codes(values):
         return CATEGORY
     if leader == NUMBER or (leader == DATE and _are_dates(name, voters)):
@@ -70,11 +108,13 @@ def guess_kind(name: str, cells: list[Any]) -> str:
         return CATEGORY if is_scale else leader
     if leader == "boolean" or not values:
         return CATEGORY
+    if len(values) > _MOST_STEPS and _unit(voters, 1):
+        return NUMBER
     # The longer a value is, the more rows must share it before it counts as a name.
     words = mean_words(voters)
     if words <= _MOST_CATEGORY_WORDS and rows_a_value >= max(words, 2):
         return CATEGORY
-    return ID if leader == ID else TEXT
+    return ID if leader == ID and _differ_only_in_numbers(voters) else TEXT
 
 
 def mean_words(cells: Sequence[Any]) -> float:
@@ -90,12 +130,40 @@ def _kind_of(cell: Any) -> str:
     return DATE if is_moment else cell_kind(written(cell))
 
 
+def _voters(values: list[Any]) -> list[Any]:
+    return Random(0).sample(values, min(len(values), _VOTERS))
+
+
+def _filled(cells: list[Any]) -> Iterator[Any]:
+    return (cell for cell in cells if not is_blank(cell))
+
+
+def _unit(values: list[Any], share: float) -> str:
+    """What stands around this share of the numbers. `R 2.04` is a number, but `T204` is a code."""
+    texts = list(map(written, values))
+    if texts and all(map(numbers.is_duration, texts)):
+        return numbers.DAYS
+    parts = [numbers.split_unit(text) for text in texts if not numbers.is_number(text)]
+    units = Counter(unit for number, unit in parts if numbers.is_number(number))
+    unit, count = max(units.items(), key=lambda each: each[1], default=("", 0))
+    has_marks = any(POINT in number or COMMA in number for number, _ in parts)
+    return unit if count >= share * len(texts) and (unit.startswith("#") or has_marks) else ""
+
+
 def _are_codes(values: list[Any]) -> bool:
-    """Such as postcodes: digits, which zeros pad to the full width."""
+    """Such as postcodes: digits that zeros pad to one width, or that mostly start with a zero."""
     if not all(isinstance(cell, str) and cell.isdigit() for cell in values):
         return False
-    width = max(map(len, values))
-    return any(len(cell) == width and cell[0] == "0" and cell.strip("0") for cell in values)
+    padded = sum(cell[0] == "0" and bool(cell.strip("0")) for cell in values)
+    width, *other_widths = set(map(len, values))
+    fewest = 1 if width > 2 else 2  # a lone 05 among ages is a slip
+    return 2 * padded > len(values) or (padded >= fewest and not other_widths)
+
+
+def _differ_only_in_numbers(values: list[Any]) -> bool:
+    """Otherwise their letters may tell something, as those of an address or a part number do."""
+    shapes = Counter(_SERIAL.sub("0", name_of(cell)) for cell in values)
+    return max(shapes.values()) >= _ALIKE_IDS * len(values)
 
 
 def _are_dates(name: str, values: list[Any]) -> bool:
@@ -116,11 +184,11 @@ def _with_date_format(column: Column, values: list[Any]) -> Column:
     orders = [column.order] if column.order else dates.likely_orders(found)
     if len(orders) > 1:
         unclear = next(cell for cell in values if Column("", DATE).days(cell) is None)
-        choices = " or ".join(f"date:{order} ({dates.ORDERS[order]})" for order in orders)
-        raise ValueError(
+        raise AmbiguousError(
             f"Dates such as {unclear!r} in {column.name!r} are ambiguous: no one order of day, "
-            f"month and year suits them best. Write them as 2024-12-31, or give the column the "
-            f"kind {choices}, as in --kind {column.name}=date:{orders[0]}."
+            "month and year suits them best. Write them as 2024-12-31.",
+            column.name,
+            {f"date:{order}": dates.ORDERS[order] for order in orders},
         )
     return replace(column, order=next(iter(orders), None), language=dates.likely_language(found))
 
@@ -136,8 +204,9 @@ def _decimal_mark(name: str, texts: list[str], usual: str | None) -> str:
     if mark := usual or numbers.likely_mark(texts if marked else []):
         return mark
     unclear = next(text for text in marked if POINT in text)
-    raise ValueError(
+    raise AmbiguousError(
         f"Numbers such as {unclear!r} in {name!r} are ambiguous: the point could mark decimals or "
-        f"thousands. Pass plain numbers, or --kind {name}=number:point for decimals, or "
-        f"--kind {name}=number:comma for thousands."
+        "thousands. Convert them to plain numbers.",
+        name,
+        {"number:point": "decimals", "number:comma": "thousands"},
     )

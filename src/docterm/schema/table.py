@@ -44,11 +44,11 @@ class Schema:
         words = {
             each.name: mean_words(values[each.name])
             for each in columns
-            if each.kind == TEXT or (each.kind == CATEGORY and each.name not in fixed)
+            if each.kind == TEXT or (each.kind in (CATEGORY, ID) and each.name not in fixed)
         }
-        texts = [each.name for each in columns if each.kind == TEXT]
-        phrases = texts or [name for name in words if words[name] >= _FEWEST_TEXT_WORDS]
-        wordiest = sorted(phrases, key=lambda name: -words[name])[:1]
+        phrases = [name for name in words if words[name] >= _FEWEST_TEXT_WORDS]
+        texts = phrases or [each.name for each in columns if each.kind == TEXT]
+        wordiest = sorted(texts, key=lambda name: -words[name])[:1]
         main = [name for name in words if name in named] or wordiest
         columns = [Column(each.name, TEXT) if each.name in main else each for each in columns]
         if all(each.kind == ID for each in columns):
@@ -63,7 +63,7 @@ class Schema:
         columns = tuple(Column(**each) for each in state["columns"])
         for each in columns:
             is_known = each.decimal_mark in (POINT, COMMA) and each.order in (None, *ORDERS)
-            are_names = isinstance(each.name, str) and isinstance(each.language, str)
+            are_names = all(isinstance(own, str) for own in (each.name, each.unit, each.language))
             require(are_names and each.kind in KINDS and is_known, "kinds of columns")
         schema = Schema(columns, tuple(state["main"]), bool(state["is_plain"]))
         require(set(schema.main) <= set(schema.names(TEXT)), "main text")

@@ -30,14 +30,15 @@ class CategoryBlock(Block):
 
     column: ColumnName
     names: list[str]
+    is_exact: bool = False  # in format 2, `1` is not `true`
 
     @classmethod
     def from_state(cls, column: ColumnName, state: State, download: bool) -> Self:
         require(all(isinstance(name, str) for name in state["names"]), "categories")
-        return cls(column, list(state["names"]))
+        return cls(column, list(state["names"]), bool(state["is_exact"]))
 
     def to_state(self) -> State:
-        return {"names": self.names}
+        return {"names": self.names, "is_exact": self.is_exact}
 
     @property
     def width(self) -> int:
@@ -74,7 +75,7 @@ class CategoryBlock(Block):
 
     @cached_property
     def _by_meaning(self) -> dict[str, int]:
-        return {meaning_of(name): column for column, name in enumerate(self.names)}
+        return {} if self.is_exact else {meaning_of(n): at for at, n in enumerate(self.names)}
 
     @cached_property
     def _columns(self) -> dict[str, int]:

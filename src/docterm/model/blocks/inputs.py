@@ -44,7 +44,7 @@ class Inputs:
                     f"such a table, not a {type(source).__name__}."
                 )
             return Inputs({None: as_indexable(source)}, schema)
-        found = _find(names, schema)
+        found = _find(source, names, schema)
         columns: dict[ColumnName, Any] = {
             own: as_indexable(source[name]) for own, name in found.items()
         }
@@ -68,7 +68,9 @@ class Inputs:
         """`kinds` overrule the guesses. `text` names the main text, as a command's user does."""
         if self.schema:
             return self.schema
-        kinds = dict.fromkeys(text, TEXT) | dict(kinds or {})
+        kinds = dict.fromkeys(text, TEXT) | {
+            str(name): kind for name, kind in (kinds or {}).items()
+        }
         names = [str(name) for name in self.columns] if self.is_table else [TEXT]
         if unknown := [name for name in kinds if name not in names]:
             raise ValueError(f"kinds names {unknown[0]!r}, and the columns are {names}.")
@@ -163,7 +165,7 @@ class Inputs:
         return settle(name, cells, kind)
 
 
-def _find(names: list[Any], schema: Schema | None) -> dict[str, Any]:
+def _find(table: Any, names: list[Any], schema: Schema | None) -> dict[str, Any]:
     """The table's own name for each column that is to be read."""
     given = {str(name): name for name in names}
     if len(given) < len(names) or not names:
@@ -174,7 +176,8 @@ def _find(names: list[Any], schema: Schema | None) -> dict[str, Any]:
     wanted = list(schema.kinds)
     found = {own: given.get(own, given.get(name_key(own))) for own in wanted}
     missing = [own for own in wanted if found[own] is None and schema.kinds[own] != ID]
-    if missing and schema.is_plain and len(names) == 1:
+    is_one_column = schema.is_plain and len(names) == 1
+    if missing and is_one_column and _holds_texts(as_indexable(table[names[0]])):
         return {wanted[0]: names[0]}
     if missing:
         raise ValueError(

@@ -62,10 +62,7 @@ def plan(sample: Inputs, rows: int, target: Target[Any], recipe: Recipe) -> list
     if not shares:
         raise ValueError("An encoder reads text, and no column of the table has any. Leave it out.")
     centre = np.zeros(encoder.width, np.float32)
-    encoded: Plan = [
-        (EncoderBlock(name, encoder, centre), share * constants.ENCODER_SHARE)
-        for name, share in shares.items()
-    ]
+    encoded: Plan = [(EncoderBlock(name, encoder, centre), share) for name, share in shares.items()]
     return [main, encoded]
 
 

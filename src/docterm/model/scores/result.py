@@ -158,10 +158,6 @@ class Evaluation(ABC):
         works = self.with_repeats is not None and self.with_repeats.score.beats_baseline
         return self._score._replace(works_on_repeats=works)
 
-    def score_as(self, other: Self) -> Score:
-        """The score that `other` leads with, of these rows."""
-        return self.score
-
     @property
     def headline(self) -> str:
         """The result in one sentence."""
@@ -259,8 +255,8 @@ class Evaluation(ABC):
         figures = {name: getattr(self, name) for name in names}
         figures |= {"scored": len(self.rows), "duplicates": asdict(self.duplicates)}
         if latest := self.latest:
-            score = {"score": latest.score.value, "interval": latest.score.interval}
-            figures["latest"] = latest._asdict() | score
+            own = zip(("metric", "score", "interval"), latest.score, strict=False)
+            figures["latest"] = latest._asdict() | dict(own)
         if self.columns:
             figures["columns"] = [
                 each._asdict() | {"adds": each.adds and each.adds.to_dict()}

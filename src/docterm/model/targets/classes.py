@@ -278,7 +278,7 @@ class LabelledEvaluation(Evaluation):
 
     @property
     def _score(self) -> Score:
-        return self._accuracy_score
+        return self.accuracy_score
 
     def _figures(self) -> list[Figure]:
         interval, majority = self.macro_f1_interval, percent(self.majority_accuracy)
@@ -287,7 +287,7 @@ class LabelledEvaluation(Evaluation):
             detail = f"95% interval {self.score.scale.between(interval)}"
         meaning = f"Counts each {self.noun} the same, however rare. {capitalized(detail)}."
         return [
-            self._accuracy_score.figure(
+            self.accuracy_score.figure(
                 f"The share of rows that are right. The majority class gives {majority}."
             ),
             Figure("Macro-F1", percent(self.macro_f1), detail, meaning),
@@ -316,7 +316,7 @@ class LabelledEvaluation(Evaluation):
         return super().to_dict() | {"per_class": self.per_class.to_pylist()}
 
     @property
-    def _accuracy_score(self) -> Score:
+    def accuracy_score(self) -> Score:
         baseline = self.majority_accuracy, "the majority class", "always giving the majority class"
         return Score("accuracy", self.accuracy, self.accuracy_interval, *baseline)
 

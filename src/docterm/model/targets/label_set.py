@@ -93,8 +93,8 @@ class SetEvaluation(LabelledEvaluation):
         return [self.score.figure(), accuracy, *others]
 
     @property
-    def _accuracy_score(self) -> Score:
-        return super()._accuracy_score._replace(baseline_name="the commonest set")
+    def accuracy_score(self) -> Score:
+        return super().accuracy_score._replace(baseline_name="the commonest set")
 
     def _contributions(self) -> Array:
         return np.asarray(self.counts.micro_f1_influence + self.micro_f1 / len(self.rows))

@@ -96,16 +96,12 @@ class TwoClassEvaluation(ClassEvaluation):
         below = ranks(self.given.column("leaning"))[self._has].sum() - rare * (rare + 1) / 2
         return float(below / rare / others) if rare and others else math.nan
 
-    def score_as(self, other: Self) -> Score:
-        if not other.is_rare:
-            return self._accuracy_score
-        interval = self.average_precision_interval or Interval(math.nan, math.nan)
-        baseline = self.prevalence, "chance", "ranking the rows at random"
-        return Score("average precision", self.average_precision, interval, *baseline)
-
     @property
     def _score(self) -> Score:
-        return self.score_as(self)
+        if not (self.is_rare and (interval := self.average_precision_interval)):
+            return super()._score
+        baseline = self.prevalence, "chance", "ranking the rows at random"
+        return Score("average precision", self.average_precision, interval, *baseline)
 
     @property
     def _headline(self) -> str:
@@ -144,7 +140,7 @@ class TwoClassEvaluation(ClassEvaluation):
             self.score.figure(),
             Figure("F1", percent(self.f1), f"of {self._name}", "Precision and recall in one."),
             Figure("ROC AUC", percent(self.roc_auc), "chance gives 50.0%", auc),
-            self._accuracy_score.figure(
+            self.accuracy_score.figure(
                 f"Says little here: never giving {self._name} gets {percent(1 - self.prevalence)}."
             ),
         ]

@@ -29,9 +29,9 @@ _MOST_STEPS = 12  # of a scale such as 1, 2, 3 and "4 or more"
 _MOST_CATEGORY_WORDS = 8
 _SERIAL = re.compile(r"[0-9a-f]*\d[0-9a-f]*")
 _ALIKE_IDS = 0.9  # by chance, a part of a hash may have no digit
-_ID_NAME = re.compile(r"(?:^|[\W_])[Ii][Dd]$|[a-z]I[Dd]$")
+_ID_NAME = re.compile(r"(?i:^id\b|^id_|[\W_]id$)|[a-z]I[Dd]$")
 # As numbers these are out of order: 31.12, 311224, and 3.202, which pandas makes of 03.2020.
-_DAY_FIRST = re.compile(r"[0-3]?\d(?:\.[0-3]\d|(?:0\d|1[0-2])\d\d|\.(?:19|20)\d\d?)")
+_DAY_FIRST = re.compile(r"[0-3]?\d(?:\.[0-3]\d?|(?:0\d|1[0-2])\d\d|\.(?:19|20)\d\d?)")
 
 
 class AmbiguousError(ValueError):

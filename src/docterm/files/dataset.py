@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docterm.files.cells import as_text, as_text_lists, is_filled, is_list, plain
+from docterm.files.cells import JSON, as_text, as_text_lists, is_filled, is_list, plain
 from docterm.files.formats import open_streams
 from docterm.files.labels import as_labels, joined_labels, merge_spellings
 from docterm.files.names import name_key
@@ -147,6 +147,8 @@ class Dataset:
         else:
             [column] = columns.values()
             label = as_labels(column)
+            if is_list(label.type) and not is_list(column.type) and column.type != JSON:
+                self.notes.add(f"Read each cell of {self.label_column!r} as a list.", warn=False)
         label, notes = merge_spellings(label)
         for note in notes:
             self.notes.add(note)

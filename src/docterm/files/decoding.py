@@ -9,7 +9,6 @@ import numpy as np
 from docterm.files.sources import BATCH_BYTES, Source, too_long
 from docterm.runtime import limits
 
-_CHECKED_BYTES = 2**15
 # Those that programs still write. The rest only win by chance, on a few accents.
 _ENCODINGS = [
     *(f"cp{page}" for page in (*range(1250, 1258), 866, 874, 932, 949)),
@@ -94,23 +93,11 @@ def _utf8_chunks(source: Source) -> Iterator[bytes]:
                 source.note(f"read as {source.encoding}. Pass {option} if that is wrong.")
         if source.encoding:
             decoder = decoder or codecs.getincrementaldecoder(source.encoding)()
-            if source.encoding == "utf-8":
-                _check(chunk, decoder)
-            else:
-                chunk = decoder.decode(chunk).encode()
+            text = decoder.decode(chunk)
+            chunk = chunk if source.encoding == "utf-8" else text.encode()
         yield chunk if number else chunk.removeprefix(codecs.BOM_UTF8)
     if decoder:
         yield decoder.decode(b"", final=True).encode()
-
-
-def _check(chunk: bytes, decoder: codecs.IncrementalDecoder) -> None:
-    """Decode in pieces that need no fresh memory. An error holds the whole chunk, for its line."""
-    for at in range(0, len(chunk), _CHECKED_BYTES):
-        try:
-            decoder.decode(chunk[at : at + _CHECKED_BYTES])
-        except UnicodeDecodeError as error:
-            error.object, error.start = chunk[:at] + error.object, at + error.start
-            raise
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -73,17 +73,18 @@ class Dialect:
 
     @cached_property
     def _cells(self) -> dict[str, re.Pattern[str]]:
-        cell = r"(?: *+{q}(?P<quoted>%s){q} *+|(?P<bare>%s))(?P<end>{s}|\r\n|\r|\n|\Z)"
+        cell = r"(?: *+{q}(?P<quoted>%s){q}{p}|(?P<bare>%s))(?P<end>{s}|\r\n|\r|\n|\Z)"
         return {name: self._pattern(cell % parts) for name, parts in _QUOTINGS.items()}
 
     @cached_property
     def _open_row(self) -> re.Pattern[str]:
-        row = r"(?:(?: *+{q}%s{q} *+|%s){s})*+ *+{q}%s\Z"
+        row = r"(?:(?: *+{q}%s{q}{p}|%s){s})*+ *+{q}%s\Z"
         ways = (_QUOTINGS[name] for name in (STANDARD, BACKSLASHES))
         return self._pattern("|".join(row % (quoted, bare, quoted) for quoted, bare in ways))
 
     def _pattern(self, template: str) -> re.Pattern[str]:
-        return re.compile(template.format(q=self.quote, s=re.escape(self.separator)))
+        padding = " *+" if self.separator == "\t" else "[ \t]*+"
+        return re.compile(template.format(q=self.quote, s=re.escape(self.separator), p=padding))
 
     def _unquoted(self, cell: re.Match[str], quoting: str) -> str:
         quote, text = self.quote or "", cell["quoted"]
@@ -106,7 +107,8 @@ def find_dialect(head: str, suffix: str, request: Request) -> Dialect | None:
     """The dialect of a file that starts with `head`, or None if it is one document a line."""
     declared = SEPARATOR_LINE.match(head)
     head = head[declared.end() :] if declared else head
-    lines = [line[0] for line in islice(LINE.finditer(head), _JUDGED_ROWS)]
+    above = request.header or 0
+    lines = [line[0] for line in islice(LINE.finditer(head), _JUDGED_ROWS + above)]
     is_promised = suffix in TABLE_SUFFIXES or request.header is not None
     separators = declared[1] if declared else filter("".join(lines).__contains__, _SEPARATORS)
     top = head[:_JUDGED_CHARACTERS]

@@ -29,8 +29,7 @@ def is_table(source: Source) -> bool:
 
 def of_one_kind(folder: Source, sources: Sequence[Source]) -> list[Source]:
     """A folder's tables or its documents, whichever there are more of."""
-    # Spark and Hive keep their own records under names that start with `_` and are no partition.
-    data = [s for s in sources if not any(p[0] == "_" and "=" not in p for p in s.place.parts)]
+    data = [source for source in sources if not _is_record(source)]
     tables = list(filter(is_table, data))
     texts = sum(_is_document(source) and not is_about(source.place.name) for source in data)
     chosen = list(filter(_is_document, sources)) if texts > len(tables) or not tables else tables
@@ -39,6 +38,20 @@ def of_one_kind(folder: Source, sources: Sequence[Source]) -> list[Source]:
     if left := sorted({s.place for s in data} - {s.place for s in chosen}):
         folder.note(f"left out {len(left):,} file(s) of other kinds, such as {left[0]}.")
     return chosen
+
+
+def without_records(pattern: Source, sources: Sequence[Source]) -> Sequence[Source]:
+    """What a glob matched, unless it asks only for records."""
+    data = [source for source in sources if not _is_record(source)] or sources
+    if len(data) < len(sources):
+        has_tables = any(is_table(source) and _is_record(source) for source in sources)
+        pattern.note("left out the names that start with _.", warn=has_tables)
+    return data
+
+
+def _is_record(source: Source) -> bool:
+    """Spark and Hive keep their own records under names that start with `_`."""
+    return any(part[0] == "_" and "=" not in part for part in source.place.parts)
 
 
 def refuse_table_with_log(whole: Source, sources: Sequence[Source]) -> None:

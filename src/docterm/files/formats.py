@@ -13,6 +13,7 @@ from docterm.files.folders import (
     open_documents,
     refuse_table_with_log,
     with_partition_columns,
+    without_records,
 )
 from docterm.files.json_records import is_json, open_json
 from docterm.files.lines import is_fasttext, open_fasttext, open_lines
@@ -37,6 +38,7 @@ def open_streams(whole: Source, sources: Sequence[Source]) -> list[TableStream]:
         sources = of_one_kind(whole, sources)
         if not is_table(sources[0]):
             return [open_documents(whole, sources)]
+    sources = without_records(whole, sources)
     streams = []
     for source in sources:
         try:

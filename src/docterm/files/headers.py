@@ -37,7 +37,7 @@ class _Fit(Enum):
     UNKNOWN = auto()
     ODD_TEXT = auto()  # a word or a gap among sentences, or a question among answers
     NEW = auto()  # where the others all recur
-    OTHER_KIND = auto()  # a word among numbers, dates or ids
+    OTHER_KIND = auto()  # a word among numbers, dates or ids, or a question among categories
 
 
 def find_layout(rows: Sequence[Row], source: Source) -> Layout:
@@ -58,6 +58,9 @@ def find_layout(rows: Sequence[Row], source: Source) -> Layout:
     first = top + 1
     while first < len(rows) and _is_heading(rows, first):
         first += 1
+    if first == top + 2 and has_known_names(rows[top], request.names):
+        # One such row may just be a short text with a rare label.
+        first -= all(rows[top + 1]) and _Fit.OTHER_KIND not in _fits(rows, top + 1)
     if first > top + 1:
         source.note(f"skipped {first - top - 1} more header row(s), {_start(rows[top + 1])}.")
     return Layout(rows[top], first)
@@ -94,7 +97,7 @@ def _fit(cell: str, others: Sequence[str]) -> _Fit:
         return _Fit.OTHER_KIND
     # The two values that may stand alone are for more header rows.
     if 0 < 3 * len(counts) <= len(others) and list(counts.values()).count(1) <= 2:
-        return _Fit.NEW
+        return _Fit.OTHER_KIND if cell[-1] in "?？" else _Fit.NEW
     words = count_words(cell[:200])
     if cell[-1] in "?？:":
         is_usual = 5 * sum(other[-1] in "?？:" for other in others) >= len(others)

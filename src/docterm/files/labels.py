@@ -45,10 +45,7 @@ def as_labels(column: pa.ChunkedArray, as_lists: bool = False) -> pa.Array:
         cells = pc.replace_substring_regex(cells, _WHOLE_NUMBER, r"\1")
         as_lists |= bool(pc.starts_with(plain(column).storage, "[").true_count)
     coded = cells.dictionary_encode()
-    is_label = pc.and_not(
-        is_filled(coded.dictionary), pc.match_substring_regex(coded.dictionary, _ERROR)
-    )
-    values = pc.if_else(is_label, coded.dictionary, None)
+    values = _filled(coded.dictionary)
     some = values.drop_null()[:10_000].to_pylist()
     is_written = bool(some) and all(parse_list(cell) is not None for cell in some[:100])
     separator = None if is_written else tag_separator(some)
@@ -58,6 +55,12 @@ def as_labels(column: pa.ChunkedArray, as_lists: bool = False) -> pa.Array:
     return _as_label_lists(pa.array(rows, STRING_LIST)).take(coded.indices)
 
 
+def _filled(cells: pa.Array) -> pa.Array:
+    """Null for a blank, and for a spreadsheet's error."""
+    is_error = pc.match_substring_regex(cells, _ERROR)
+    return pc.if_else(pc.and_not(is_filled(cells), is_error), cells, None)
+
+
 def _items(cell: str, separator: str) -> list[str | None]:
     items = parse_list(cell)
     return list(map(value_as_text, split_tags(cell, separator) if items is None else items))
@@ -65,7 +68,8 @@ def _items(cell: str, separator: str) -> list[str | None]:
 
 def _as_label_lists(lists: pa.Array) -> pa.Array:
     """Without blanks. Equal rows of 0 and 1 give the positions of their ones, as in `fit`."""
-    items, sizes = lists.flatten(), pc.unique(lists.value_lengths().drop_null()).to_pylist()
+    items = lists.flatten()
+    sizes = list(filter(None, pc.unique(lists.value_lengths()).to_pylist()))
     if len(sizes) == 1 and sizes[0] > 1 and (truths := _truths(items)) is not None:
         positions = pa.array(np.arange(len(items)) % sizes[0]).cast(pa.string())
         items = pc.if_else(truths, positions, None)
@@ -79,20 +83,20 @@ def _lists(items: pa.Array, rows: Any, is_kept: Any, is_missing: pa.Array) -> pa
 
 
 def _truths(cells: pa.Array) -> pa.Array | None:
-    """Booleans with null for a blank, or None if some cell says neither yes nor no."""
-    coded = pc.if_else(is_filled(cells), cells, None).dictionary_encode()
+    """Booleans, or None if some cell that is not null says neither yes nor no."""
+    coded = cells.dictionary_encode()
     truths = [cell.strip() in ("x", "X") or truth(cell) for cell in coded.dictionary.to_pylist()]
     return None if None in truths else pa.array(truths, pa.bool_()).take(coded.indices)
 
 
 def are_flags(column: pa.ChunkedArray) -> bool:
-    return _truths(as_text(column)) is not None
+    return _truths(_filled(pc.unique(as_text(column)))) is not None
 
 
 def joined_labels(columns: Mapping[str, pa.ChunkedArray]) -> pa.Array:
     """Lists from several columns: the names of the 0/1 columns that are set, or else the cells."""
-    cells = [as_text(column) for column in columns.values()]
-    is_blank = reduce(pc.and_, (pc.invert(is_filled(column)) for column in cells))
+    cells = [_filled(as_text(column)) for column in columns.values()]
+    is_blank = reduce(pc.and_, map(pc.is_null, cells))
     flags = [truths for truths in map(_truths, cells) if truths is not None]
     if len(flags) == len(cells):
         # Where only the marks are written, a blank is a no.
@@ -100,7 +104,7 @@ def joined_labels(columns: Mapping[str, pa.ChunkedArray]) -> pa.Array:
         cells = [pc.if_else(flag, name, None) for name, flag in zip(columns, flags, strict=True)]
     rows, positions = np.divmod(np.arange(len(is_blank) * len(cells)), len(cells))
     items = pa.concat_arrays(cells).take(positions * len(is_blank) + rows)
-    return _lists(items, rows, is_filled(items), is_blank)
+    return _lists(items, rows, items.is_valid(), is_blank)
 
 
 def merge_spellings(labels: pa.Array) -> tuple[pa.Array, list[str]]:

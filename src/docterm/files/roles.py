@@ -47,6 +47,10 @@ class _Column:
         return list(filter(None, map(str.strip, texts)))
 
     @property
+    def is_mostly_filled(self) -> bool:
+        return 2 * len(self.values) > len(self.sample)
+
+    @property
     def has_lists(self) -> bool:
         is_json = self.cells.type == JSON and any(v[0] == "[" and "{" not in v for v in self.values)
         return is_json or is_list(self.cells.type)
@@ -164,14 +168,18 @@ class SampledColumns:
             worded = [c for c in worded if c.is_prose or (c.values and not c.repeats)]
         titles = [c for c in worded if role(c.name) is Role.TITLE]
         title = sorted(titles, key=lambda c: not exact_role(c.name))[:1]
-        named = [c for c in worded if role(c.name) is Role.TEXT]
         varied = [c for c in prose if not c.repeats and c not in titles]
         if varied and all(is_unnamed(c.name) for c in worded):
             return [c.name for c in varied]  # with no names, leaving one out would lose text
-        bodies = named or varied or ([] if title else prose or worded)
-        most = max((c.amount_of_text for c in bodies), default=0)
-        main = [c for c in bodies if 2 * c.amount_of_text >= most]
-        if not title and len(main) != 1:
+        named = [c for c in worded if role(c.name) is Role.TEXT]
+        named = [c for c in named if c in varied] or named
+        named = [c for c in named if exact_role(c.name)] or named  # before `replyContent`
+        others = [] if title else prose or [c for c in worded if not c.repeats] or worded
+        main = named or varied or others
+        if prose or named or all(is_unnamed(c.name) for c in main):
+            most = max((c.amount_of_text for c in main), default=0)
+            main = [c for c in main if 2 * c.amount_of_text >= most]
+        if len(main) != 1 and not (title and (exact_role(title[0].name) or not main)):
             raise self.error("it is not clear which column is the text", "text")
         return [c.name for c in columns if c in (*title, *main[:1])]
 
@@ -186,30 +194,36 @@ class SampledColumns:
     def _label_candidates(self, text: Sequence[str], kept: Sequence[str]) -> list[str]:
         """The columns with the best claim to be the label."""
         columns = [column for column in self._all if column.name not in (*text, *kept)]
-        plainly = [c.name for c in columns if name_key(c.name) in ("label", "labels")]
-        if plainly:
+        if plainly := [c.name for c in columns if name_key(c.name) == "label"]:
             return plainly
-        cells = {column.name: column.cells for column in columns}
+        found = {column.name: column for column in columns}
         for name, family in self._families.items():
-            if exact_role(name) not in (Role.LABEL, Role.CATEGORY) or family.keys() - cells:
+            if exact_role(name) not in (Role.LABEL, Role.CATEGORY) or family.keys() - found:
                 continue
-            if name in family or all(are_flags(cells[n]) for n in family):
+            if name not in family and all(are_flags(found[n].cells) for n in family):
                 return [name]
-        # With few rows and no other column, even labels may not repeat.
-        is_sole = len(columns) == 1 and len(columns[0].values) < 20 and columns[0].kind == "text"
+            if name in family:  # the first column of a repeated name stands for them all
+                columns = [c for c in columns if c.name == name or c.name not in family]
+        named = [c for c in columns if role(c.name) in (Role.LABEL, Role.CATEGORY)]
+        # With few rows, even labels may not repeat.
+        few = columns if len(columns) == 1 else named
+        few = [c for c in few if len(c.values) < 20 and c.kind == "text" and not c.is_prose]
         possible = [c for c in columns if c.could_be_label]
-        possible = [c for c in possible if c.repeats or c.has_lists or (is_sole and not c.is_prose)]
-        named = [c for c in columns if c.values and (exact_role(c.name) or c in possible)]
-        categories = [c for c in named if role(c.name) is Role.CATEGORY]
+        possible = [c for c in possible if c.repeats or c.has_lists or c in few]
+        plainly_named = [
+            c for c in named if exact_role(c.name) and (c.values or not self._is_whole)
+        ]
+        named = [c for c in named if c in possible or c in plainly_named]
         if self._is_whole and not all(map(is_unnamed, text)):  # or it may be sorted by label
             possible = [c for c in possible if len(set(c.values)) > 1 or not c.repeats]
         claims = (
+            [c for c in named if name_key(c.name) == "labels"],
             [c for c in named if exact_role(c.name) is Role.LABEL],
             [c for c in named if role(c.name) is Role.LABEL],
-            [c for c in categories if 2 * len(c.values) > len(c.sample)],
-            [c for c in columns if c in categories or c in possible],
+            named,
         )
-        return next(([column.name for column in claim] for claim in claims if claim), [])
+        filled = [c.name for c in next(filter(None, claims), []) if c.is_mostly_filled]
+        return filled or [c.name for c in columns if c in named or c in possible]
 
     def error(self, problem: str, option: str | None = None) -> ValueError:
         if option:

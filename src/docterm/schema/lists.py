@@ -10,8 +10,8 @@ from typing import Any
 
 from docterm.schema.cells import cell_kind
 
-# Hyphens, underscores, colons and full stops are parts of names.
-_MARKS = re.compile(r"[|,;#/\\+&<>^~*\t\r\n、，；]+")
+_LIST_MARKS = re.compile(r"[|,;#\t\r\n、，；]+")
+_NAME_MARKS = re.compile(r"[/\\+&<>^~*]+| ")  # as in `R&D` and `Sci/Tech`
 _LONGEST = 100_000
 
 
@@ -34,25 +34,29 @@ def parse_list(cell: str) -> list[Any] | None:
 
 
 def split_tags(cell: str, separator: str) -> list[str]:
-    return list(filter(None, (tag.strip().strip(separator) for tag in cell.split(separator))))
+    """Without the brackets of `{a,b}` or `[a, b]`."""
+    inner = cell[1:-1] if cell[:1] + cell[-1:] in ("[]", "()", "{}") else cell
+    return list(filter(None, (tag.strip().strip(separator) for tag in inner.split(separator))))
 
 
 def tag_separator(cells: Sequence[str]) -> str | None:
     """What joins tags in a column with these different cells, if anything does."""
-    if all(cell_kind(cell) in ("number", "date") for cell in cells):
-        return None
-    cells = [cell.casefold() for cell in cells]
-    marks = Counter[str](mark for cell in cells for mark in set(_MARKS.findall(cell)))
-    for separator, _ in marks.most_common(3):
-        if _are_tags({tuple(split_tags(cell, separator)) for cell in cells}):
-            return separator
-    # Names share words too, so a space joins only words that are each a whole cell as well.
-    words = {word for cell in cells for word in cell.split()}
-    is_joined = any(len(cell.split()) > 1 for cell in cells)
-    return " " if is_joined and words <= set(map(str.strip, cells)) else None
+    cells = [cell.strip().casefold() for cell in cells]
+    for marks, are_tags in ((_LIST_MARKS, _recur), (_NAME_MARKS, _stand_alone)):
+        counts = Counter[str](mark for cell in cells for mark in dict.fromkeys(marks.findall(cell)))
+        for separator, _ in counts.most_common(3):
+            kinds = (cell_kind(cell) for cell in cells if separator in cell)
+            rows = {tuple(split_tags(cell, separator)) for cell in cells}
+            if are_tags(rows, separator) and any(kind not in ("number", "date") for kind in kinds):
+                return separator
+    return None
 
 
-def _are_tags(rows: set[tuple[str, ...]]) -> bool:
+def _stand_alone(rows: set[tuple[str, ...]], _: str) -> bool:
+    return any(row[1:] for row in rows) and all((tag,) in rows for row in rows for tag in row)
+
+
+def _recur(rows: set[tuple[str, ...]], separator: str) -> bool:
     """Tags recur in other company. In a hierarchy, each part has its one parent and its level."""
     uses = Counter(tag for row in rows for tag in row)
     parents = defaultdict(set)
@@ -60,5 +64,8 @@ def _are_tags(rows: set[tuple[str, ...]]) -> bool:
         for parent, tag in pairwise((None, *row)):
             parents[tag].add(parent)
     levels = {(tag, level) for row in rows for level, tag in enumerate(row)}
-    is_mixed = len(levels) > len(uses) or len(set(map(len, rows))) > 1
-    return is_mixed and 3 * sum(uses[tag] for tag in uses if len(parents[tag]) > 1) >= uses.total()
+    if len(levels) == len(uses) and len(set(map(len, rows))) == 1:
+        return False
+    if separator == "|" and 2 * sum(n for n in uses.values() if n > 1) >= uses.total():
+        return True  # no name holds a bar, unlike the comma of `Yes, often`
+    return 3 * sum(uses[tag] for tag in uses if len(parents[tag]) > 1) >= uses.total()

@@ -154,3 +154,37 @@ def test_a_mostly_empty_column_is_the_label_only_if_no_other_could_be(opened):
     assert opened(columns).label_column == "Tags"
     with pytest.raises(ValueError, match="could be 'Tags' or 'Product'"):
         opened(columns | {"Product": KINDS})
+
+
+@pytest.mark.parametrize("other", ["replyContent", "cleaned_content"])
+def test_a_plain_name_comes_before_a_longer_text_with_a_longer_name(opened, other):
+    assert opened({other: [3 * text for text in PROSE], "content": PROSE}).text_columns == [
+        "content"
+    ]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"size": ["S", "M"] * 12, "country": ["Netherlands", "Switzerland"] * 12},
+        {"Parent summary": [PROSE[0]] * 24, "asked": PROSE, "replied": PROSE},
+    ],
+)
+def test_a_text_that_is_in_doubt_is_asked_for(opened, columns):
+    with pytest.raises(ValueError, match="not clear which column is the text"):
+        opened(columns)
+
+
+@pytest.mark.parametrize("name", ["Labels", "class", "Tags"])
+def test_no_name_but_label_settles_a_mostly_empty_column(opened, name):
+    few = [*KINDS[:4], *[""] * 20]
+    with pytest.raises(ValueError, match=f"could be '{name}' or 'Team'"):
+        opened({"text": PROSE, name: few, "Team": KINDS})
+    assert opened({"text": PROSE, name: [""] * 24, "Team": KINDS}).label_column == "Team"
+    assert opened({"text": PROSE, "label": few, name: KINDS}).label_column == "label"
+
+
+def test_a_mostly_empty_repeated_name_is_one_candidate(save):
+    lines = (f"{PROSE[n]},{KINDS[n]},{'a,b' if n < 3 else ','}\n" for n in NUMBERS)
+    with pytest.raises(ValueError, match=r"could be 'Type' or 'Labels'\."):
+        open_dataset(save("a.csv", "Summary,Type,Labels,Labels\n" + "".join(lines)))

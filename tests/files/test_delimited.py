@@ -407,3 +407,48 @@ def test_a_sentence_may_head_a_column_beside_ids(save, rows):
 def test_a_file_that_quotes_keeps_lines_that_look_like_rows(save):
     data = [(1, "Hello, Ann"), (2, "I paid\n1,000 twice\n3,000 in all"), (3, "Fine")]
     assert len(read_table(save("a.csv", table(data, ("id", "text"))))) == 3
+
+
+@pytest.mark.parametrize("first", ["Thanks", "Where is my soup now?"])
+def test_a_short_first_text_with_a_rare_label_is_no_header(save, rows, first):
+    data = [(first, "rare"), *((text, "ab"[n % 2]) for n, text in enumerate(MEALS))]
+    assert rows(save("a.csv", table(data))) == data
+
+
+@pytest.mark.parametrize("more", [",Open-Ended Response,Response", "int,string,string"])
+def test_one_row_that_fits_no_column_is_more_header(save, more):
+    body = "".join(f"{n},{text},{'ab'[n % 2]}\n" for n, text in enumerate(MEALS))
+    with pytest.warns(UserWarning, match="1 more header row"):
+        assert read(save("a.csv", f"id,text,label\n{more}\n{body}"))["text"].to_pylist() == MEALS
+
+
+def test_a_header_can_be_named_under_any_preamble(save, rows):
+    assert rows(save("a.csv", "Keep this page\n" * 300 + table()), header=301) == ROWS
+
+
+def test_a_tab_after_a_closing_quote(save):
+    path = save("a.csv", 'text,amount,unit\nrent,"1,200.00"\t,HKD\ntea,"3.50"\t,HKD\n')
+    assert read_table(path)["amount"].to_pylist() == ["1,200.00", "3.50"]
+
+
+def test_inner_quotes_that_are_not_doubled(save, rows):
+    content = 'text,label\n"late, and "lost" it says",a\n"fine, thanks",b\n'
+    assert rows(save("a.csv", content)) == [
+        ('late, and "lost" it says', "a"),
+        ("fine, thanks", "b"),
+    ]
+
+
+def test_a_space_after_every_separator_is_padding(save, rows):
+    assert rows(save("a.csv", "label, text\na, cold soup\nb, hot tea\n"))[0] == ("cold soup", "a")
+
+
+def test_one_name_heads_one_column_whatever_its_texts_hold(save, rows):
+    texts = [f"paid {n},000 for it" for n in range(1, 9)]
+    assert rows(save("a.csv", "\n".join(["text", *texts]))) == texts
+
+
+@pytest.mark.parametrize("end", [b"", b"\n", b"\xc3"])
+def test_a_bad_byte_on_the_last_line(save, rows, end):
+    with pytest.raises(ValueError, match="line 3: this is not utf-8"):
+        rows(save("a.csv", "text\ndéjà vu, très bien\n".encode() + b"caf\xe9" + end))

@@ -561,3 +561,17 @@ def test_a_fasttext_label_may_hold_a_no_break_space(save, rows):
     assert rows(save("a.txt", "__label__très\xa0bon a good one\n")) == [
         ("a good one", "très\xa0bon")
     ]
+
+
+def test_a_glob_leaves_out_the_records_of_spark(save, rows, tmp_path):
+    for name in ("part-0.csv", "_temporary/0/part-1.csv"):
+        save(name, CSV)
+    save("_committed_1", '{"added": ["part-0.csv"]}')
+    assert rows(tmp_path / "*") == rows(tmp_path / "_temporary/*/*") == ROWS
+    with pytest.warns(UserWarning, match="start with _"):
+        assert len(read(tmp_path / "**/*.csv")) == len(ROWS)
+
+
+def test_error_cells_among_a_workbooks_labels(save, rows):
+    path = save("a.xlsx", workbook(data=[("text", "label"), ("a", 1), ("b", "#N/A"), ("c", 2)]))
+    assert rows(path) == [("a", "1"), ("b", None), ("c", "2")]

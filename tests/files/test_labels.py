@@ -113,3 +113,46 @@ def test_labels_that_were_turned_down_late_in_a_large_file(save):
     line = json.dumps({"text": "word " * 200, "label": "x", "answer": "accept"}) + "\n"
     with pytest.raises(ValueError, match="'answer' says"):
         read(save("a.jsonl", line * 6000 + line.replace("accept", "reject")))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["R&D", "Sales", "Sales & Marketing", "Marketing"],
+        ["Hardware/Other", "Software/Other", "Hardware/Printer", "Software/Mail", "Other"],
+        ["1/5", "2/5", "5/5"],
+        ["EUR/USD", "USD/JPY", "JPY/EUR"],
+        ["credit card", "card payment", "payment credit", "loan"],
+        ["Yes", "No", "Yes, often", "No, never"],
+        ["1", "1,5", "2", "2,5", "5", "unknown"],
+    ],
+)
+def test_parts_that_recur_within_names_are_no_tags(labels, names):
+    assert labels("label", *(f'"{name}"' for name in names)) == names
+
+
+@pytest.mark.parametrize("form", ["{{{}}}", "[{}]", "({})"])
+def test_tags_lose_their_brackets(labels, form):
+    sets = [["a", "b"], ["a"], ["b"], ["b", "c"]]
+    assert labels("tags", *(f'"{form.format(",".join(tags))}"' for tags in sets)) == sets
+
+
+def test_tags_that_always_come_in_one_order_are_split_aloud(save):
+    dataset = open_dataset(save("a.csv", "text,label\na,bug|ui\nb,bug|web\nc,docs|ui\nd,docs\n"))
+    assert dataset.load().label[0].as_py() == ["bug", "ui"]
+    assert dataset.notes[-1] == "Read each cell of 'label' as a list."
+
+
+@pytest.mark.parametrize("separator", ["/", " + ", "::"])
+def test_tags_that_never_stand_alone(labels, separator):
+    sets = [["bug", "ui"], ["ui", "web"], ["web", "bug", "docs"]]
+    assert labels("tags", *map(separator.join, sets)) == sets
+
+
+def test_an_empty_list_among_rows_of_flags(labels):
+    assert labels("label", '"[0, 1, 1]"', "[]", '"[1, 0, 0]"') == [["1", "2"], [], ["0"]]
+
+
+def test_a_spreadsheets_errors_in_several_label_columns(labels):
+    assert labels("a,b", "1,0", "#N/A,1", "#N/A,#N/A", label="a,b") == [["a"], ["b"], None]
+    assert labels("a,b", "tea,#N/A", "rice,tea", label="a,b") == [["tea"], ["rice", "tea"]]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from docterm.files.sources import BATCH_BYTES, Source, too_long
 from docterm.runtime import limits
@@ -33,11 +34,13 @@ def blocks(source: Source) -> Iterator[LineBlock]:
             if cut:
                 data = b"".join([*pending, memoryview(chunk)[:cut]])
                 pending = []
-                yield LineBlock(line, data)
+                yield LineBlock(line, _valid(data))
                 line += count_lines(data)
             pending.append(chunk[cut:])
             if sum(map(len, pending)) > limits.MAX_DOCUMENT_BYTES + BATCH_BYTES:
                 raise source.error(too_long("this line"), line)
+        if data := b"".join(pending):
+            yield LineBlock(line, _valid(data))
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             line += count_lines(
@@ -49,8 +52,6 @@ def blocks(source: Source) -> Iterator[LineBlock]:
             "garble accents).",
             line,
         ) from None
-    if data := b"".join(pending):
-        yield LineBlock(line, data)
 
 
 def first_lines(source: Source) -> str:
@@ -91,13 +92,20 @@ def _utf8_chunks(source: Source) -> Iterator[bytes]:
             if not source.encoding.startswith("utf"):
                 option = source.request.option("encoding")
                 source.note(f"read as {source.encoding}. Pass {option} if that is wrong.")
-        if source.encoding:
-            decoder = decoder or codecs.getincrementaldecoder(source.encoding)()
-            text = decoder.decode(chunk)
-            chunk = chunk if source.encoding == "utf-8" else text.encode()
+        if source.encoding not in (None, "utf-8"):
+            decoder = decoder or codecs.getincrementaldecoder(str(source.encoding))()
+            chunk = decoder.decode(chunk).encode()
         yield chunk if number else chunk.removeprefix(codecs.BOM_UTF8)
     if decoder:
         yield decoder.decode(b"", final=True).encode()
+
+
+def _valid(data: bytes) -> bytes:
+    try:
+        pa.array([data]).cast(pa.string())  # far faster than decoding
+    except pa.ArrowInvalid:
+        data.decode()  # whose error says where
+    return data
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 from docterm.schema.cells import cell_kind
 
 _LIST_MARKS = re.compile(r"[|,;#\t\r\n、，；]+")
-_NAME_MARKS = re.compile(r"[/\\+&<>^~*]+| ")  # as in `R&D` and `Sci/Tech`
+_NAME_MARKS = re.compile(r"[/\\+&<>^~*:·•]+| ")  # as in `R&D` and `Sci/Tech`
 _LONGEST = 100_000
 
 
@@ -42,7 +42,7 @@ def split_tags(cell: str, separator: str) -> list[str]:
 def tag_separator(cells: Sequence[str]) -> str | None:
     """What joins tags in a column with these different cells, if anything does."""
     cells = [cell.strip().casefold() for cell in cells]
-    for marks, are_tags in ((_LIST_MARKS, _recur), (_NAME_MARKS, _stand_alone)):
+    for marks, are_tags in ((_LIST_MARKS, _recur), (_NAME_MARKS, _move_freely)):
         counts = Counter[str](mark for cell in cells for mark in dict.fromkeys(marks.findall(cell)))
         for separator, _ in counts.most_common(3):
             kinds = (cell_kind(cell) for cell in cells if separator in cell)
@@ -52,8 +52,15 @@ def tag_separator(cells: Sequence[str]) -> str | None:
     return None
 
 
-def _stand_alone(rows: set[tuple[str, ...]], _: str) -> bool:
-    return any(row[1:] for row in rows) and all((tag,) in rows for row in rows for tag in row)
+def _move_freely(rows: set[tuple[str, ...]], separator: str) -> bool:
+    """Whether each part also stands alone, or most parts both lead some cell and follow."""
+    joined = [row for row in rows if len(set(row)) > 1]
+    tags = [tag for row in joined for tag in row]
+    free = {row[0] for row in joined} & {tag for row in joined for tag in row[1:]}
+    # The words of names move too, and so do the halves of pairs such as `EUR/USD`.
+    may_move = separator != " " and len(set(map(len, rows))) > 1
+    is_moving = may_move and 2 * sum(tag in free for tag in tags) > len(tags)
+    return is_moving or (bool(tags) and all((tag,) in rows for tag in tags))
 
 
 def _recur(rows: set[tuple[str, ...]], separator: str) -> bool:

@@ -188,3 +188,9 @@ def test_a_mostly_empty_repeated_name_is_one_candidate(save):
     lines = (f"{PROSE[n]},{KINDS[n]},{'a,b' if n < 3 else ','}\n" for n in NUMBERS)
     with pytest.raises(ValueError, match=r"could be 'Type' or 'Labels'\."):
         open_dataset(save("a.csv", "Summary,Type,Labels,Labels\n" + "".join(lines)))
+
+
+def test_a_list_of_comments_does_not_displace_the_description(save):
+    lines = "".join(f"{text},{text},{3 * text},{text}\n" for text in PROSE)
+    dataset = open_dataset(save("a.csv", "Summary,Description,Comment,Comment\n" + lines))
+    assert dataset.text_columns == ["Summary", "Description"]

@@ -168,7 +168,12 @@ class SampledColumns:
             worded = [c for c in worded if c.is_prose or (c.values and not c.repeats)]
         titles = [c for c in worded if role(c.name) is Role.TITLE]
         title = sorted(titles, key=lambda c: not exact_role(c.name))[:1]
-        varied = [c for c in prose if not c.repeats and c not in titles]
+        if title:  # a repeated name, such as Jira's `Comment`, heads a list and not the body
+            listed = {
+                n for name, family in self._families.items() if name in family for n in family
+            }
+            worded = [c for c in worded if c.name not in listed]
+        varied = [c for c in worded if c.is_prose and not c.repeats and c not in titles]
         if varied and all(is_unnamed(c.name) for c in worded):
             return [c.name for c in varied]  # with no names, leaving one out would lose text
         named = [c for c in worded if role(c.name) is Role.TEXT]

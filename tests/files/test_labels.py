@@ -124,6 +124,7 @@ def test_labels_that_were_turned_down_late_in_a_large_file(save):
         ["EUR/USD", "USD/JPY", "JPY/EUR"],
         ["credit card", "card payment", "payment credit", "loan"],
         ["Yes", "No", "Yes, often", "No, never"],
+        ["Yes, definitely", "Yes, probably", "No, definitely", "No, probably", "Not sure"],
         ["1", "1,5", "2", "2,5", "5", "unknown"],
     ],
 )

@@ -15,7 +15,8 @@ import pytest
 
 from docterm.files import excel_writer
 from docterm.files.dataset import read, read_table
-from docterm.files.writers import refuse_overwriting_input, table_writer
+from docterm.files.paths import check_outputs
+from docterm.files.writers import table_writer
 
 TABLE = pa.table(
     {"text": ['a "b",\nc\\', "é\t\x01", "d;e"], "label": [["x", 'y"'], None, []], "n": [1, None, 3]}
@@ -115,9 +116,8 @@ def test_an_input_is_not_overwritten(save, tmp_path):
     (tmp_path / "hard").hardlink_to(path)
     for name in ("a.csv", "soft", "hard"):
         with pytest.raises(ValueError, match="overwrite"):
-            refuse_overwriting_input(tmp_path / name, [path])
-    refuse_overwriting_input(tmp_path / "new.csv", [path])
-    refuse_overwriting_input(None, [path])
+            check_outputs([tmp_path / name], [path])
+    check_outputs([tmp_path / "new.csv", None], [path])
 
 
 def test_a_late_accent_brings_the_byte_order_mark(tmp_path):

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from docterm.files.writers import refuse_overwriting_input
 from docterm.storage.atomic import PathLike, is_stream
 
 _NOT_MODELS = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx", ".txt", ".gz", ".npz")
@@ -12,7 +11,7 @@ _NOT_MODELS = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx", ".txt", "
 
 def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None]) -> None:
     """Each output must be a file that can be written, and no input or other output."""
-    read = [path for path in inputs if path is not None]
+    read = [Path(path) for path in inputs if path is not None]
     taken = set()
     for output in outputs:
         if output is None:
@@ -24,7 +23,11 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike 
             raise IsADirectoryError(f"Cannot write {path}: it is a folder. Name a file.")
         if not is_stream(path):
             check_parent(path)
-        refuse_overwriting_input(path, read)
+        for each in read:
+            if path.is_file() and each.is_file() and each.samefile(path):
+                raise ValueError(
+                    f"The output {path} would overwrite the input {each}. Choose another name."
+                )
         if path.resolve() in taken:
             raise ValueError(f"Two outputs would be written to {path}. Give each its own name.")
         taken.add(path.resolve())

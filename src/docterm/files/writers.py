@@ -5,7 +5,7 @@ import gzip
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, TypeAlias
@@ -61,18 +61,6 @@ def table_writer(
                     "formula. Write .xlsx, .jsonl or .parquet to keep them as they are."
                 )
         stream.flush()
-
-
-def refuse_overwriting_input(output: PathLike | None, inputs: Iterable[PathLike]) -> None:
-    """Raise ValueError if `output` is one of `inputs`, under any name."""
-    if output is None or os.fspath(output) == "-" or not Path(output).is_file():
-        return
-    for path in map(Path, inputs):
-        if path.is_file() and path.samefile(output):
-            raise ValueError(
-                f"The output {os.fspath(output)} would overwrite the input {path}. "
-                "Choose another name for it."
-            )
 
 
 def choose_format(path: PathLike, format: str | None = None) -> str:

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from docterm.batches.containers import as_list
 from docterm.files.cells import as_cells, as_text, is_filled
 from docterm.files.dataset import DataRows
+from docterm.files.names import is_unnamed
 from docterm.jobs.model_source import Answers, ModelSource, note_columns
 from docterm.model.blocks.inputs import Inputs
 from docterm.model.scores.spelling import label_text, speller
@@ -26,8 +27,6 @@ from docterm.schema.columns import DATE, NUMBER, Column
 from docterm.schema.settling import guess_kind, settle, settle_times
 from docterm.schema.table import Schema
 
-# Without a header, the text moves to another column once the label is left out.
-_UNNAMED = re.compile(r"column_\d+")
 # Numbers that repeat this often may well be classes, such as 250.01.
 _ROWS_A_CODE = 10
 _MOST_PLAIN_CLASSES = 20
@@ -215,7 +214,8 @@ def _check_roles(source: ModelSource, roles: Roles) -> None:
 def _settled(source: ModelSource, inputs: Inputs, kinds: Mapping[str, str]) -> Schema:
     text = source.reader.dataset.text_columns
     if not source.columns:
-        return Schema.of_texts(() if any(map(_UNNAMED.fullmatch, text)) else text)
+        # Without a header, the text moves to another column once the label is left out.
+        return Schema.of_texts(() if any(map(is_unnamed, text)) else text)
     schema = inputs.settle({name: kinds[name] for name in kinds if name in source.columns}, text)
     note_columns(schema, source.reader.listener, " --kind COLUMN=KIND overrules a kind.")
     return schema

@@ -71,8 +71,9 @@ def _recur(rows: set[tuple[str, ...]], separator: str) -> bool:
         for parent, tag in pairwise((None, *row)):
             parents[tag].add(parent)
     levels = {(tag, level) for row in rows for level, tag in enumerate(row)}
-    if len(levels) == len(uses) and len(set(map(len, rows))) == 1:
+    is_bar = separator == "|"  # no name holds one, unlike the comma of `Yes, often`
+    if len(levels) == len(uses) and (not is_bar or len(set(map(len, rows))) == 1):
         return False
-    if separator == "|" and 2 * sum(n for n in uses.values() if n > 1) >= uses.total():
-        return True  # no name holds a bar, unlike the comma of `Yes, often`
+    if is_bar and 2 * sum(n for n in uses.values() if n > 1) >= uses.total():
+        return True
     return 3 * sum(uses[tag] for tag in uses if len(parents[tag]) > 1) >= uses.total()

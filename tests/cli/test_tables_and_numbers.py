@@ -195,6 +195,24 @@ def test_a_rare_class_that_grows_unseen_is_drift_by_the_time_of_creation(cli, sa
     assert (latest["column"], latest["metric"], latest["is_lower"]) == ("created", "accuracy", True)
 
 
+def test_a_scored_file_is_split_into_tags_as_the_training_file_was(cli, sales):
+    tags = pd.Series(["bug,ui", "ui,web", "web", "bug"] * 60)
+    rows = pd.DataFrame({"text": sales.note + " " + tags.str.replace(",", " "), "label": tags})
+    rows.to_csv("tags.csv", index=False)
+    rows[::4].to_csv("few.csv", index=False)
+    assert cli("train tags.csv --test few.csv -o m --json").json["accuracy"] == 1
+    assert cli("evaluate m few.csv --json").json["accuracy"] == 1
+
+
+def test_a_description_sent_again_under_another_title_is_a_copy(cli, sales):
+    rows = sales.assign(Title=[f"ticket {n}" for n in range(240)], Description=sales.note)
+    rows.loc[:1, "Description"] = "please phone Okafor about card 4929123456781234"
+    rows[["Title", "Description", "topic"]].to_csv("sent.csv", index=False)
+    assert cli("train sent.csv -o m --json").json["duplicates"]["rows"] == 1
+    assert b"4929123456781234" not in Path("m").read_bytes()
+    assert docterm.evaluate({"text": rows.Title, "b": rows.Description}, rows.topic).duplicates.rows
+
+
 def test_a_date_that_nearly_all_rows_share_is_not_split_by(cli, sales):
     days = np.where(sales.index < 5, "2024-01-01", "2024-06-30")
     sales.assign(day=days).to_csv("exported.csv")

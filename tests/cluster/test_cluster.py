@@ -155,6 +155,12 @@ def test_a_regressor_on_a_table(client, tickets):
     assert ((low < values) & (values < high)).mean() > 0.85
 
 
+def test_codes_that_recur_only_in_all_the_rows_are_a_category(client):
+    rows = pd.DataFrame({"text": "see attached", "code": [f"C-{n % 4000}" for n in range(12_000)]})
+    frame = dask.dataframe.from_pandas(rows.assign(y=rows.index % 2), npartitions=3)
+    assert TextClassifier().fit(frame[["text", "code"]], frame["y"]).kinds_["code"] == "category"
+
+
 def test_a_targets_decimal_mark_is_settled_over_all_partitions(client, tickets):
     prices = np.where(tickets["label"] == "class 0", "1,250", "2,750").astype(object)
     prices[-1] = "3,5"

@@ -34,7 +34,7 @@ def test_what_each_column_adds():
         (10 * CODES + RANDOM.random(450)).tolist(),
         [f"T{RANDOM.integers(10**6)}-{'abc'[code] * 2}" for code in CODES],
         [f"T{RANDOM.integers(10**6)}{code}" for code in CODES],
-        [f"{NOISE[row]} sent to {'abc'[c]}desk {NOISE[-row]}" for row, c in enumerate(CODES)],
+        [f"{NOISE[row]} sent to {'abc'[c]}desk {NOISE[row - 1]}" for row, c in enumerate(CODES)],
     ],
     ids=["category", "number", "suffix", "last digit", "long note"],
 )

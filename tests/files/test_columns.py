@@ -63,7 +63,7 @@ def test_unclear_columns_are_listed_with_the_option(opened):
     assert opened(columns, labels="ignored").label_column is None
     assert opened(columns, label="polarity").label_column == "Polarity"
     with pytest.raises(ValueError, match="--text"):
-        opened({"asked": PROSE, "replied": PROSE})
+        opened({"asked": PROSE, "noted": PROSE})
     with pytest.raises(ValueError, match=r"(?s)no label column.*'text'"):
         opened({"text": PROSE}, labels="required")
 
@@ -156,6 +156,32 @@ def test_a_mostly_empty_column_is_the_label_only_if_no_other_could_be(opened):
         opened(columns | {"Product": KINDS})
 
 
+@pytest.mark.parametrize(
+    ("texts", "other"),
+    [
+        (["review_text"], "owner_response_text"),
+        (["Subject", "Customer wrote"], "Agent reply"),
+        (["Summary"], "Resolution notes"),
+    ],
+)
+def test_a_reply_is_not_taken_for_the_text(opened, texts, other):
+    columns = dict.fromkeys(texts, PROSE) | {other: [3 * text for text in PROSE]}
+    assert opened(columns).text_columns == texts
+
+
+def test_the_responses_to_one_prompt_are_the_text(opened):
+    assert opened({"Prompt": PROSE[:1] * 24, "Response": PROSE}).text_columns == ["Response"]
+
+
+def test_a_short_description_is_a_title(opened):
+    columns = {"short_description": PROSE, "description": [3 * text for text in PROSE]}
+    assert opened(columns).text_columns == list(columns)
+
+
+def test_a_mostly_empty_column_is_not_the_text_beside_a_full_one(opened):
+    assert opened({"Issue": PROSE, "Comments": PROSE[:2] + [""] * 22}).text_columns == ["Issue"]
+
+
 @pytest.mark.parametrize("other", ["replyContent", "cleaned_content"])
 def test_a_plain_name_comes_before_a_longer_text_with_a_longer_name(opened, other):
     assert opened({other: [3 * text for text in PROSE], "content": PROSE}).text_columns == [
@@ -167,7 +193,7 @@ def test_a_plain_name_comes_before_a_longer_text_with_a_longer_name(opened, othe
     "columns",
     [
         {"size": ["S", "M"] * 12, "country": ["Netherlands", "Switzerland"] * 12},
-        {"Parent summary": [PROSE[0]] * 24, "asked": PROSE, "replied": PROSE},
+        {"Parent summary": [PROSE[0]] * 24, "asked": PROSE, "noted": PROSE},
     ],
 )
 def test_a_text_that_is_in_doubt_is_asked_for(opened, columns):

@@ -124,6 +124,9 @@ def test_labels_that_were_turned_down_late_in_a_large_file(save):
         ["EUR/USD", "USD/JPY", "JPY/EUR"],
         ["credit card", "card payment", "payment credit", "loan"],
         ["Yes", "No", "Yes, often", "No, never"],
+        ["Low", "Medium", "High", "Medium High"],
+        ["Action", "Adventure", "Action & Adventure"],
+        ["Paris, France", "Lyon, France", "France"],
         ["Yes, definitely", "Yes, probably", "No, definitely", "No, probably", "Not sure"],
         ["1", "1,5", "2", "2,5", "5", "unknown"],
     ],
@@ -136,6 +139,13 @@ def test_parts_that_recur_within_names_are_no_tags(labels, names):
 def test_tags_lose_their_brackets(labels, form):
     sets = [["a", "b"], ["a"], ["b"], ["b", "c"]]
     assert labels("tags", *(f'"{form.format(",".join(tags))}"' for tags in sets)) == sets
+
+
+@pytest.mark.parametrize("write", [lambda tags: f"<{'><'.join(tags)}>", lambda tags: {*tags}])
+def test_tags_as_stack_overflow_and_python_write_them(labels, write):
+    sets = [["a", "b"], ["a"], ["b"], ["b", "c"], ["c", "a"]]
+    found = labels("tags", *(f'"{write(tags)}"' for tags in sets))
+    assert list(map(set, found)) == list(map(set, sets))
 
 
 def test_tags_that_always_come_in_one_order_are_split_aloud(save):

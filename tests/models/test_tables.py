@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 from samples import topical_corpus
+from shapes import NAMES
 
 import docterm
 from docterm import TextClassifier, TextRegressor
@@ -82,6 +83,25 @@ def test_the_named_text_is_learned_from_though_it_looks_like_ids():
     model = TextClassifier().fit(table, np.arange(200) % 2)
     assert model.kinds_["text"] == "text"
     assert model.score(table, np.arange(200) % 2) == 1
+
+
+@pytest.mark.parametrize("count", [15, 400])
+def test_the_names_in_a_long_template_are_learned_beside_noise(count):
+    form = "Direct debit payment to {} was taken from your account with the usual reference as "
+    form += "agreed under the mandate"
+    random, names = np.random.default_rng(0), np.tile(np.arange(count), 1200 // count)
+    texts = [form.format(NAMES[name]) for name in names]
+    first, again = ({"text": texts, "note": random.choice(NAMES[-300:], 1200)} for _ in range(2))
+    assert TextClassifier().fit(first, names % 3).score(again, names % 3) > 0.97
+
+
+def test_a_few_set_phrases_do_not_displace_a_shorter_text():
+    accounts = ["Joint current account", "Business credit card"] * 150
+    table = {"account": accounts, "payee": [f"{NAMES[n % 100]} ltd" for n in range(300)]}
+    assert TextClassifier().fit(table, [0, 1] * 150).kinds_ == {
+        "account": "category",
+        "payee": "text",
+    }
 
 
 def test_phrases_that_recur_are_the_text_beside_a_column_of_addresses():

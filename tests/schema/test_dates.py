@@ -121,6 +121,8 @@ def test_a_leading_year_is_followed_by_its_month_among_dates_with_the_day_first(
         (["March 5", "March 6"], "not a date"),
         (["030524", "040524"], "may be dates or numbers"),
         ([30524, 40524], "may be dates or numbers"),
+        (["42020", "112020"], "may be dates or numbers"),
+        ([f"{10 + n // 12}-{n % 12 + 1:02}-01" for n in range(170)], "ambiguous"),
         ([12.2019, 1.202], "may be dates or numbers"),
         (["2024-01-01", None], "missing in row 1"),
         (pd.to_datetime(["2024-01-01", None]), "missing in row 1"),

@@ -38,11 +38,18 @@ ROWS = range(200)
         ("text", [f"{('sw', 'sm')[row % 2]}{row * 7919}" for row in ROWS]),
         ("text", [f"今天真的很开心{chr(0x4E00 + row)}@小明" for row in ROWS]),
         ("number", [f"RM{row}.50" for row in ROWS]),
-        ("number", [f"{row % 50} min" for row in ROWS]),
+        ("number", [f"{row} minutes" for row in ROWS]),
         ("category", ["3G", "4G", "5G"] * 50),
         ("number", [f"{row}" for row in range(18, 90)] + ["05"]),
         ("category", [f"{row % 95 + 1:02}" for row in ROWS]),
         ("number", [pd.NA, 1, 2, 3]),
+        *(
+            ("category", [form.format(10 + row % 40) for row in ROWS])
+            for form in ("AB-{}", "SET-{}", "E{}.0", "#1{}", "{}A")
+        ),
+        ("category", [f"10.{100 + row % 60}.150.{4 * (row % 60)}" for row in ROWS]),
+        ("text", [f"PT{row % 60}M{row // 7}S" for row in ROWS]),
+        ("text", ["see attached"] * 2000 + [f"please call about order {row}" for row in ROWS]),
     ],
 )
 def test_a_kind_comes_from_the_cells(kind, cells):
@@ -59,10 +66,12 @@ def test_a_kind_comes_from_the_cells(kind, cells):
         (["1.200"] * 5000 + ["3,5"], [1200] * 5000 + [3.5]),
         (["Rs. 1,91,000", "R$ 12", "500円", "12 kr."], [191000, 12, 500, 12]),
         (["6.126,53 TL", "850 TL", "<NA>"], [6126.53, 850, pytest.approx(np.nan, nan_ok=True)]),
+        (["1:12:00", "36:00"], [0.05, 0.025]),
+        (["12 days", "3 days", "1 day"], [12, 3, 1]),
         (["₹6,126/-", "₹90/-"], [6126, 90]),
         (["42.04-", "$(1.50)", "3"], [-42.04, -1.5, 3]),
         ([np.timedelta64(36, "h")], [1.5]),
-        (["1 days 12:00:00", "6:00", "43200 s", dt.timedelta(2)], [1.5, 0.25, 0.5, 2]),
+        (["1 days 12:00:00", "6:00:00", "43200 s", dt.timedelta(2)], [1.5, 0.25, 0.5, 2]),
     ],
 )
 def test_one_decimal_mark_holds_for_a_column(cells, numbers):
@@ -73,7 +82,7 @@ def test_one_decimal_mark_holds_for_a_column(cells, numbers):
     "cells", [["1.799 €", "1.850 €"], ["2", "1.125"], ["5", "1.250"], ["11.200", "15.000"]]
 )
 def test_a_point_that_could_be_either_mark_is_asked_about(cells):
-    with pytest.raises(ValueError, match=r"number:comma \(thousands\), as in --kind price="):
+    with pytest.raises(ValueError, match=r"or number:comma .* --kind price="):
         settle("price", cells)
     as_decimals, as_thousands = (
         settle("price", cells, f"number:{mark}").convert(cells)[1] for mark in ("point", "comma")
@@ -102,6 +111,12 @@ def test_a_unit_is_shown_and_another_does_not_fit():
     with pytest.raises(ValueError, match="row 0 is '2 h'"):
         column.convert(["2 h"])
     assert str(settle("wait", ["7:30", "0:15"])) == "'wait' (number, as # days)"
+
+
+@pytest.mark.parametrize("cells", [["1,679 €", "1,729 €"], ["47.435 km", "12.001 km"]])
+def test_fuel_prices_and_mileages_are_asked_about(cells):
+    with pytest.raises(ValueError, match="ambiguous"):
+        settle("amount", cells, "number")
 
 
 def test_an_unknown_kind_lists_the_kinds():

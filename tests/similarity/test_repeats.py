@@ -116,8 +116,13 @@ def test_templates_are_as_many_texts_as_their_messages():
 
 @pytest.mark.parametrize(("versions", "holders", "texts"), [(20, 5, 1), (21, 4, 1), (21, 5, 2)])
 def test_a_fill_in_word_needs_a_template_and_five_versions(versions, holders, texts):
-    rows = [f"{NOTICE * 2} {n}{' late' * (n < holders)}" for n in range(versions)]
-    assert different_texts(rows * 3).max() + 1 == texts
+    rows = [f"{NOTICE * 2} name{n}{' late' * (n < holders)}" for n in range(versions)]
+    assert different_texts(rows).max() + 1 == texts
+
+
+def test_a_wording_that_recurs_in_a_template_is_a_text_whatever_its_numbers():
+    rows = [f"{NOTICE * 2} {name} {n}" for name in ("ada", "bo", "cy") for n in (1, 2, 2, 3, 4)]
+    assert different_texts(rows).tolist() == [0] * 5 + [1] * 5 + [2] * 5
 
 
 @given(corpora)

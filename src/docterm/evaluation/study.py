@@ -28,7 +28,7 @@ from docterm.model.blocks.inputs import Inputs
 from docterm.model.features import TrainingSet, build_features
 from docterm.model.predictions import Predictions
 from docterm.model.recipe import Recipe
-from docterm.model.rows import Rows, checked_rows, find_texts
+from docterm.model.rows import Rows, checked_rows, find_texts, with_resent
 from docterm.model.targets.kinds import target_for
 from docterm.model.targets.labels import Labels, sorted_classes
 from docterm.model.targets.quantity import as_numbers
@@ -75,7 +75,6 @@ class Study:
         model = default if model is None else model
         recipe = recipe_of(model) if isinstance(model, Recipe | Delegated) else default
         training = checked_rows(inputs_for(model, X), y, None, recipe.reader)
-        recipe.reader.check(training.answers)
         times = None if time is None else splitting.checked_times(time, len(training))
         given = None if groups is None else splitting.numbered_groups(groups, len(training))
         target = recipe.target(training.answers, training.weights)
@@ -92,7 +91,8 @@ class Study:
         if isinstance(model, TrainingSet):
             texts = model.text_ids
         else:
-            texts = find_texts(training.inputs, training.inputs.main_columns, None)[0]
+            texts = find_texts(inputs := training.inputs, inputs.main_columns, None)[0]
+            texts = with_resent(texts, inputs, inputs.schema, None)
         if test is not None:
             split = given_split(training.inputs, scored.inputs)
             if target.kind == "class":  # a third class in the test set makes it no pair

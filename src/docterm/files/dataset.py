@@ -128,17 +128,17 @@ class Dataset:
             yield DataRows(table, row, self._text(table, row))
             row += len(table)
 
-    def load(self) -> DataRows:
-        """Every row at once, with each label in its commonest spelling."""
+    def load(self, tags: Sequence[str] | None = None) -> DataRows:
+        """Every row at once, with each label in its commonest spelling. See `as_labels`."""
         batches = list(self.batches())
         texts = [batch.text for batch in batches]
         if sum(text.nbytes for text in texts) >= 2**31:  # past the reach of 32-bit offsets
             texts = [text.cast(pa.large_string()) for text in texts]
         table = pa.concat_tables(batch.table for batch in batches)
-        label = self._label(table) if self._labels and self._wants_labels else None
+        label = self._label(table, tags) if self._labels and self._wants_labels else None
         return DataRows(table, 0, pa.concat_arrays(texts), label)
 
-    def _label(self, table: pa.Table) -> pa.Array:
+    def _label(self, table: pa.Table, tags: Sequence[str] | None) -> pa.Array:
         self._columns.check_verdicts(table, self.label_columns, self._is_label_chosen)
         columns = {shown: table[name] for name, shown in self._labels.items()}
         if len(columns) > 1 or list(columns) != self.label_columns:
@@ -146,7 +146,7 @@ class Dataset:
             label = joined_labels(columns)
         else:
             [column] = columns.values()
-            label = as_labels(column)
+            label = as_labels(column, tags)
             if is_list(label.type) and not is_list(column.type) and column.type != JSON:
                 self.notes.add(f"Read each cell of {self.label_column!r} as a list.", warn=False)
         label, notes = merge_spellings(label)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from typing import Any
 
@@ -36,11 +36,14 @@ def label_key(label: str) -> str:
     return unicodedata.normalize("NFKC", _tidy(label).casefold())
 
 
-def as_labels(column: pa.ChunkedArray, as_lists: bool = False) -> pa.Array:
-    """Strings with null for a blank, or lists of strings if the cells hold lists or tags."""
+def as_labels(column: pa.ChunkedArray, tags: Sequence[str] | None = None) -> pa.Array:
+    """Strings with null for a blank, or lists of strings if the cells hold lists or tags.
+
+    A model that is to be scored knows its `tags`. It has none if it gives one class a row.
+    """
     if is_list(column.type):
         return _as_label_lists(as_text_lists(column))
-    cells = as_text(column)
+    cells, as_lists = as_text(column), bool(tags)
     if column.type == JSON:
         cells = pc.replace_substring_regex(cells, _WHOLE_NUMBER, r"\1")
         as_lists |= bool(pc.starts_with(plain(column).storage, "[").true_count)
@@ -48,7 +51,8 @@ def as_labels(column: pa.ChunkedArray, as_lists: bool = False) -> pa.Array:
     values = _filled(coded.dictionary)
     some = values.drop_null()[:10_000].to_pylist()
     is_written = bool(some) and all(parse_list(cell) is not None for cell in some[:100])
-    separator = None if is_written else tag_separator(some)
+    may_be_joined = not is_written and (as_lists or tags is None)
+    separator = tag_separator([*some, *(tags or ())]) if may_be_joined else None
     if not (as_lists or is_written or separator):
         return values.take(coded.indices) if values.null_count else cells
     rows = [cell and _items(cell, separator or "|") for cell in values.to_pylist()]

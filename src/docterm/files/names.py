@@ -19,13 +19,13 @@ _WORDS = {
         utterance abstract article feedback complaint question query sms phrase narrative
         texte contenu commentaire avis texto mensaje mensagem comentario comentário contenido
         descripción descrição reseña testo messaggio commento descrizione nachricht inhalt
-        kommentar beschreibung tekst bericht treść metin yorum teks текст сообщение отзыв
-        комментарий описание κείμενο النص نص متن טקסט पाठ ข้อความ 文本 内容 內容 评论 評論 正文
-        本文 テキスト 텍스트 내용 본문 리뷰
+        kommentar beschreibung tekst bericht omschrijving treść metin yorum teks
+        текст сообщение отзыв комментарий описание κείμενο النص نص متن טקסט पाठ ข้อความ
+        文本 内容 內容 评论 評論 正文 本文 テキスト 텍스트 내용 본문 리뷰
     """,
     Role.TITLE: """
         title subject headline summary titre objet titel betreff título asunto assunto titolo
-        oggetto заголовок 标题 標題 件名 タイトル 제목
+        oggetto onderwerp resumen заголовок 标题 標題 件名 タイトル 제목
     """,
     Role.LABEL: """
         label class classes target y étiquette classe etiqueta clase rótulo etichetta klasse
@@ -44,6 +44,7 @@ _WORDS = {
     """,
 }
 _ROLES = {word.casefold(): role for role, words in _WORDS.items() for word in words.split()}
+_REPLY = re.compile("(?i)repl[iy]|respons|répons|respuesta|resposta|answer|antwo+r[td]|solution")
 
 
 def name_key(name: str) -> str:
@@ -52,6 +53,10 @@ def name_key(name: str) -> str:
 
 def is_unnamed(name: str) -> bool:
     return bool(re.fullmatch(r"column_\d+", name))
+
+
+def is_reply(name: str) -> bool:
+    return bool(_REPLY.search(name))
 
 
 def exact_role(name: str) -> Role | None:
@@ -69,4 +74,4 @@ def role(name: str) -> Role | None:
         return None
     if roles[0] in (Role.LABEL, Role.CATEGORY) and words[-1].lower() in ("text", "name", "id"):
         return Role.CATEGORY
-    return roles[-1]
+    return Role.TITLE if words[0].lower() == "short" and roles[-1] is Role.TEXT else roles[-1]

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from docterm.files.cells import JSON, as_text, is_list, plain, usual_kind
 from docterm.files.labels import are_flags
-from docterm.files.names import Role, exact_role, is_unnamed, name_key, role
+from docterm.files.names import Role, exact_role, is_reply, is_unnamed, name_key, role
 from docterm.files.origins import origin
 from docterm.files.sources import Source
 from docterm.schema.cells import CellKind, count_words, name_of
@@ -77,7 +77,7 @@ class _Column:
     @property
     def holds_quantities(self) -> bool:
         top = self.values[:100]
-        classes = sum(len(value) < 7 and name_of(value).lstrip("+-").isdigit() for value in top)
+        classes = sum(len(value) < 7 and _is_whole(value) for value in top)
         return self.kind == "date" or (self.kind == "number" and 2 * classes <= len(top))
 
     @property
@@ -94,6 +94,10 @@ class _Column:
             return False
         is_split = set(map(name_key, set(self.values))) <= _SPLITS
         return not is_split and (self.has_lists or fmean(map(len, self.values)) <= 50)
+
+
+def _is_whole(number: str) -> bool:
+    return name_of(number).lstrip("+-").isdigit()
 
 
 class SampledColumns:
@@ -143,7 +147,8 @@ class SampledColumns:
         others = [column for column in columns if not are_flags(column.cells)]
         has_flags = any(column.values for column in columns if column not in others)
         for column in others:
-            if has_flags or column.holds_quantities:
+            are_scores = column.kind == "number" and not all(map(_is_whole, column.values))
+            if has_flags or are_scores or column.holds_quantities:
                 raise self.error(f"{column.name!r} holds values other than 0 and 1", "label")
 
     def check_verdicts(self, table: pa.Table, label: Sequence[str], is_chosen: bool) -> None:
@@ -166,6 +171,9 @@ class SampledColumns:
         prose = [c for c in worded if c.is_prose]
         if prose:  # beside prose, a column of short values that repeat is a category
             worded = [c for c in worded if c.is_prose or (c.values and not c.repeats)]
+        firsts = [c for c in worded if not is_reply(c.name)]  # which may tell the label
+        if any((c.is_prose or exact_role(c.name)) and not c.repeats for c in firsts):
+            worded, prose = firsts, [c for c in prose if c in firsts]
         titles = [c for c in worded if role(c.name) is Role.TITLE]
         title = sorted(titles, key=lambda c: not exact_role(c.name))[:1]
         if title:  # a repeated name, such as Jira's `Comment`, heads a list and not the body
@@ -177,8 +185,10 @@ class SampledColumns:
         if varied and all(is_unnamed(c.name) for c in worded):
             return [c.name for c in varied]  # with no names, leaving one out would lose text
         named = [c for c in worded if role(c.name) is Role.TEXT]
+        if not title and any(c.is_mostly_filled for c in varied):
+            named = [c for c in named if c.is_mostly_filled]
         named = [c for c in named if c in varied] or named
-        named = [c for c in named if exact_role(c.name)] or named  # before `replyContent`
+        named = [c for c in named if exact_role(c.name)] or named  # before `authorComment`
         others = [] if title else prose or [c for c in worded if not c.repeats] or worded
         main = named or varied or others
         if prose or named or all(is_unnamed(c.name) for c in main):
@@ -193,7 +203,7 @@ class SampledColumns:
         if len(found) > 1:
             raise self.error(f"the label could be {' or '.join(map(repr, found[:10]))}", "label")
         if is_required and not found:
-            raise self.error("found no label column", "label")
+            raise self.error("found no label column (to train on amounts, pass --target)", "label")
         return self.label_named(found)
 
     def _label_candidates(self, text: Sequence[str], kept: Sequence[str]) -> list[str]:

@@ -43,7 +43,7 @@ def evaluate_file(
             "Pass --target."
         )
     assessor.check_paths([model_file, *source.reader.paths])
-    whole = source.reader.load()
+    whole = source.reader.load(list(map(label_text, classes)) * (saved.target.kind == "set"))
     rows = read_labelled(source, whole, roles, {}, saved.schema, answers.decimal_mark)
     rows = rows.spelled_as(classes)
     listener.stage(f"Scoring {rows.name}")

@@ -1,6 +1,6 @@
 """The rows that have a label or a target value, with their groups and times."""
 
-import re
+import shlex
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
@@ -9,7 +9,6 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from docterm.batches.containers import as_list
@@ -23,16 +22,13 @@ from docterm.model.targets.labels import check_learnable
 from docterm.model.targets.quantity import as_numbers
 from docterm.runtime.arrays import Array
 from docterm.runtime.listener import Listener, counted, first_few
-from docterm.schema.columns import DATE, NUMBER, Column
-from docterm.schema.settling import guess_kind, settle, settle_times
+from docterm.schema.columns import NUMBER, Column
+from docterm.schema.settling import settle, settle_times
 from docterm.schema.table import Schema
 
 # Numbers that repeat this often may well be classes, such as 250.01.
 _ROWS_A_CODE = 10
 _MOST_PLAIN_CLASSES = 20
-_SAMPLED_CELLS = 50
-_MADE_AT = re.compile(r"(?i)creat|opened|submit|posted|publish|receiv|time(stamp)?$|^date$")
-_UNIX_TIME = re.compile(r"\d{9,13}(?:\.\d+)?")
 
 
 class Roles(NamedTuple):
@@ -154,46 +150,20 @@ def checked_classes(rows: LabelledRows, is_chosen: bool, listener: Listener) -> 
         if not (is_chosen and recur):
             check_learnable(numbers, len(labels))
         # Classes are mostly numbered from 0 or 1, with few gaps.
-        if len(sizes) > _MOST_PLAIN_CLASSES and np.abs(numbers).max() > 1.1 * len(sizes):
+        are_numbered = np.abs(numbers).max() <= 1.1 * len(sizes) and not (numbers % 1).any()
+        if len(sizes) > _MOST_PLAIN_CLASSES and not are_numbered:
+            name = shlex.quote(str(rows.label_column))
             doubt = (
                 f"{rows.label_column!r} holds {len(sizes):,} different numbers. If they are "
-                f"amounts, pass --target {rows.label_column}"
+                f"amounts, pass --target {name}"
             )
             if not (is_chosen or recur):
-                raise ValueError(f"{doubt}. If they are classes, pass --label {rows.label_column}.")
+                raise ValueError(f"{doubt}. If they are classes, pass --label {name}.")
             listener.note(f"{doubt}, since here each is a class.")
     if lone := [label for label, size in sizes.items() if size == 1]:
         occur = counted(len(lone), "label is", "labels are")
         listener.note(f"{occur} on only one row, too few to learn or score: {first_few(lone)}.")
     return list(sizes)
-
-
-def dates_of(
-    table: pa.Table, rows: LabelledRows, kinds: Mapping[str, str], listener: Listener
-) -> tuple[str, Array] | None:
-    """A column of dates by which most of the rows come before some others.
-
-    It is the first, unless the user gave another a kind, or its name says when a row was made.
-    """
-    spread = rows.rows[:: len(rows.rows) // _SAMPLED_CELLS + 1]
-    names = [name for name in table.column_names if name != rows.label_column]
-    for name in sorted(names, key=lambda name: (name not in kinds, not _MADE_AT.search(name))):
-        sample = as_text(table[name].take(spread)).to_pylist()
-        is_unix = _MADE_AT.search(name) and all(_UNIX_TIME.fullmatch(c or "") for c in sample)
-        kind = NUMBER if is_unix else kinds.get(name) or guess_kind(name, sample)
-        if not (is_unix or kind.startswith(DATE)):
-            continue
-        cells = as_text(table[name]).take(rows.rows).to_pylist()
-        try:
-            column = settle(name, cells, kind)
-        except ValueError as error:
-            listener.note(f"The latest rows were not scored on their own. {error}")
-            continue
-        days = {cell: (column.number if is_unix else column.days)(cell) for cell in set(cells)}
-        times = np.array(list(map(days.get, cells)), float)  # a stray cell only has no date
-        if np.mean(times < np.fmax.reduce(times)) >= 0.5:
-            return name, times
-    return None
 
 
 def _check_roles(source: ModelSource, roles: Roles) -> None:

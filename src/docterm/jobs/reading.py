@@ -62,7 +62,7 @@ class Reader:
     def texts(self, stage: str) -> Iterator[pa.Array]:
         return (batch.text for batch in self.batches(stage))
 
-    def load(self) -> DataRows:
-        whole = self.dataset.load()
+    def load(self, tags: Sequence[str] | None = None) -> DataRows:
+        whole = self.dataset.load(tags)
         self.rows = len(whole.text)
         return whole

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import pyarrow as pa
 
@@ -17,8 +18,9 @@ from docterm.evaluation.suspects import suspects_of
 from docterm.files.dataset import LabelNeed
 from docterm.jobs.assessment import Assessment, Assessor
 from docterm.jobs.data_file import DataFile
+from docterm.jobs.dates import dates_of
 from docterm.jobs.glossary import documented
-from docterm.jobs.labelled import LabelledRows, Roles, checked_classes, dates_of, read_labelled
+from docterm.jobs.labelled import LabelledRows, Roles, checked_classes, read_labelled
 from docterm.jobs.model_source import ModelSource, save_with_answers
 from docterm.jobs.reading import Reader
 from docterm.model.blocks.pretrained import Encoder
@@ -74,9 +76,8 @@ def train_file(
     rows, tests = read_labelled(source, whole, roles, kinds), None
     classes = [] if roles.target else checked_classes(rows, data.label is not None, assessor)
     if test is not None:
-        tests = _test_rows(replace(data, path=test), rows, assessor, output)
-        tests = tests.spelled_as(classes)
-    dates = dates_of(whole.table, rows, kinds, assessor) if test is time is None else None
+        tests = _test_rows(replace(data, path=test), rows, classes, assessor, output)
+    dates = dates_of(whole.table, rows.rows, kinds, assessor) if test is time is None else None
     kept = whole if suspects is not None else None
     del whole
     pa.default_memory_pool().release_unused()  # reading leaves as much behind as the text takes
@@ -156,6 +157,7 @@ def _opened(
 def _test_rows(
     data: DataFile,
     rows: LabelledRows,
+    classes: list[Any],
     assessor: Assessor,
     output: PathLike | None,
 ) -> LabelledRows:
@@ -165,7 +167,8 @@ def _test_rows(
     source = ModelSource.of(data, assessor, schema, answers.label, need, "test", kept)
     assessor.check_paths(source.reader.paths, output)
     roles = Roles(*map(source.reader.dataset.column_named, kept))
-    return read_labelled(source, source.reader.load(), roles, {}, schema, answers.decimal_mark)
+    whole = source.reader.load(classes if isinstance(rows.labels[0], list) else [])
+    return read_labelled(source, whole, roles, {}, schema, answers.decimal_mark).spelled_as(classes)
 
 
 def _encoder(name: str, listener: Listener) -> Encoder:

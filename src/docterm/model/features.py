@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import pairwise
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from docterm.model.blocks.planning import Plan, plan
 from docterm.model.blocks.terms import TextFeaturizer
 from docterm.model.folds import joined_groups
 from docterm.model.recipe import Recipe
-from docterm.model.rows import Rows, find_texts
+from docterm.model.rows import Rows, find_texts, with_resent
 from docterm.model.shards import apply_to_shards, is_whole, map_shards
 from docterm.model.targets.target import Target
 from docterm.runtime.arrays import Array
@@ -26,6 +27,8 @@ from docterm.runtime.threads import run_all
 from docterm.schema.table import Schema
 from docterm.similarity.joining import first_equals
 from docterm.vectorize.settings import Settings, empty_vocabulary
+
+_SETTLING_ROWS = 50_000  # of each shard on a cluster: enough to see that codes recur
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,17 +96,21 @@ def build_features(rows: Rows, recipe: Recipe) -> TrainingSet:
         own: texts if each is texts else joined_groups(texts, each)
         for own, (each, _) in zip(joined, found, strict=True)
     }
+    ids[*main,] = with_resent(ids[*main,], rows.inputs, schema, n_jobs)
     by_column = {name: ids[name,] for name in names}
     originals = _originals(parts, texts)
     return TrainingSet(rows, recipe, schema, parts, ids[*main,], by_column, wordings, originals)
 
 
 def _typed(rows: Rows, recipe: Recipe) -> tuple[Rows, Inputs, Schema]:
-    """The rows and a sample of them, converted. On a cluster, the sample settles the schema."""
-    sample = Inputs.concatenate(map_shards(rows.inputs, Inputs.sample))
-    schema = (rows.inputs if isinstance(rows.inputs, Inputs) else sample).settle(recipe.kinds)
+    """The rows and a sample of them, converted."""
+    whole = rows.inputs
+    if not isinstance(whole, Inputs):
+        whole = Inputs.concatenate(map_shards(whole, methodcaller("sample", _SETTLING_ROWS)))
+    schema = whole.settle(recipe.kinds)
     convert = partial(Inputs.of, schema=schema)
-    return replace(rows, inputs=apply_to_shards(rows.inputs, convert)), convert(sample), schema
+    inputs = apply_to_shards(rows.inputs, convert)
+    return replace(rows, inputs=inputs), convert(whole.sample().compact()), schema
 
 
 def _features(rows: Rows, plan: Plan, recipe: Recipe) -> Features:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 from operator import methodcaller
@@ -11,12 +11,16 @@ from typing import Any
 import numpy as np
 
 from docterm.batches.containers import as_list
+from docterm.model import constants
 from docterm.model.blocks.block import ColumnName
 from docterm.model.blocks.inputs import Inputs
 from docterm.model.shards import map_shards
 from docterm.model.sketch import wordings_of
 from docterm.model.targets.target import Target
 from docterm.runtime.arrays import Array
+from docterm.schema.columns import TEXT
+from docterm.schema.table import Schema
+from docterm.similarity.joining import first_equals, numbered
 from docterm.similarity.repeats import Signatures, signatures, text_numbers
 
 
@@ -66,17 +70,24 @@ def find_texts(
 
     Copies and near-copies have the same number.
     """
-
-    def fetch_texts(rows: Array) -> list[Any]:
-        parts = map_shards(inputs.take(rows), methodcaller("joined", columns))
-        return [text for part in parts for text in as_list(part)]
-
-    found = Signatures.concatenate(map_shards(inputs, partial(_signatures, columns, n_jobs)))
-    numbers = text_numbers(found, fetch_texts, n_jobs)
+    numbers, found = _numbered(inputs, methodcaller("joined", columns), n_jobs)
     if not columns and 2 * numbers.max() < len(numbers):
         # With no text and so few different rows, equal ones are no copies.
         numbers = np.arange(len(numbers))
     return numbers, wordings_of(found)
+
+
+def with_resent(texts: Array, inputs: Any, schema: Schema, n_jobs: int | None) -> Array:
+    """Also join the rows that send one message again under another title.
+
+    Only rows with no other copy are joined, so that groups never chain into one.
+    """
+    if len(schema.names(TEXT)) < 2:
+        return texts
+    lines = _numbered(inputs, Inputs.longest_lines, n_jobs)[0]
+    is_resent = np.bincount(lines)[lines] < constants.STANDARD_MESSAGE_ROWS
+    is_resent &= np.bincount(texts)[texts] == 1
+    return numbered(first_equals(np.where(is_resent, len(texts) + lines, texts)))
 
 
 def shares_of_text(texts: Array, counts: Array | None = None) -> Array:
@@ -85,5 +96,15 @@ def shares_of_text(texts: Array, counts: Array | None = None) -> Array:
     return np.asarray((1 if counts is None else counts) / sizes)
 
 
-def _signatures(columns: Collection[ColumnName], n_jobs: int | None, inputs: Inputs) -> Signatures:
-    return signatures(inputs.joined(columns), n_jobs)
+def _numbered(
+    inputs: Any, read: Callable[[Inputs], Any], n_jobs: int | None
+) -> tuple[Array, Signatures]:
+    def fetch_texts(rows: Array) -> list[Any]:
+        return [text for part in map_shards(inputs.take(rows), read) for text in as_list(part)]
+
+    found = Signatures.concatenate(map_shards(inputs, partial(_signatures, read, n_jobs)))
+    return text_numbers(found, fetch_texts, n_jobs), found
+
+
+def _signatures(read: Callable[[Inputs], Any], n_jobs: int | None, inputs: Inputs) -> Signatures:
+    return signatures(read(inputs), n_jobs)

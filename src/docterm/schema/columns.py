@@ -15,7 +15,7 @@ import numpy as np
 from docterm.runtime.arrays import Array
 from docterm.schema.cells import is_blank, is_missing, name_of, written
 from docterm.schema.dates import ENGLISH, ORDERS, in_utc, read_date
-from docterm.schema.numbers import COMMA, POINT, read_number, split_unit
+from docterm.schema.numbers import COMMA, DAYS_FROM_SECONDS, POINT, read_number, split_unit
 
 KINDS = TEXT, CATEGORY, NUMBER, DATE, ID = "text", "category", "number", "date", "id"
 _EPOCH, _DAY = datetime(1970, 1, 1), timedelta(days=1)
@@ -84,8 +84,10 @@ class Column:
         return found
 
     def without_unit(self, text: str) -> str:
+        if self.unit == DAYS_FROM_SECONDS and text.count(":") == 1:
+            return f"0:{text:0>5}"
         number, unit = split_unit(text) if self.unit else (text, "")
-        return number if unit == self.unit else text
+        return number if unit.rstrip("s") == self.unit.rstrip("s") else text
 
     def days(self, cell: Any) -> float | None:
         """`None` if the cell does not fit."""

@@ -47,7 +47,7 @@ _IN_DIGITS = [
 _IN_WORDS = {
     "dy": re.compile(rf"\D*[0-3]?\d\D+{_YEAR}\D*|[0-3]?\d\W*{_WORD}\W*\d\d|\D+\d\d?(, |/| ')\d\d"),
     "yd": re.compile(rf"\D*{_YEAR}\D+[0-3]?\d\D*"),
-    "y": re.compile(rf"\D*{_YEAR}\D*|{_WORD}-\d\d"),
+    "y": re.compile(rf"\D*{_YEAR}\D*|[^\W\d_]{{3,}}\.?-\d\d"),
 }
 _NUMBER = re.compile(r"\d+")
 _WORDS = re.compile(r"[^\d\s.,/'’-]+")
@@ -126,7 +126,7 @@ def likely_orders(dates: Sequence[Written]) -> list[str]:
     if short := [day.digits for day in days if "c" in day.digits]:
         # A column's days run over the whole month, and its years seldom over ten.
         first, last = (max(d[end] for d in short) - min(d[end] for d in short) for end in "ac")
-        if first > max(last, 9):
+        if first > max(last, 9) and {day["c"] for day in short} != {1}:  # not each month's first
             del readings["ymd"]
     fewest = min(each.count(None) for each in readings.values())
     best = {tuple(own): order for order, own in readings.items() if own.count(None) == fewest}

@@ -10,7 +10,7 @@ from typing import Any
 
 from docterm.schema.cells import cell_kind
 
-_LIST_MARKS = re.compile(r"[|,;#\t\r\n、，；]+")
+_LIST_MARKS = re.compile(r"[|,;#\t\r\n、，；،]+|><")
 _NAME_MARKS = re.compile(r"[/\\+&<>^~*:·•]+| ")  # as in `R&D` and `Sci/Tech`
 _LONGEST = 100_000
 
@@ -34,9 +34,10 @@ def parse_list(cell: str) -> list[Any] | None:
 
 
 def split_tags(cell: str, separator: str) -> list[str]:
-    """Without the brackets of `{a,b}` or `[a, b]`."""
-    inner = cell[1:-1] if cell[:1] + cell[-1:] in ("[]", "()", "{}") else cell
-    return list(filter(None, (tag.strip().strip(separator) for tag in inner.split(separator))))
+    """Without the brackets and quotes of `{a,b}`, `('a', 'b')` or `<a><b>`."""
+    inner = cell[1:-1] if cell[:1] + cell[-1:] in ("[]", "()", "{}", "<>") else cell
+    ends = separator if inner is cell else f"{separator}'\""
+    return list(filter(None, (tag.strip().strip(ends) for tag in inner.split(separator))))
 
 
 def tag_separator(cells: Sequence[str]) -> str | None:
@@ -60,7 +61,7 @@ def _move_freely(rows: set[tuple[str, ...]], separator: str) -> bool:
     # The words of names move too, and so do the halves of pairs such as `EUR/USD`.
     may_move = separator != " " and len(set(map(len, rows))) > 1
     is_moving = may_move and 2 * sum(tag in free for tag in tags) > len(tags)
-    return is_moving or (bool(tags) and all((tag,) in rows for tag in tags))
+    return is_moving or (len(joined) > 1 and all((tag,) in rows for tag in tags))
 
 
 def _recur(rows: set[tuple[str, ...]], separator: str) -> bool:
@@ -76,4 +77,7 @@ def _recur(rows: set[tuple[str, ...]], separator: str) -> bool:
         return False
     if is_bar and 2 * sum(n for n in uses.values() if n > 1) >= uses.total():
         return True
+    leads = [uses[row[0]] > 1 for row in rows if len(row) > 1]
+    if not any(leads):  # as in `Paris, France` and `Lyon, France`
+        return False
     return 3 * sum(uses[tag] for tag in uses if len(parents[tag]) > 1) >= uses.total()

@@ -5,7 +5,9 @@ import re
 from collections.abc import Sequence
 
 POINT, COMMA = ".", ","
-SECONDS_A_DAY, DAYS = 86_400, "# days"
+SECONDS_A_DAY = 86_400
+# The units of durations. Beside 1:03:24, 45:10 is minutes and seconds.
+DAYS, DAYS_FROM_SECONDS = "# days", "# days, from [h:]mm:ss"
 _CURRENCY = (
     r"(?:[a-z]{0,2}[$¢-¥֏৳฿៛₠-₿﷼＄￡￥￦元円원]|(?:rs|kr|fr|руб|грн)\.?|rp|zł|kč|lei"
     r"|usd|eur|gbp|jpy|chf|cad|aud|nzd|inr|cny|brl|mxn|sek|nok|dkk|pln|czk|huf|rub|zar|aed)"
@@ -15,7 +17,7 @@ _AMOUNT = re.compile(
     rf"(?P<digits>[\d.,'’\s]*\d\.?)(?P<exponent>e[-+]?\d+)?\s*(?:{_CURRENCY}|%)?"
 )
 _DEBIT = re.compile(r"([^\d(]*)\((.*)\)|(.*[.,]\d+)-")  # as accountants write it
-_WITH_UNIT = re.compile(r"([^\d+-]{0,4})(-?\d(?:[\d.,' ]{0,30}\d)?)(\D{0,7})")
+_WITH_UNIT = re.compile(r"([^\d#+-]{0,4})(-?\d(?:[\d.,' ]{0,30}\d)?)(\D{0,10})")
 _GROUP_MARKS = r"'’\s"
 # With each decimal mark: digits in groups of three (or two, as in India), or in one run.
 _NOTATIONS = {
@@ -68,17 +70,18 @@ def is_duration(text: str) -> bool:
     return _days(text) is not None
 
 
-def likely_mark(texts: Sequence[str]) -> str | None:
+def likely_mark(texts: Sequence[str], has_unit: bool) -> str | None:
     """The decimal mark of numbers that both marks suit, or `None` if it could be either."""
     digits = [_digits(text).strip().rstrip(POINT) for text in texts]
     if not (pointed := [each for each in digits if POINT in each]):
-        return POINT  # so 1,200 is 1200, as in English
+        # 1,200 is 1200, as in English, but whoever writes € last may mean a price of fuel.
+        return None if any(text.endswith("€") for text in texts) else POINT
     has_whole = any(each.strip("0") for each in digits if POINT not in each)
     are_round = [each.endswith("0") for each in pointed]
     if any(re.search(_CURRENCY, text.lower()) for text in texts):
         # Whoever writes 850 € with no cents would not write 1.20 € as 1.200 €.
         return COMMA if has_whole and any(are_round) else None
-    return None if has_whole or all(are_round) else POINT
+    return None if has_whole or has_unit or all(are_round) else POINT
 
 
 def _digits(text: str) -> str:

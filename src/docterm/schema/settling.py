@@ -9,7 +9,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 from numbers import Number
 from random import Random
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any
 
 import numpy as np
@@ -24,14 +24,15 @@ _FORMATS: dict[str, dict[str, Any]] = {
     "number:comma": {"decimal_mark": COMMA},
     **{f"date:{order}": {"order": order} for order in dates.ORDERS},
 }
-_VOTERS = 200
+_VOTERS, _MOST_STRAYS = 200, 3
 _MOST_STEPS = 12  # of a scale such as 1, 2, 3 and "4 or more"
-_MOST_CATEGORY_WORDS = 8
+_FEWEST_REMARK_WORDS, _MOST_CATEGORY_WORDS = 3, 8
 _SERIAL = re.compile(r"[0-9a-f]*\d[0-9a-f]*")
-_ALIKE_IDS = 0.9  # by chance, a part of a hash may have no digit
 _ID_NAME = re.compile(r"(?i:^id\b|^id_|[\W_]id$)|[a-z]I[Dd]$")
-# As numbers these are out of order: 31.12, 311224, and 3.202, which pandas makes of 03.2020.
-_DAY_FIRST = re.compile(r"[0-3]?\d(?:\.[0-3]\d?|(?:0\d|1[0-2])\d\d|\.(?:19|20)\d\d?)")
+# As numbers these are out of order: 31.12, 311224, 122024, and pandas' 3.202 for 03.2020.
+_DAY_FIRST = re.compile(
+    r"[0-3]?\d(?:\.[0-3]\d?|(?:0\d|1[0-2])\d\d)|(?:0?\d|1[0-2])\.?(?:19|20)\d\d|\d\d?\.20\d"
+)
 
 
 class AmbiguousError(ValueError):
@@ -67,7 +68,7 @@ def settle(
         return _with_date_format(column, values)
     column = replace(column, unit=_unit(_voters(values), 0.5))
     texts = [column.without_unit(cell.strip()) for cell in values if isinstance(cell, str)]
-    return column if chosen else replace(column, decimal_mark=_decimal_mark(name, texts, usual))
+    return column if chosen else replace(column, decimal_mark=_decimal_mark(column, texts, usual))
 
 
 def settle_times(name: str, cells: list[Any], kind: str | None = None) -> Column:
@@ -95,7 +96,7 @@ def guess_kind(name: str, cells: list[Any]) -> str:
     values = list(_filled(distinct(name, cells)))
     voters = _voters(values)
     votes = Counter(map(_kind_of, voters))
-    leader = next((kind for kind, count in votes.items() if 2 * count > len(voters)), TEXT)
+    leader = next((kind for kind in votes if _are_nearly_all(votes[kind], len(voters))), TEXT)
     rows_a_value = (sum(1 for _ in _filled(cells)) + 2) / max(len(values), 1)
     if leader == NUMBER and all(dates.looks_like_date(written(cell)) for cell in voters):
         leader = DATE  # 20240305, or 03.2024
@@ -108,12 +109,14 @@ def guess_kind(name: str, cells: list[Any]) -> str:
         return CATEGORY if is_scale else leader
     if leader == "boolean" or not values:
         return CATEGORY
-    if len(values) > _MOST_STEPS and _unit(voters, 1):
-        return NUMBER
-    # The longer a value is, the more rows must share it before it counts as a name.
-    words = mean_words(voters)
+    # The longer a value is, the more rows must share it before it counts as a name. Among remarks,
+    # one stock phrase would raise the mean.
+    if (words := mean_words(voters)) >= _FEWEST_REMARK_WORDS:
+        rows_a_value = median(Counter(_filled(cells)).values())
     if words <= _MOST_CATEGORY_WORDS and rows_a_value >= max(words, 2):
         return CATEGORY
+    if len(values) > _MOST_STEPS and _unit(voters, 1):
+        return NUMBER
     return ID if leader == ID and _differ_only_in_numbers(voters) else TEXT
 
 
@@ -130,6 +133,11 @@ def _kind_of(cell: Any) -> str:
     return DATE if is_moment else cell_kind(written(cell))
 
 
+def _are_nearly_all(count: int, values: int) -> bool:
+    """With more exceptions they are no strays: some versions and addresses pass for numbers."""
+    return 2 * count > values and values - count <= max(_MOST_STRAYS, values // 10)
+
+
 def _voters(values: list[Any]) -> list[Any]:
     return Random(0).sample(values, min(len(values), _VOTERS))
 
@@ -142,7 +150,8 @@ def _unit(values: list[Any], share: float) -> str:
     """What stands around this share of the numbers. `R 2.04` is a number, but `T204` is a code."""
     texts = list(map(written, values))
     if texts and all(map(numbers.is_duration, texts)):
-        return numbers.DAYS
+        has_seconds = any(text.count(":") == 2 for text in texts)
+        return numbers.DAYS_FROM_SECONDS if has_seconds else numbers.DAYS
     parts = [numbers.split_unit(text) for text in texts if not numbers.is_number(text)]
     units = Counter(unit for number, unit in parts if numbers.is_number(number))
     unit, count = max(units.items(), key=lambda each: each[1], default=("", 0))
@@ -162,16 +171,23 @@ def _are_codes(values: list[Any]) -> bool:
 
 def _differ_only_in_numbers(values: list[Any]) -> bool:
     """Otherwise their letters may tell something, as those of an address or a part number do."""
-    shapes = Counter(_SERIAL.sub("0", name_of(cell)) for cell in values)
-    return max(shapes.values()) >= _ALIKE_IDS * len(values)
+    [(shape, count)] = Counter(_SERIAL.sub("0", name_of(cell)) for cell in values).most_common(1)
+    return shape.rstrip("/}").endswith("0") and _are_nearly_all(count, len(values))
 
 
 def _are_dates(name: str, values: list[Any]) -> bool:
-    """`Room 12, 2024` only looks like one."""
-    language = dates.likely_language(_taken_apart(values))
+    """`Room 12, 2024` only looks like one, and so does `SET-24` if no other month comes."""
+    found = _taken_apart(values)
+    if (
+        len({each.wording for each in found}) == 1
+        and found[0].wording
+        and "d" not in found[0].digits
+    ):
+        return False
+    language = dates.likely_language(found)
     columns = [Column(name, DATE, order=order, language=language) for order in dates.ORDERS]
     readable = sum(any(own.days(cell) is not None for own in columns) for cell in values)
-    return 2 * readable > len(values)
+    return _are_nearly_all(readable, len(values))
 
 
 def _taken_apart(values: list[Any]) -> list[dates.Written]:
@@ -188,25 +204,25 @@ def _with_date_format(column: Column, values: list[Any]) -> Column:
             f"Dates such as {unclear!r} in {column.name!r} are ambiguous: no one order of day, "
             "month and year suits them best. Write them as 2024-12-31.",
             column.name,
-            {f"date:{order}": dates.ORDERS[order] for order in orders},
+            {f"date:{order}": dates.ORDERS[order] for order in orders} | {CATEGORY: "no dates"},
         )
     return replace(column, order=next(iter(orders), None), language=dates.likely_language(found))
 
 
-def _decimal_mark(name: str, texts: list[str], usual: str | None) -> str:
+def _decimal_mark(column: Column, texts: list[str], usual: str | None) -> str:
     """The one that suits the most cells."""
+    name = column.name
     marked = [text for text in texts if POINT in text or COMMA in text]
     by_point = sum(numbers.read_number(text, POINT) is None for text in marked)
     misfits = (text for text in marked if numbers.read_number(text, COMMA) is None)
     by_comma = sum(1 for _ in zip(misfits, range(by_point + 1), strict=False))
     if by_point or by_comma:
         return COMMA if by_comma < by_point else POINT
-    if mark := usual or numbers.likely_mark(texts if marked else []):
+    if mark := usual or numbers.likely_mark(texts if marked else [], bool(column.unit)):
         return mark
-    unclear = next(text for text in marked if POINT in text)
     raise AmbiguousError(
-        f"Numbers such as {unclear!r} in {name!r} are ambiguous: the point could mark decimals or "
-        "thousands. Convert them to plain numbers.",
+        f"Numbers such as {marked[0]!r} in {name!r} are ambiguous: the mark could be for decimals "
+        "or for thousands. Convert them to plain numbers.",
         name,
-        {"number:point": "decimals", "number:comma": "thousands"},
+        {"number:point": "as in 1,234.5", "number:comma": "as in 1.234,5"},
     )

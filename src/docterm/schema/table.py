@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 from docterm.schema.columns import CATEGORY, ID, KINDS, TEXT, Column
@@ -11,7 +11,8 @@ from docterm.schema.numbers import COMMA, POINT
 from docterm.schema.settling import mean_words
 from docterm.storage.model_file import State, require
 
-_FEWEST_TEXT_WORDS = 2
+_FEWEST_PHRASE_WORDS, _FEWEST_SENTENCE_WORDS = 2, 4
+_MOST_SET_PHRASES = 20
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,10 @@ class Schema:
     def of_table(
         columns: Sequence[Column],
         values: Mapping[str, Sequence[object]],
-        named: Collection[str],
+        claims: Iterable[Collection[str]],
         fixed: Collection[str],
     ) -> Schema:
-        """The text is what is `named` so, or else the column with the most words.
+        """The text is the first of the `claims` that fits, or else the likeliest column.
 
         It stays the text however often it repeats, unless its kind is `fixed`. `values` has some
         of each column's cells.
@@ -46,10 +47,8 @@ class Schema:
             for each in columns
             if each.kind == TEXT or (each.kind in (CATEGORY, ID) and each.name not in fixed)
         }
-        phrases = [name for name in words if words[name] >= _FEWEST_TEXT_WORDS]
-        texts = phrases or [each.name for each in columns if each.kind == TEXT]
-        wordiest = sorted(texts, key=lambda name: -words[name])[:1]
-        main = [name for name in words if name in named] or wordiest
+        named = ([name for name in words if name in claim] for claim in claims)
+        main = next(filter(None, named), None) or _likeliest(columns, words, values)
         columns = [Column(each.name, TEXT) if each.name in main else each for each in columns]
         if all(each.kind == ID for each in columns):
             raise ValueError(
@@ -84,3 +83,13 @@ class Schema:
     def needed(self) -> list[str]:
         """The columns that a table must have for prediction."""
         return [each.name for each in self.columns if each.kind != ID]
+
+
+def _likeliest(
+    columns: Sequence[Column], words: Mapping[str, float], values: Mapping[str, Sequence[object]]
+) -> list[str]:
+    """The first column of sentences, or else the wordiest. A few set phrases come last."""
+    phrases = [name for name in words if words[name] >= _FEWEST_PHRASE_WORDS]
+    varied = [name for name in phrases if len(set(map(str, values[name]))) > _MOST_SET_PHRASES]
+    texts = varied or phrases or [each.name for each in columns if each.kind == TEXT]
+    return sorted(texts, key=lambda name: -min(words[name], _FEWEST_SENTENCE_WORDS))[:1]

@@ -29,7 +29,8 @@ Fetch = Callable[[Array], Any]
 
 # Bands and their width. 99 in 100 of the pairs that only just count as near-copies share one.
 _FEW_BANDS = 8, 4
-_MOST_VERSIONS = 20  # a group with more is a template that people filled in
+# A group with more versions, or more that five rows hold, is a template that people filled in.
+_MOST_VERSIONS, _MOST_COMMON_VERSIONS = 20, 2
 _FEWEST_HOLDERS = 5  # of a fill-in word; a rarer one is a name, a number or a slip
 NEAR_COPY = 0.9  # the cosine of two texts' shingles
 _FIRST_PAIR = 2**30  # a shingle below this is a word
@@ -60,10 +61,10 @@ def signatures(texts: Any, n_jobs: int | None = None) -> Signatures:
 def text_numbers(signatures: Signatures, fetch: Fetch, n_jobs: int | None = None) -> Array:
     """A number for each row, in order of appearance, which copies and near-copies share.
 
-    The versions of a template share one only if they have the same fill-in words. `fetch` gives
-    the texts of rising row numbers, and is called at most once.
+    The versions of a template share one only if they have the same fill-in words. A wording
+    that recurs is a text of its own. `fetch` gives the texts of rising row numbers, at most once.
     """
-    return _groups(signatures, fetch, _join_texts, n_jobs)
+    return _groups(signatures, fetch, partial(_join_texts, signatures), n_jobs)
 
 
 def different_texts(texts: Any, n_jobs: int | None = None) -> Array:
@@ -75,9 +76,9 @@ def different_texts(texts: Any, n_jobs: int | None = None) -> Array:
 def near_copies(texts: Any, min_score: float, n_jobs: int | None, direct: bool) -> Array:
     """Group numbers, from enough bands to miss almost no pair. A template is one group."""
     texts = as_indexable(texts)
-    join = partial(join_directly if direct else join_chains, min_score=min_score)
     signed = _signatures(texts, _band_shape(min_score), n_jobs)
-    return _groups(signed, partial(take_rows, texts), join, n_jobs)
+    fetch, join = partial(take_rows, texts), join_directly if direct else join_chains
+    return _groups(signed, fetch, lambda sets, pairs, _: join(sets, pairs, min_score), n_jobs)
 
 
 def _signatures(texts: Any, shape: tuple[int, int], n_jobs: int | None) -> Signatures:
@@ -93,7 +94,7 @@ def _signatures(texts: Any, shape: tuple[int, int], n_jobs: int | None) -> Signa
 def _groups(
     signatures: Signatures,
     fetch: Fetch,
-    join: Callable[[Matrix, Iterator[tuple[Array, Array]]], Array],
+    join: Callable[[Matrix, Iterator[tuple[Array, Array]], Array], Array],
     n_jobs: int | None,
 ) -> Array:
     originals = first_equals(signatures.fingerprints)
@@ -108,7 +109,7 @@ def _groups(
         shingles = list(hashed_batches(fetch(paired), _sorted_shingles, n_jobs))
         sets = assemble(shingles, 2 * _FIRST_PAIR - 1, np.dtype(np.float32), None, 1)
         pairs = (_pairs(place[members], sizes) for members, sizes in bands)
-        leaders[paired] = paired[join(sets, pairs)]
+        leaders[paired] = paired[join(sets, pairs, paired)]
     return numbered(leaders[originals])
 
 
@@ -121,11 +122,18 @@ def _pairs(members: Array, sizes: Array) -> tuple[Array, Array]:
     return members[earlier], members[np.concatenate([after_first, after_second])]
 
 
-def _join_texts(sets: Matrix, pairs: Iterator[tuple[Array, Array]]) -> Array:
-    leaders = join_chains(sets, pairs, NEAR_COPY)
-    versions = np.flatnonzero(np.bincount(leaders)[leaders] > _MOST_VERSIONS)
-    if len(versions):
-        leaders[versions] = versions[first_equals(_fill_ins(sets, versions, leaders[versions]))]
+def _join_texts(
+    signatures: Signatures, sets: Matrix, pairs: Iterator[tuple[Array, Array]], rows: Array
+) -> Array:
+    """`rows` has the first row of each version."""
+    leaders, alike = join_chains(sets, pairs, NEAR_COPY), first_equals(signatures.wordings)
+    wordings, sizes = signatures.wordings[rows], np.bincount(alike)[alike[rows]]
+    is_template = np.bincount(leaders) > _MOST_VERSIONS
+    is_template |= np.bincount(leaders, sizes >= _FEWEST_HOLDERS) > _MOST_COMMON_VERSIONS
+    if len(versions := np.flatnonzero(is_template[leaders])):
+        recurring = wordings[versions] * (sizes[versions] > 1)
+        keys = _fill_ins(sets, versions, leaders[versions]) + recurring
+        leaders[versions] = versions[first_equals(keys)]
     return leaders
 
 

@@ -84,10 +84,14 @@ class Inputs:
         if not others and (kinds[names[0]] == TEXT if kinds else _holds_texts(first)):
             return Schema.of_texts(names)
         columns = [self._settle(name, kinds.get(name)) for name in names]
-        by_name = [name for name in names if role(name) is Role.TEXT]
-        named = text or [name for name in names if name_key(name) == TEXT] or by_name
+        claims = (
+            text,
+            [name for name in names if name_key(name) == TEXT],
+            [name for name in names if role(name) is Role.TEXT],
+            [name for name in kinds if kinds[name] == TEXT],
+        )
         values = {str(name): as_list(cells) for name, cells in self.sample().columns.items()}
-        return Schema.of_table(columns, values, named, kinds)
+        return Schema.of_table(columns, values, claims, kinds)
 
     def typed(self, kinds: Mapping[str, str] | None, text: Sequence[str] = ()) -> Inputs:
         """Converted by the schema that they settle."""
@@ -123,9 +127,9 @@ class Inputs:
             return cells[None]
         return cells | {c.name: c.shown(cells[c.name]) for c in self.described if c.name in cells}
 
-    def sample(self) -> Inputs:
-        """Enough rows to tell how long the texts are."""
-        most = _SAMPLED_ROWS if self.is_table else _SAMPLED_TEXTS
+    def sample(self, of_a_table: int = _SAMPLED_ROWS) -> Inputs:
+        """By default, enough rows to tell how long the texts are."""
+        most = of_a_table if self.is_table else _SAMPLED_TEXTS
         rows = np.random.default_rng(0).choice(len(self), min(most, len(self)), replace=False)
         return self.take(np.sort(rows))
 
@@ -157,6 +161,11 @@ class Inputs:
         for row, *own in zip(blank.tolist(), *cells, strict=True):
             texts[row] = " | ".join(map(_as_text, own))
         return texts
+
+    def longest_lines(self) -> list[str]:
+        """Of all the text columns. It stands for the message, as against its title."""
+        texts = map(_as_text, as_list(self.joined(self.text_columns)))
+        return [max(text.split("\n"), key=len) for text in texts]
 
     def _settle(self, name: str, kind: str | None) -> Column:
         cells = [] if kind == TEXT else as_list(self.columns[name])

@@ -54,9 +54,10 @@ def speller(classes: Iterable[Any]) -> Callable[[Any], Any]:
 def respelled(column: Any, truth: Labels) -> Labels:
     """Numbered as `truth` is, with one more class for whatever spells none of its own."""
     cells = [None if is_missing(cell) else cell for cell in as_list(column)]
-    if truth.is_multi and all(isinstance(cell, str | None) for cell in cells):
-        cells = as_labels(pa.chunked_array([strings(cells)]), True).to_pylist()
     classes = truth.classes.tolist()
+    if truth.is_multi and all(isinstance(cell, str | None) for cell in cells):
+        tags = list(map(label_text, classes))
+        cells = as_labels(pa.chunked_array([strings(cells)]), tags).to_pylist()
     spelled, places = speller(classes), {label: place for place, label in enumerate(classes)}
     lists = (
         cell if isinstance(cell, list | tuple | set | np.ndarray) else [cell] * (cell is not None)

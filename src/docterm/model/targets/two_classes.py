@@ -375,8 +375,8 @@ def check_threshold(threshold: float | None) -> None:
 
 
 def threshold_sentence(target: Target[Any]) -> str:
-    name = printable(target.pos_label)
-    return f"The model gives '{name}' from a probability of {target.threshold:.3g} on."
+    name, digits = printable(target.pos_label), 3 if (target.threshold or 0) < 0.999 else 9
+    return f"The model gives '{name}' from a probability of {target.threshold:.{digits}g} on."
 
 
 def _best_cut(ranked: Ranked, weights: Array) -> float:

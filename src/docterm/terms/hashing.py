@@ -24,14 +24,14 @@ def _hash_terms(
     is_power_of_two = (buckets & (buckets - 1)) == 0
     for span in range(len(starts)):
         start = signed(starts[span])
-        hashed = signed(np.int32(_murmur(buffer, start, ends[span] - start)))
+        hashed = hash_of(buffer, start, ends[span] - start)
         size = abs(hashed)
         bucket = size & (buckets - 1) if is_power_of_two else np.uint32(size) % np.uint32(buckets)
         ids[span] = (signed(bucket) << sign_bit) | ((hashed < 0) & sign_bit)
 
 
 @inline
-def _murmur(buffer: Array, start: int, length: int) -> int:
+def hash_of(buffer: Array, start: int, length: int) -> int:
     state, left = 0, length
     while left >= 12:
         state = _absorb(state, signed(load_word(buffer, start)))
@@ -48,7 +48,7 @@ def _murmur(buffer: Array, start: int, length: int) -> int:
     state = (state ^ _scramble(tail) ^ length) & _MASK
     state = ((state ^ (state >> 16)) * 0x85EBCA6B) & _MASK
     state = ((state ^ (state >> 13)) * 0xC2B2AE35) & _MASK
-    hashed: int = state ^ (state >> 16)
+    hashed: int = signed(np.int32(state ^ (state >> 16)))
     return hashed
 
 

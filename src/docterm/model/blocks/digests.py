@@ -20,7 +20,7 @@ from docterm.runtime.jit import kernel
 from docterm.similarity.fingerprints import is_number
 from docterm.storage.model_file import State, checked_array, require
 from docterm.terms.characters import CharacterTables
-from docterm.terms.hashing import hash_terms
+from docterm.terms.hashing import hash_of, hash_terms
 from docterm.terms.spans import Spans
 from docterm.terms.table import MISSING
 
@@ -60,8 +60,7 @@ class Digests:
 
     def fill_in(self, ids: Array, terms: Spans, first_id: int) -> None:
         """Give each `MISSING` term whose digest is here the id of that digest."""
-        hashes = hash_terms(terms, 1 << self.bits, False)
-        _fill_in(hashes, self.values, self.run_starts, first_id, ids)
+        _fill_in(*terms, (1 << self.bits) - 1, self.values, self.run_starts, first_id, ids)
 
     @cached_property
     def run_starts(self) -> Array:
@@ -103,12 +102,23 @@ def hold_numbers(terms: Strings, tables: CharacterTables) -> Array:
 
 
 @kernel
-def _fill_in(hashes: Array, values: Array, run_starts: Array, first_id: int, ids: Array) -> None:
+def _fill_in(
+    text: Array,
+    starts: Array,
+    ends: Array,
+    mask: int,
+    values: Array,
+    run_starts: Array,
+    first_id: int,
+    ids: Array,
+) -> None:
     for term in range(len(ids)):
-        if ids[term] == MISSING:
-            run = signed(hashes[term]) >> SPARE_BITS
+        if ids[term] == MISSING:  # most terms are known, and need no hash
+            start = signed(starts[term])
+            digest = abs(hash_of(text, start, ends[term] - start)) & mask
+            run = digest >> SPARE_BITS
             for place in range(run_starts[run], run_starts[run + 1]):
-                if values[place] == hashes[term]:
+                if values[place] == digest:
                     ids[term] = first_id + place
 
 

@@ -173,6 +173,11 @@ def test_the_responses_to_one_prompt_are_the_text(opened):
     assert opened({"Prompt": PROSE[:1] * 24, "Response": PROSE}).text_columns == ["Response"]
 
 
+def test_responsibilities_are_no_response(opened):
+    columns = {"Title": PROSE, "Responsibilities": [3 * text for text in PROSE]}
+    assert opened(columns).text_columns == list(columns)
+
+
 def test_a_short_description_is_a_title(opened):
     columns = {"short_description": PROSE, "description": [3 * text for text in PROSE]}
     assert opened(columns).text_columns == list(columns)

@@ -44,7 +44,7 @@ _WORDS = {
     """,
 }
 _ROLES = {word.casefold(): role for role, words in _WORDS.items() for word in words.split()}
-_REPLY = re.compile("(?i)repl[iy]|respons|répons|respuesta|resposta|answer|antwo+r[td]|solution")
+_REPLY = re.compile("(?i)repl(y|ie)|response|répons|respuesta|resposta|answer|antwo+r[td]|solution")
 
 
 def name_key(name: str) -> str:

@@ -171,7 +171,7 @@ def _are_codes(values: list[Any]) -> bool:
 
 def _differ_only_in_numbers(values: list[Any]) -> bool:
     """Otherwise their letters may tell something, as those of an address or a part number do."""
-    [(shape, count)] = Counter(_SERIAL.sub("0", name_of(cell)) for cell in values).most_common(1)
+    [(shape, count)] = Counter(_SERIAL.sub("0", name_of(c)[:1000]) for c in values).most_common(1)
     return shape.rstrip("/}").endswith("0") and _are_nearly_all(count, len(values))
 
 

@@ -19,8 +19,8 @@ from docterm.model.rows import Rows
 from docterm.model.targets.target import Target
 from docterm.model.training import train
 from docterm.runtime.arrays import Array
-from docterm.schema.columns import NUMBER, Column
-from docterm.schema.settling import outside_a_table, settle
+from docterm.schema.columns import Column
+from docterm.schema.settling import settle_target
 
 _SCATTERED_ROWS = 5000
 _DRIVERS = 4  # threads of this process, so that workers have a task while one waits on the network
@@ -31,8 +31,7 @@ def fit(inputs: Any, labels: Any, sample_weight: Any, recipe: Recipe) -> Model:
     read = partial(Rows.of, recipe.reader)
     if recipe.kind == "number" and is_distributed(labels) and not _holds_numbers(labels):
         # A partition alone may not show the decimal mark.
-        with outside_a_table():
-            read = partial(_with_numbers, read, settle("target", as_list(labels.compute()), NUMBER))
+        read = partial(_with_numbers, read, settle_target(as_list(labels.compute())))
     return _train(_read_together(columns, read), recipe)
 
 

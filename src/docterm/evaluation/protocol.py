@@ -22,6 +22,7 @@ from docterm.model.scores.result import Evaluation, Latest
 from docterm.model.targets.labels import Labels
 from docterm.runtime.arrays import Array
 from docterm.runtime.listener import SILENT, Listener
+from docterm.similarity.joining import group_sizes
 
 _FEW_REPEATS = 0.05  # if fewer rows than this have a copy, the score cannot move by much
 _NOTABLE_GAP = 0.01
@@ -75,7 +76,7 @@ def concluded(study: Study, parts: Sequence[Scored], listener: Listener) -> Eval
     """Where many texts recur, the rows are also held out one by one."""
     split = study.split
     result = gathered(study.target, study.scored, split, parts, len(study.training), study.seed)
-    has_copy = np.bincount(split.text_ids)[split.text_ids] > 1
+    has_copy = group_sizes(split.text_ids) > 1
     if split.folds is None or np.isnan(result.score.value) or not _could_move(study, has_copy):
         return result
     if split.is_repeat is not None:  # they could be held out in no other way
@@ -118,7 +119,7 @@ def with_latest(study: Study, result: Evaluation, column: str, times: Array) -> 
     if again := result.with_repeats:
         # The latest rows may hold fewer repeats with no drift, so like is set beside like.
         is_repeat = np.asarray(split.is_repeat)[later.rows]
-        has_copy = np.bincount(study.text_ids)[study.text_ids[again.rows]] > 1
+        has_copy = group_sizes(study.text_ids)[again.rows] > 1
         pairs = [
             (later.take(np.flatnonzero(~is_repeat)), result),
             (later.take(np.flatnonzero(is_repeat)), again.take(np.flatnonzero(has_copy))),

@@ -15,6 +15,7 @@ from docterm.inspection.notebook import displayable
 from docterm.model.folds import apart
 from docterm.model.targets.labels import Labels
 from docterm.runtime.arrays import Array
+from docterm.similarity.joining import group_sizes
 
 # Two copies may share a wrong label, so they are held out together. More can judge one another.
 _ROWS_THAT_OUTVOTE = 3
@@ -44,7 +45,7 @@ def suspects_of(study: Study) -> pa.Table:
         study.text_ids,
         study.strata,
     )
-    split = study.in_folds(apart(texts, np.bincount(texts)[texts] >= _ROWS_THAT_OUTVOTE))
+    split = study.in_folds(apart(texts, group_sizes(texts) >= _ROWS_THAT_OUTVOTE))
     assert split.folds is not None
     rounds = rounds_of(split.folds)
     rows, suggestions, doubts = _judged(study, rounds)

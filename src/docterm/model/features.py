@@ -25,7 +25,7 @@ from docterm.model.targets.target import Target
 from docterm.runtime.arrays import Array
 from docterm.runtime.threads import run_all
 from docterm.schema.table import Schema
-from docterm.similarity.joining import first_equals
+from docterm.similarity.joining import first_equals, group_sizes
 from docterm.vectorize.settings import Settings, empty_vocabulary
 
 _SETTLING_ROWS = 50_000  # of each shard on a cluster: enough to see that codes recur
@@ -149,7 +149,7 @@ def _edges(blocks: Sequence[Featurizer]) -> list[int]:
 
 def _originals(parts: Sequence[Features], texts: Array) -> Array:
     originals = np.arange(len(texts))
-    repeated = np.flatnonzero(np.bincount(texts)[texts] > 1)
+    repeated = np.flatnonzero(group_sizes(texts) > 1)
     if len(repeated):
         keys = texts[repeated].astype(np.uint64)
         for part in parts:

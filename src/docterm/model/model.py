@@ -116,7 +116,8 @@ class Model:
             return None
         given = Inputs.of(inputs, self.schema)
         if self.sketch.holds_numbers and self.columns:  # format 2 took cells as they were written
-            given = Inputs({name: Inputs.of(inputs).columns[name] for name in self.columns})
+            written = Inputs.of(inputs).columns
+            given = Inputs({name: written[name] for name in self.columns})
         texts = given.joined({block.column for block in self.blocks if block.is_text})
         return self.sketch.estimated_overlap(texts, self.n_jobs)
 

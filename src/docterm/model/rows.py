@@ -20,7 +20,7 @@ from docterm.model.targets.target import Target
 from docterm.runtime.arrays import Array
 from docterm.schema.columns import TEXT
 from docterm.schema.table import Schema
-from docterm.similarity.joining import first_equals, numbered
+from docterm.similarity.joining import first_equals, group_sizes, numbered
 from docterm.similarity.repeats import Signatures, signatures, text_numbers
 
 
@@ -85,14 +85,14 @@ def with_resent(texts: Array, inputs: Any, schema: Schema, n_jobs: int | None) -
     if len(schema.names(TEXT)) < 2:
         return texts
     lines = _numbered(inputs, Inputs.longest_lines, n_jobs)[0]
-    is_resent = np.bincount(lines)[lines] < constants.STANDARD_MESSAGE_ROWS
-    is_resent &= np.bincount(texts)[texts] == 1
+    is_resent = group_sizes(lines) < constants.STANDARD_MESSAGE_ROWS
+    is_resent &= group_sizes(texts) == 1
     return numbered(first_equals(np.where(is_resent, len(texts) + lines, texts)))
 
 
 def shares_of_text(texts: Array, counts: Array | None = None) -> Array:
     """Each row's share of its text, so that every text counts once in all."""
-    sizes = np.bincount(texts, counts)[texts]
+    sizes = group_sizes(texts, counts)
     return np.asarray((1 if counts is None else counts) / sizes)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -46,15 +45,13 @@ class Column:
 
         An error calls the cells by their `rows`, and ends with the `advice`.
         """
-        types = set(map(type, cells))
         if self.kind in (TEXT, ID):
-            return cells if types <= {str} else list(map(_text, cells))
-        if self.kind == NUMBER and types <= {float, int}:
+            return cells if set(map(type, cells)) <= {str} else list(map(_text, cells))
+        if self.kind == NUMBER and set(map(type, cells)) <= {float, int}:
             numbers = np.array(cells, float)
             if not np.isinf(numbers).any():
                 return numbers
-        read: Callable[[Any], Any] = self.number if self.kind == NUMBER else self.days
-        read = name_of if self.kind == CATEGORY else read
+        read = {CATEGORY: name_of, NUMBER: self.number, DATE: self.days}[self.kind]
         values = {cell: read(cell) for cell in distinct(self.name, cells)}
         converted = list(map(values.__getitem__, cells))
         if None in values.values():

@@ -77,7 +77,6 @@ def _recur(rows: set[tuple[str, ...]], separator: str) -> bool:
         return False
     if is_bar and 2 * sum(n for n in uses.values() if n > 1) >= uses.total():
         return True
-    leads = [uses[row[0]] > 1 for row in rows if len(row) > 1]
-    if not any(leads):  # as in `Paris, France` and `Lyon, France`
-        return False
+    if not any(uses[row[0]] > 1 for row in rows if len(row) > 1):
+        return False  # as in `Paris, France` and `Lyon, France`
     return 3 * sum(uses[tag] for tag in uses if len(parents[tag]) > 1) >= uses.total()

@@ -82,6 +82,12 @@ def settle_times(name: str, cells: list[Any], kind: str | None = None) -> Column
     return settle(name, cells, kind if kind.startswith((NUMBER, DATE)) else DATE)
 
 
+def settle_target(cells: list[Any]) -> Column:
+    """Numbers to predict, as Python gives them."""
+    with outside_a_table():
+        return settle("target", cells, NUMBER)
+
+
 @contextmanager
 def outside_a_table() -> Iterator[None]:
     """Such as a target or times in Python, which cannot be given a kind."""
@@ -104,7 +110,7 @@ def guess_kind(name: str, cells: list[Any]) -> str:
         return ID
     if leader == NUMBER and _are_codes(values):
         return CATEGORY
-    if leader == NUMBER or (leader == DATE and _are_dates(name, voters)):
+    if leader == NUMBER or (leader == DATE and _are_dates(voters)):
         is_scale = len(votes) > 1 and len(values) <= _MOST_STEPS and rows_a_value >= 2
         return CATEGORY if is_scale else leader
     if leader == "boolean" or not values:
@@ -175,7 +181,7 @@ def _differ_only_in_numbers(values: list[Any]) -> bool:
     return shape.rstrip("/}").endswith("0") and _are_nearly_all(count, len(values))
 
 
-def _are_dates(name: str, values: list[Any]) -> bool:
+def _are_dates(values: list[Any]) -> bool:
     """`Room 12, 2024` only looks like one, and so does `SET-24` if no other month comes."""
     found = _taken_apart(values)
     if (
@@ -185,7 +191,7 @@ def _are_dates(name: str, values: list[Any]) -> bool:
     ):
         return False
     language = dates.likely_language(found)
-    columns = [Column(name, DATE, order=order, language=language) for order in dates.ORDERS]
+    columns = [Column("", DATE, order=order, language=language) for order in dates.ORDERS]
     readable = sum(any(own.days(cell) is not None for own in columns) for cell in values)
     return _are_nearly_all(readable, len(values))
 

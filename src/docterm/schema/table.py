@@ -76,8 +76,8 @@ class Schema:
     def kinds(self) -> dict[str, str]:
         return {each.name: each.kind for each in self.columns} or {TEXT: TEXT}
 
-    def names(self, *kinds: str) -> list[str]:
-        return [each.name for each in self.columns if each.kind in kinds]
+    def names(self, kind: str) -> list[str]:
+        return [each.name for each in self.columns if each.kind == kind]
 
     @property
     def needed(self) -> list[str]:

@@ -32,6 +32,11 @@ def leading(leaders: Array) -> Array:
     return np.asarray(leaders == np.arange(len(leaders)))
 
 
+def group_sizes(groups: Array, counts: Array | None = None) -> Array:
+    """For each row, how many rows its group has, or the sum of their `counts`."""
+    return np.asarray(np.bincount(groups, counts)[groups])
+
+
 def numbered(leaders: Array) -> Array:
     """Each text's group, from zero, in order of appearance."""
     return np.asarray((leading(leaders).cumsum() - 1)[leaders])

@@ -22,8 +22,7 @@ from docterm.model.scores.result import Evaluation, Listing
 from docterm.model.targets.labels import Labels
 from docterm.model.targets.target import ClassWeight, Evidence, HeldOut, Target, evenly_ranked
 from docterm.runtime.arrays import Array
-from docterm.schema.columns import NUMBER
-from docterm.schema.settling import outside_a_table, settle
+from docterm.schema.settling import settle_target
 from docterm.storage.model_file import State, checked_array, require
 
 USUAL_LEVEL = 0.9
@@ -377,8 +376,8 @@ def as_numbers(values: Any, documents: int | None = None) -> Array:
     if is_ready and not np.isinf(values).any():
         numbers = values.astype(float).ravel()
     else:
-        with outside_a_table():
-            numbers = settle("target", cells := as_list(values), NUMBER).convert(cells)
+        cells = as_list(values)
+        numbers = settle_target(cells).convert(cells)
     if documents is not None and len(numbers) != documents:
         raise ValueError(
             f"There are {documents:,} texts and {len(numbers):,} targets. Give one for each text."

@@ -1,5 +1,6 @@
 """Topics and contrasts: how well topics agree with the labels, and times beside scikit-learn's."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,11 @@ def main(run: Run) -> None:
     header("Work", "Rows", "scikit-learn", "docterm", "Ratio", "Over a tenth of the rows")
     if data := _labelled(run, "imdb"):
         _times(run, *data)
+    print()
+    header("Contrast", "Groups", "4 groups", "1,000 groups", "Ratio")
+    for name in ("stackoverflow", "banking77", "ag_news_7600", "naics", "imdb"):
+        if run.wants(f"{name}, groups") and (data := _labelled(run, name)):
+            _many_groups(run, name, *data)
 
 
 def _labelled(run: Run, name: str) -> tuple[list[str], Any] | None:
@@ -75,3 +81,13 @@ def _times(run: Run, texts: list[str], labels: Any) -> None:
         contrast(*tenth)
         ours, small = run.medians(lambda: contrast(texts, labels), lambda: contrast(*tenth))
         row("imdb, contrast", f"{len(texts):,}", "", duration(ours), "", ratio(ours, small))
+
+
+def _many_groups(run: Run, name: str, texts: list[str], labels: Any) -> None:
+    """The rows are cut into equal groups: as shuffled, and in the order of their labels."""
+    by_label = labels.argsort(kind="stable").argsort()
+    for kind, places in (("random", np.arange(len(texts))), ("by label", by_label)):
+        calls = [partial(contrast, texts, places * count // len(texts)) for count in (4, 1000)]
+        calls[0]()
+        few, many = run.medians(*calls)
+        row(name, kind, duration(few), duration(many), ratio(many, few))

@@ -33,6 +33,21 @@ def test_the_p_value_is_fishers_times_the_number_of_tests():
     )
 
 
+def test_many_groups_of_unlike_sizes_each_get_their_own_term_and_p_value():
+    random = np.random.default_rng(0)
+    groups = np.arange(100).repeat(random.integers(20, 90, 100))
+    groups[0] = -1  # a group of one text lists nothing
+    marks = np.where(random.random(len(groups)) < 0.5, groups, random.permutation(groups))
+    rows = contrast([f"w{mark + 1}" for mark in marks], groups).to_pylist()
+    assert [(row["group"], row["term"]) for row in rows] == [(n, f"w{n + 1}") for n in range(100)]
+    tests = []
+    for row in rows:
+        table = pd.crosstab(groups != row["group"], marks != row["group"]).to_numpy()
+        assert [row["count"], row["others"]] == table[:, 0].tolist()
+        tests.append(row["p_value"] / fisher_exact(table, "greater").pvalue)
+    assert tests == pytest.approx([round(tests[0])] * 100, rel=1e-9)
+
+
 def test_random_groups_give_nothing_even_with_copies():
     texts = corpus()[0] * 20
     for seed in range(5):

@@ -1,5 +1,6 @@
 """The terms that set each group of texts apart."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from docterm.batches.containers import as_list, take_rows
-from docterm.discovery.distinctive import GroupedTerms, Phrase
+from docterm.discovery.distinctive import GroupedTerms
 from docterm.discovery.texts import text_column
 from docterm.inspection.notebook import displayable
 from docterm.runtime.arrays import Array
@@ -16,6 +17,7 @@ from docterm.schema.cells import is_missing
 from docterm.similarity.fingerprints import fingerprints
 
 SIGNIFICANT = 0.05
+_NEGLIGIBLE = 1e-17  # added to one or more, it changes nothing
 _EMPTY = 0  # the fingerprint of a text with nothing in it
 
 
@@ -50,20 +52,21 @@ def contrast(texts: Any, groups: Any, k: int = 20, n_jobs: int | None = None) ->
             "Check the groups, or use topics to find some."
         )
     terms = GroupedTerms(take_rows(texts, rows), codes, n_jobs, exact=True, prunes=True)
-    found = [
-        (present[group], *phrase, p_value)
-        for group in np.flatnonzero(terms.sizes > 1).tolist()  # one text is never enough
-        for p_value, phrase in _significant(terms, group, k)
-    ]
-    owners, phrases, counts, others, p_values = zip(*found, strict=True) if found else [()] * 5
+    p_values = partial(_p_values, terms)
+    listed = terms.phrases(k, lambda *counts: p_values(*counts) < SIGNIFICANT)
+    found = [(group, *phrase) for group, own in enumerate(listed) for phrase in own]
+    owners, phrases, counts, others = zip(*found, strict=True) if found else [()] * 4
+    owners, counts, others = np.array([owners, counts, others], np.int64)
+    tested = p_values(owners, counts, others)  # again, since a phrase may have been recounted
+    order = np.lexsort((tested, owners))
     columns = {
-        "group": names.take(pa.array(owners, pa.int64())),
+        "group": names.take(present[owners]),
         "term": pa.array(phrases, pa.string()),
-        "count": pa.array(counts, pa.int64()),
-        "others": pa.array(others, pa.int64()),
-        "p_value": pa.array(p_values, pa.float64()),
+        "count": counts,
+        "others": others,
+        "p_value": tested,
     }
-    return displayable(pa.table(columns))
+    return displayable(pa.table(columns).take(order[tested[order] < SIGNIFICANT]))
 
 
 def _encoded(groups: Any, texts: int) -> tuple[pa.Array, Array]:
@@ -83,16 +86,20 @@ def _encoded(groups: Any, texts: int) -> tuple[pa.Array, Array]:
     return names, pc.index_in(column, names).fill_null(-1).to_numpy().astype(np.int64)
 
 
-def _significant(terms: GroupedTerms, group: int, k: int) -> list[tuple[float, Phrase]]:
-    from scipy.stats import hypergeom
+def _p_values(terms: GroupedTerms, groups: Array, own: Array, others: Array) -> Array:
+    """Fisher's test, times the number of tests. SciPy's is too slow for many groups' terms."""
+    from scipy.special import gammaln
 
-    def p_values(own: Array, others: Array) -> Array:
-        chance = hypergeom.sf(own - 1, terms.sizes.sum(), own + others, terms.sizes[group])
-        return np.asarray(chance * terms.width * len(terms.sizes))
-
-    phrases = terms.phrases(group, k, lambda *counts: p_values(*counts) < SIGNIFICANT)
-    if not phrases:
-        return []
-    tested = p_values(*np.array([phrase[1:] for phrase in phrases]).T)
-    order = np.argsort(tested, kind="stable").tolist()
-    return [(float(tested[at]), phrases[at]) for at in order if tested[at] < SIGNIFICANT]
+    size, total, df = terms.sizes[groups], terms.sizes.sum(), own + others
+    lacking, rest = size - own, total - size - others
+    log_factorial = gammaln(np.arange(1, total + 2))
+    margins = sum(log_factorial[each] for each in (size, total - size, df, total - df))
+    cells = sum(log_factorial[each] for each in (own, others, lacking, rest, total))
+    # Each more extreme table's chance, relative to this one's, follows from the one before it.
+    is_tested = (own * total > df * size) & (size > 1)  # one text is never enough
+    tail, chance, step = np.ones(len(own)), is_tested.astype(float), 0
+    while (chance > _NEGLIGIBLE).any():
+        chance *= (others - step) * (lacking - step) / ((own + step + 1) * (rest + step + 1))
+        tail, step = tail + chance, step + 1
+    p_values = np.exp(margins - cells + np.log(tail * terms.width * len(terms.sizes)))
+    return np.where(is_tested, p_values, 1)

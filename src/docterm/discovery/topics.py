@@ -132,7 +132,7 @@ def _terms(texts: Any, members: list[Array], n_jobs: int | None) -> list[list[st
     sampled = [text for sample in samples for text in sample]
     prunes = sum(text.count(" ") for text in sampled) > _WORDS_WORTH_PRUNING
     terms = GroupedTerms(sampled, groups, n_jobs, exact=False, prunes=prunes)
-    found = (terms.phrases(topic, _TERMS + _SPARE_TERMS) for topic in range(len(samples)))
+    found = terms.phrases(_TERMS + _SPARE_TERMS)
     return [_varied([phrase.text for phrase in own])[:_TERMS] for own in found]
 
 

@@ -30,6 +30,7 @@ _NEVER_LAST = frozenset("เแโใไัเແໂໃໄເັ\u17d2\u1039")
 _INSIDE_WORDS = tuple(map(ord, "-'’./&,"))
 # What makes one written word of two of the analyzer's: sci-fi, it's, AT&T, U.S and C++.
 JOINT = re.compile(r"[-‐'’&]|(?<=\b[^\W\d])\.(?=[^\W\d]\b)|(?<=[A-Za-z])(?:\+\+|#)(?!\w)")
+_NEVER_JOIN = ' \n,;:()?!"'
 _LONGEST_WORD = 30
 _NEWLINE, _COMMA, _ZERO, _NINE = b"\n,09"
 _STRONG_COHESION = 2.5  # the logarithm of how many times more often than by chance
@@ -42,7 +43,7 @@ def kind_of(character: str, tables: CharacterTables) -> int:
 
 
 def is_unspaced(text: str, tables: CharacterTables) -> bool:
-    return any(kind_of(character, tables) == UNSPACED for character in text)
+    return not text.isascii() and any(kind_of(each, tables) == UNSPACED for each in text)
 
 
 def is_alphabetic(unspaced: str) -> bool:
@@ -65,6 +66,8 @@ def recomposed(folded: str) -> str:
 
 def written_whole(text: str, start: int, end: int, tables: CharacterTables) -> str:
     """`text[start:end]`, with the rest of any joined word that it starts or ends in."""
+    if not (text[start - 1 : start] + text[end : end + 1]).strip(_NEVER_JOIN):  # as for most words
+        return text[start:end]
 
     def is_letter(at: int) -> bool:
         return 0 <= at < len(text) and kind_of(text[at], tables) in (LETTER, DIGIT, MARK)

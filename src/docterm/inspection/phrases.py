@@ -53,6 +53,13 @@ _FIRST_UNSPACED_BYTE = 0xE0
 _LAST_CHARACTER = chr(0x10FFFF)
 
 
+def heaviest(weights: Array, count: int) -> Array:
+    """The places of up to `count` positive weights, heaviest first, and then earliest first."""
+    least = np.partition(weights, -count)[-count] if count < len(weights) else 0
+    candidates = np.flatnonzero((weights >= least) & (weights > 0))
+    return candidates[np.argsort(-weights[candidates], kind="stable")[:count]]
+
+
 def readable_phrases(
     ranked: Iterable[tuple[str, Weight]],
     k: int,
@@ -70,7 +77,7 @@ def readable_phrases(
     tables = analyzer.tables
     for term, weight in ranked:
         words = term.split(" ")
-        if taken.intersection(words) or not all(is_word(word, tables) for word in words):
+        if taken.intersection(words) or not all(_is_word(word, tables) for word in words):
             continue
         is_fragment = is_unspaced(term, tables)
         if is_fragment and len(words) > 1:  # a character beside a pair that holds it
@@ -96,7 +103,7 @@ def readable_phrases(
     return chosen
 
 
-def is_word(token: str, tables: CharacterTables) -> bool:
+def _is_word(token: str, tables: CharacterTables) -> bool:
     return any(kind_of(character, tables) > SPACE for character in token)
 
 

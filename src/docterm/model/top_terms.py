@@ -8,7 +8,7 @@ import numpy as np
 
 from docterm.counts.sorting import taken
 from docterm.inspection.notebook import html_table
-from docterm.inspection.phrases import Ngrams, Passages, readable_phrases
+from docterm.inspection.phrases import Ngrams, Passages, heaviest, readable_phrases
 from docterm.model import constants
 from docterm.model.blocks.inputs import Inputs
 from docterm.model.blocks.text import TextBlock
@@ -71,7 +71,7 @@ def _rankings(model: Model, block: TextBlock, weights: Weights, k: int) -> Itera
     for _, output, unit in model.target.sides():
         places, values = weights.nonzero_of(output)
         values = unit * values.astype(float) * emphasis[columns[places]]
-        best = _heaviest(values, 10 * k + 20)  # some will turn out to be fragments
+        best = heaviest(values, 10 * k + 20)  # some will turn out to be fragments
         names = taken(block.known_terms, columns[places[best]]).to_list()
         yield list(zip(names, values[best].tolist(), strict=True))
 
@@ -98,9 +98,3 @@ def _source(model: Model, block: TextBlock, texts: Any) -> Passages | Ngrams | N
         if isinstance(other, TextBlock) and other.column == block.column and other.is_by_letter:
             return Ngrams(other.vectorizer) if other.width else None
     return None
-
-
-def _heaviest(weights: Array, count: int) -> Array:
-    least = np.partition(weights, -count)[-count] if count < len(weights) else 0
-    candidates = np.flatnonzero((weights >= least) & (weights > 0))
-    return candidates[np.argsort(-weights[candidates], kind="stable")[:count]]

@@ -225,3 +225,8 @@ def test_a_list_of_comments_does_not_displace_the_description(save):
     lines = "".join(f"{text},{text},{3 * text},{text}\n" for text in PROSE)
     dataset = open_dataset(save("a.csv", "Summary,Description,Comment,Comment\n" + lines))
     assert dataset.text_columns == ["Summary", "Description"]
+
+
+def test_short_titles_that_recur_are_still_the_text(opened):
+    columns = {"Title": KINDS, "Owner": [f"Ann {chr(97 + n)}" for n in NUMBERS]}
+    assert opened(columns, labels="ignored").text_columns == ["Title"]

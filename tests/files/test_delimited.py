@@ -362,11 +362,28 @@ def test_a_detail_above_the_header_or_its_spelled_out_form_is_no_data(save, rows
     assert rows(save("a.csv", content)) == data
 
 
-def test_the_advice_on_a_stray_byte_works(save, rows):
+@pytest.mark.parametrize("encoding", [None, "cp1252"])
+def test_a_stray_byte_garbles_no_other_letter(save, rows, encoding):
     path = save("a.csv", table().encode("cp1252") + b"odd \x9d\x81,delivery\r\n")
-    with pytest.raises(ValueError, match=r"line 9.*latin-1"):
-        rows(path, encoding="cp1252")
-    assert len(rows(path, encoding="latin-1")) == 7
+    assert rows(path, encoding=encoding) == [*ROWS, ("odd \ufffd\ufffd", "delivery")]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1251", "Посылка пришла поздно и была открыта"),
+        ("cp1250", "Proszę o zwrot pieniędzy, przesyłka się spóźniła i była zniszczona"),
+    ],
+)
+def test_pages_of_english_do_not_outvote_one_foreign_row(save, rows, encoding, text):
+    data = [*((meal, "a") for meal in MEALS * 5), (text, "b")]
+    assert rows(save("a.csv", table(data).encode(encoding))) == data
+
+
+def test_a_table_under_more_details_than_it_has_rows(save, rows):
+    details = "".join(f"Detail {n},{n}\n" for n in range(40))
+    body = "".join(f"{n},{text},{'ab'[n % 2]},web\n" for n, text in enumerate(MEALS))
+    assert len(rows(save("a.csv", f"{details}id,text,label,via\n{body}"))) == len(MEALS)
 
 
 def test_short_rows_are_padded_aloud(save):

@@ -1,6 +1,7 @@
 """Turn a file's bytes into UTF-8 blocks of whole lines."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ _ENCODINGS = [
     *(f"utf-{form}" for form in ("16", "16-le", "16-be", "32", "32-le", "32-be")),
     *("big5", "euc-jp", "gb18030", "koi8-r", "koi8-u", "mac-cyrillic", "mac-roman"),
 ]
+_LONG_ASCII = re.compile(rb"(?<![\1-\x7f])([\1-\x7f]{60})[\1-\x7f]+([\1-\x7f]{60})")
+_STRAY_BYTES = b"\x81\x8d\x8f\x90\x9d"  # cp1252 has no letter for them, yet Windows writes them
 
 
 class LineBlock(NamedTuple):
@@ -93,7 +96,9 @@ def _utf8_chunks(source: Source) -> Iterator[bytes]:
                 option = source.request.option("encoding")
                 source.note(f"read as {source.encoding}. Pass {option} if that is wrong.")
         if source.encoding not in (None, "utf-8"):
-            decoder = decoder or codecs.getincrementaldecoder(str(source.encoding))()
+            codec = codecs.lookup(str(source.encoding))
+            errors = "replace" if codec.name == "cp1252" else "strict"
+            decoder = decoder or codec.incrementaldecoder(errors)
             chunk = decoder.decode(chunk).encode()
         yield chunk if number else chunk.removeprefix(codecs.BOM_UTF8)
     if decoder:
@@ -118,7 +123,12 @@ def _is_utf8(data: bytes) -> bool:
 def _detected(data: bytes) -> str:
     import chardet
 
-    found = chardet.detect(
-        data, max_bytes=len(data), prefer_superset=True, include_encodings=_ENCODINGS
+    # Pages of English would outvote the few lines that show the encoding.
+    data = _LONG_ASCII.sub(rb"\1 \2", data)
+    guesses = (
+        chardet.detect(
+            form, max_bytes=len(data), prefer_superset=True, include_encodings=_ENCODINGS
+        )
+        for form in dict.fromkeys([data, data.translate(None, _STRAY_BYTES)])
     )
-    return (found["encoding"] or "utf-8").lower()
+    return (max(guesses, key=lambda guess: guess["confidence"])["encoding"] or "utf-8").lower()

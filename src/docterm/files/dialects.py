@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from statistics import mode
 from typing import NamedTuple
 
-from docterm.files.headers import Row, count_filled, has_known_names
+from docterm.files.headers import Row, count_filled, has_known_names, usual_width
 from docterm.files.request import Request
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
@@ -99,7 +98,7 @@ class _Trial(NamedTuple):
     is_table: bool
     has_names: bool
     is_plain: bool  # whether most separators have no space after them, unlike punctuation
-    regular_share: float  # of the rows that have the commonest number of cells above one
+    regular_share: float  # of the rows that have the usual number of cells
     split_share: float
 
 
@@ -143,7 +142,7 @@ def _trial(dialect: Dialect, head: str, request: Request, is_promised: bool) -> 
     rows = [row.cells for row in sample[(request.header or 1) - 1 :] if count_filled(row.cells)]
     if not (split := [row for row in rows if len(row) > 1]):
         return _Trial(False, False, False, 0, 0)
-    width = mode(map(len, split))
+    width = usual_width(map(len, split))
     regular = [row for row in split if len(row) == width]
     table = rows[rows.index(regular[0]) :]
     is_spaced = [row[1].startswith(" ") for row in split if row[1]]

@@ -1,9 +1,8 @@
 """Find the table in a grid of cells: the titles above it, and its header."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from enum import Enum, auto
-from statistics import median_high
 from typing import NamedTuple, TypeAlias
 
 from docterm.files.cells import usual_kind
@@ -64,6 +63,12 @@ def find_layout(rows: Sequence[Row], source: Source) -> Layout:
     if first > top + 1:
         source.note(f"skipped {first - top - 1} more header row(s), {_start(rows[top + 1])}.")
     return Layout(rows[top], first)
+
+
+def usual_width(widths: Iterable[int]) -> int:
+    """The width, above one if there is any, of the rows that hold the most cells."""
+    rows = Counter(width for width in widths if width > 1)
+    return max(rows, key=lambda width: width * rows[width], default=1)
 
 
 def has_known_names(row: Row, given: Collection[str]) -> bool:
@@ -131,23 +136,22 @@ def _judge_top(rows: Sequence[Row], source: Source) -> tuple[int, bool]:
 
 
 def _first_row(rows: Sequence[Row], given: Collection[str]) -> int:
-    """The first full row, unless that is a detail of the export and a header follows."""
+    """The first full row, unless a header follows it.
+
+    It takes two of three signs to show one: familiar names, a new shape, and fitting no column.
+    """
     counts = list(map(count_filled, rows))
-    filled = [at for at, count in enumerate(counts) if count]
-    split = [at for at in filled if len(rows[at]) > 1] or filled
-    usual = median_high(counts[at] for at in split)
+    width = usual_width(counts)
     tops: list[int] = []
-    best = 0
-    for at in split:
-        row, is_named = rows[at], has_known_names(rows[at], given)
-        count = counts[at] + (not row[0] and all(row[1:]))  # an index has no name
-        if not is_named and 4 * count < 3 * usual:
+    for at, row in enumerate(rows):
+        is_named = len(row) >= min(width, 2) and has_known_names(row, given)
+        filled = counts[at] and counts[at] + (not row[0])  # an index has no name
+        if not is_named and 4 * filled < 3 * width:
             continue
-        starts_run = not tops or tops[-1] < at - 1 or len(rows[at - 1]) != len(row)
-        if is_named and starts_run:
-            return at
-        may_be_header = is_named or starts_run or count > counts[tops[0]]
-        if not tops or (may_be_header and _is_heading(rows, at)):
+        is_new = tops[-1:] != [at - 1] or counts[at] > counts[tops[0]]
+        if not tops or (is_named and is_new) or ((is_named or is_new) and _is_heading(rows, at)):
+            if is_named:
+                return at
             best = at
         tops.append(at)
         if len(tops) == _MOST_TITLE_ROWS:

@@ -1,11 +1,11 @@
 """Choose the text and label columns, by name first and by contents where names say nothing."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -89,11 +89,52 @@ class _Column:
         return role(self.name) in (Role.TEXT, Role.TITLE, None) and self.kind == "text"
 
     @property
-    def could_be_label(self) -> bool:
+    def is_category(self) -> bool:
+        return not self.is_prose and (self.repeats or not self.values)
+
+    @property
+    def could_be_body(self) -> bool:
+        """Whether it is prose or is called so. A reply is not, since it may tell the label."""
+        is_worded = role(self.name) is Role.TEXT or (self.is_prose and not self.repeats)
+        return is_worded and not self.is_category and not is_reply(self.name)
+
+    @property
+    def claim_to_text(self) -> tuple[bool, ...]:
+        """Its merits, the weightiest first."""
+        return (
+            self.could_be_body,
+            self.could_be_body and self.is_mostly_filled,
+            role(self.name) in (Role.TEXT, Role.TITLE),
+            self.is_prose,
+            not self.repeats,
+            bool(exact_role(self.name)),
+        )
+
+    @property
+    def claim_to_label(self) -> int:
+        """How plainly its name says so."""
+        if role(self.name) is not Role.LABEL:
+            return int(role(self.name) is Role.CATEGORY)
+        return 2 + bool(exact_role(self.name)) + (name_key(self.name) == "labels")
+
+    def could_be_label(self, may_be_sorted: bool, is_alone: bool) -> bool:
+        if self.claim_to_label and exact_role(self.name):
+            return bool(self.values) or may_be_sorted
         if role(self.name) is Role.BOOKKEEPING or not self.values or self.holds_quantities:
             return False
-        is_split = set(map(name_key, set(self.values))) <= _SPLITS
-        return not is_split and (self.has_lists or fmean(map(len, self.values)) <= 50)
+        names = set(map(name_key, set(self.values)))
+        is_constant = len(names) == 1 and self.repeats and not may_be_sorted
+        if names <= _SPLITS or (is_constant and not self.claim_to_label):
+            return False
+        # With few rows, even labels may not repeat.
+        is_few = len(self.values) < 20 and self.kind == "text" and not self.is_prose
+        may_repeat = self.repeats or (is_few and (is_alone or self.claim_to_label > 0))
+        return self.has_lists or (may_repeat and fmean(map(len, self.values)) <= 50)
+
+
+def _best(columns: list[_Column], claim: Callable[[_Column], Any]) -> list[_Column]:
+    most = max(map(claim, columns), default=None)
+    return [column for column in columns if claim(column) == most]
 
 
 def _is_whole(number: str) -> bool:
@@ -168,31 +209,16 @@ class SampledColumns:
         if exact := [c.name for c in columns if name_key(c.name) == "text" or len(self._all) == 1]:
             return exact[:1]
         worded = [c for c in columns if c.could_be_text]
-        prose = [c for c in worded if c.is_prose]
-        if prose:  # beside prose, a column of short values that repeat is a category
-            worded = [c for c in worded if c.is_prose or (c.values and not c.repeats)]
-        firsts = [c for c in worded if not is_reply(c.name)]  # which may tell the label
-        if any((c.is_prose or exact_role(c.name)) and not c.repeats for c in firsts):
-            worded, prose = firsts, [c for c in prose if c in firsts]
-        titles = [c for c in worded if role(c.name) is Role.TITLE]
-        title = sorted(titles, key=lambda c: not exact_role(c.name))[:1]
+        titles = [c for c in worded if role(c.name) is Role.TITLE and not c.is_category]
+        title = _best(titles, lambda c: bool(exact_role(c.name)))[:1]
         if title:  # a repeated name, such as Jira's `Comment`, heads a list and not the body
-            listed = {
-                n for name, family in self._families.items() if name in family for n in family
-            }
-            worded = [c for c in worded if c.name not in listed]
-        varied = [c for c in worded if c.is_prose and not c.repeats and c not in titles]
-        if varied and all(is_unnamed(c.name) for c in worded):
-            return [c.name for c in varied]  # with no names, leaving one out would lose text
-        named = [c for c in worded if role(c.name) is Role.TEXT]
-        if not title and any(c.is_mostly_filled for c in varied):
-            named = [c for c in named if c.is_mostly_filled]
-        named = [c for c in named if c in varied] or named
-        named = [c for c in named if exact_role(c.name)] or named  # before `authorComment`
-        others = [] if title else prose or [c for c in worded if not c.repeats] or worded
-        main = named or varied or others
-        if prose or named or all(is_unnamed(c.name) for c in main):
-            most = max((c.amount_of_text for c in main), default=0)
+            lists = [family for name, family in self._families.items() if name in family]
+            worded = [c for c in worded if c.could_be_body and not any(c.name in f for f in lists)]
+        main = _best([c for c in worded if c not in titles], lambda c: c.claim_to_text)
+        if main and all(is_unnamed(c.name) and c.could_be_body for c in main):
+            return [c.name for c in main]  # with no names, leaving one out would lose text
+        if any(c.is_prose or role(c.name) or is_unnamed(c.name) for c in main):
+            most = max(c.amount_of_text for c in main)
             main = [c for c in main if 2 * c.amount_of_text >= most]
         if len(main) != 1 and not (title and (exact_role(title[0].name) or not main)):
             raise self.error("it is not clear which column is the text", "text")
@@ -207,7 +233,7 @@ class SampledColumns:
         return self.label_named(found)
 
     def _label_candidates(self, text: Sequence[str], kept: Sequence[str]) -> list[str]:
-        """The columns with the best claim to be the label."""
+        """The columns with the plainest name for a label, or all that could be one."""
         columns = [column for column in self._all if column.name not in (*text, *kept)]
         if plainly := [c.name for c in columns if name_key(c.name) == "label"]:
             return plainly
@@ -219,26 +245,12 @@ class SampledColumns:
                 return [name]
             if name in family:  # the first column of a repeated name stands for them all
                 columns = [c for c in columns if c.name == name or c.name not in family]
-        named = [c for c in columns if role(c.name) in (Role.LABEL, Role.CATEGORY)]
-        # With few rows, even labels may not repeat.
-        few = columns if len(columns) == 1 else named
-        few = [c for c in few if len(c.values) < 20 and c.kind == "text" and not c.is_prose]
-        possible = [c for c in columns if c.could_be_label]
-        possible = [c for c in possible if c.repeats or c.has_lists or c in few]
-        plainly_named = [
-            c for c in named if exact_role(c.name) and (c.values or not self._is_whole)
-        ]
-        named = [c for c in named if c in possible or c in plainly_named]
-        if self._is_whole and not all(map(is_unnamed, text)):  # or it may be sorted by label
-            possible = [c for c in possible if len(set(c.values)) > 1 or not c.repeats]
-        claims = (
-            [c for c in named if name_key(c.name) == "labels"],
-            [c for c in named if exact_role(c.name) is Role.LABEL],
-            [c for c in named if role(c.name) is Role.LABEL],
-            named,
-        )
-        filled = [c.name for c in next(filter(None, claims), []) if c.is_mostly_filled]
-        return filled or [c.name for c in columns if c in named or c in possible]
+        # The first rows of a file that is sorted by label show only one.
+        may_be_sorted = not self._is_whole or all(map(is_unnamed, text))
+        possible = [c for c in columns if c.could_be_label(may_be_sorted, len(columns) == 1)]
+        best = _best(possible, lambda c: c.claim_to_label)
+        named = [c for c in best if c.claim_to_label and c.is_mostly_filled]
+        return [c.name for c in named or possible]
 
     def error(self, problem: str, option: str | None = None) -> ValueError:
         if option:

@@ -1,6 +1,5 @@
 """Find when each row of a file was made, so that the latest can be scored unasked."""
 
-import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -10,13 +9,10 @@ from docterm.files.cells import as_text
 from docterm.runtime.arrays import Array
 from docterm.runtime.listener import Listener
 from docterm.schema.columns import DATE
-from docterm.schema.numbers import SECONDS_A_DAY
+from docterm.schema.dates import are_unix_times, unix_days
 from docterm.schema.settling import AmbiguousError, guess_kind, settle
 
 _SAMPLED_CELLS = 50
-# Seconds or milliseconds since 1970 look like ids, so there the name must agree.
-_TIME_NAME = re.compile(r"(?i)time|date|creat|^ts$")
-_UNIX_TIME = re.compile(r"(1\d{9}|[6-9]\d{8})(?:\d{3}|\.\d+)?")
 
 
 def dates_of(
@@ -45,13 +41,12 @@ def dates_of(
 def _days(name: str, column: pa.ChunkedArray, rows: Array, kind: str | None) -> Array | None:
     """`None` unless it holds dates. A stray cell only has no date."""
     sample = as_text(column.take(rows[:: len(rows) // _SAMPLED_CELLS + 1])).to_pylist()
-    is_unix = _TIME_NAME.search(name) and all(map(_UNIX_TIME.fullmatch, filter(None, sample)))
+    is_unix = are_unix_times(name, sample)
     if not (is_unix or (kind or guess_kind(name, sample)).startswith(DATE)):
         return None
     cells = as_text(column).take(rows).to_pylist()
     if is_unix:
-        times = (_UNIX_TIME.fullmatch(cell or "") for cell in cells)
-        return np.array([time and int(time[1]) / SECONDS_A_DAY for time in times], float)
+        return np.array(list(map(unix_days, cells)), float)
     settled = settle(name, cells, kind or DATE)
     days = {cell: settled.days(cell) for cell in set(cells)}
     return np.array(list(map(days.get, cells)), float)

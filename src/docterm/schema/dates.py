@@ -7,12 +7,16 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from docterm.schema.numbers import SECONDS_A_DAY
+
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 ENGLISH = "en"
 _MONTHS = "january february march april may june july august september october november december"
 _LONGEST = 100
 _LAST_SHORT_YEAR = 39  # data reaches further back than ahead, so 40 is 1940
 _ISO = re.compile(r"\d{4}-\d\d-\d\d|\d{8}T\d")
+_TIME_NAME = re.compile(r"(?i)time|date|creat|^ts$")
+_UNIX_TIME = re.compile(r"(1\d{9}|[6-9]\d{8})(?:\d{3}|\.\d+)?")
 _DOTTED_CLOCK = re.compile(r"(?<=\d )(\d\d?)\.(\d\d)(?:\.\d\d)?$")
 _CLOCK = re.compile(
     r"(?ix) (?:(?P<early_half>午前|上午|오전|午後|下午|오후)\s*)? (?:(?<=\d)[T:]|(?<![\d:+]))"
@@ -204,3 +208,13 @@ def _parsed(text: str, language: str) -> datetime | None:
     }
     moment: datetime | None = dateparser.parse(text, languages=[language], settings=settings)
     return moment
+
+
+def are_unix_times(name: str, cells: Iterable[str | None]) -> bool:
+    """Seconds or milliseconds since 1970 look like ids, so the column's name must agree."""
+    return bool(_TIME_NAME.search(name)) and all(map(unix_days, filter(None, cells)))
+
+
+def unix_days(cell: str | None) -> float | None:
+    time = _UNIX_TIME.fullmatch(cell or "")
+    return int(time[1]) / SECONDS_A_DAY if time else None

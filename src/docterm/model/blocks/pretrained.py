@@ -5,10 +5,11 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import sys
 import threading
 import time
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ class Encoder:
         self.seconds = 0.0
         self._model = model
         self._remembered: dict[str, Array] = {}
-        self._lock = threading.RLock()  # a tokenizer serves one thread at a time
+        self._locks: dict[int, threading.RLock] = {}
 
     @staticmethod
     def open(name: str | os.PathLike[str], download: bool = True) -> Encoder:
@@ -54,6 +55,7 @@ class Encoder:
                 "An encoder needs the encoder extra, which is not installed. "
                 "Install docterm[encoder]: in a checkout, pip install '.[encoder]'."
             ) from None
+        _keep_forks_to_one_thread()
         name = str(Path(name).resolve()) if Path(name).is_dir() else os.fspath(name)
         try:
             if not name.strip():
@@ -114,6 +116,11 @@ class Encoder:
     def length(self) -> Any:
         """How many tokens of a text it reads."""
         return self._model.max_seq_length
+
+    @property
+    def _lock(self) -> threading.RLock:
+        """A tokenizer serves one thread at a time. A fork must not wait for its parent's lock."""
+        return self._locks.setdefault(os.getpid(), threading.RLock())
 
     def encode(self, texts: Any, remembers: bool = True) -> Array:
         """A row for each text. A missing text is an empty one."""
@@ -187,6 +194,15 @@ class Encoder:
 def _encodable(text: str) -> str:
     """A tokenizer refuses lone surrogates."""
     return text.encode("utf-8", "replace").decode()
+
+
+@cache
+def _keep_forks_to_one_thread() -> None:
+    """A fork inherits OpenMP's team without its threads, and would wait for them for ever."""
+    import torch
+
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 @lru_cache(maxsize=2)

@@ -226,7 +226,7 @@ def encoder(data: Path) -> Figures:
     with patch.multiple(Encoder, open=_opened, forget=lambda _: None):
         for name in ("trec", "sst2", "tweet_emotion", "banking77"):
             pool = _training_part(data, name).sample(2500, random_state=0)
-            _opened(ENGLISH_ENCODER).encode(pool.text)
+            _opened(ENGLISH_ENCODER, None).encode(pool.text)
             for rows, accuracies in by_size.items():
                 for draw in range(4):
                     shuffled = pool.sample(frac=1, random_state=draw)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from docterm.storage.atomic import PathLike
-from docterm.storage.model_file import State, read_model, require
+from docterm.storage.model_file import Model, NeedsMoreError, State, read_model, require
 
 if TYPE_CHECKING:
     import docterm
@@ -21,7 +22,7 @@ Saved: TypeAlias = """(
 _VECTORIZERS = ("CountVectorizer", "TfidfVectorizer", "HashingVectorizer")
 
 
-def load(path: PathLike, download: bool = False) -> Saved:
+def load(path: PathLike, download: bool = False, encoder: PathLike | None = None) -> Saved:
     """Open a saved vectoriser, transformer, model or index.
 
     Parameters
@@ -30,6 +31,8 @@ def load(path: PathLike, download: bool = False) -> Saved:
         A file made by `save`, or by a command.
     download : default=False
         Whether to fetch a model's encoder from the hub if this machine lacks it.
+    encoder : optional
+        The folder that holds the model's encoder now, in place of the saved name or folder.
     """
     builders: dict[str, Callable[[State], Saved]] = {
         "vectoriser": _vectorizer,
@@ -38,7 +41,26 @@ def load(path: PathLike, download: bool = False) -> Saved:
         "regressor": partial(_model, "TextRegressor", download),
         "index": _index,
     }
-    return read_model(path, builders)
+    return read_saved(path, builders, encoder)
+
+
+def read_saved(
+    path: PathLike, builders: Mapping[str, Callable[[State], Model]], encoder: PathLike | None
+) -> Model:
+    """`read_model`, which looks for the file's encoder at `encoder` if that is given."""
+    if not isinstance(encoder, str | os.PathLike | None):
+        raise TypeError(f"encoder={encoder!r} must be the folder that holds the model's encoder.")
+
+    def moved(build: Callable[[State], Model], state: State) -> Model:
+        if encoder is not None:
+            saved = [block["encoder"] for block in state.get("blocks", ()) if "encoder" in block]
+            if not saved:
+                raise NeedsMoreError(f"{path} uses no encoder. Open it without naming one.")
+            for each in saved:
+                each.update(name=encoder, revision=None)
+        return build(state)
+
+    return read_model(path, {kind: partial(moved, build) for kind, build in builders.items()})
 
 
 def _vectorizer(state: State) -> Any:

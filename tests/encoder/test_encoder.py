@@ -3,15 +3,18 @@
 import json
 import pickle
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
+from huggingface_hub import constants
 from sentence_transformers import SentenceTransformer
 
 import docterm
 from docterm import TextClassifier, TextRegressor
+from docterm.cli.main import run
 
 NAME = "sentence-transformers/all-MiniLM-L6-v2"
 TEXTS = [
@@ -110,13 +113,97 @@ def change_pooling(folder):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [(change_one_weight, "has changed"), (change_pooling, "has changed"), (shutil.rmtree, "back")],
+    [(change_one_weight, "has changed"), (change_pooling, "has changed"), (shutil.rmtree, "where")],
 )
 def test_an_encoder_that_changed_or_went_is_an_error(folder, tmp_path, change, message):
     TextClassifier(encoder=folder).fit(TEXTS, LABELS).save(tmp_path / "model")
     change(folder)
     with pytest.raises(ValueError, match=message):
         docterm.load(tmp_path / "model")
+
+
+def test_a_moved_folder_can_be_named_and_is_still_checked(folder, tmp_path, capsys):
+    path, model = tmp_path / "model", TextClassifier(encoder=folder).fit(TEXTS, LABELS)
+    model.save(path)
+    moved = folder.rename(tmp_path / "moved")
+    pd.DataFrame({"text": TEXTS, "label": LABELS}).to_csv(data := tmp_path / "a.csv", index=False)
+    for command in ("predict", "explain", "evaluate"):
+        assert run([command, str(path), str(data), "--encoder", str(moved)]) == 0
+        assert "vehicles" in capsys.readouterr().out
+    docterm.load(path, encoder=moved).save(tmp_path / "again")
+    twin = docterm.load(tmp_path / "again")
+    assert twin.encoder == str(moved)
+    np.testing.assert_allclose(twin.predict_proba(SYNONYMS), model.predict_proba(SYNONYMS))
+    change_pooling(moved)
+    with pytest.raises(ValueError, match="has changed"):
+        docterm.load(path, encoder=moved)
+
+
+def test_a_folder_can_stand_in_for_the_hub(model, original, tmp_path):
+    model.save(tmp_path / "model")
+    twin = docterm.load(tmp_path / "model", encoder=original)
+    np.testing.assert_allclose(twin.predict_proba(SYNONYMS), model.predict_proba(SYNONYMS))
+
+
+@pytest.fixture
+def commits(model, tmp_path, monkeypatch):
+    """A copy of the hub's cache that has moved on: the folders of the old and the new commit."""
+    name = "models--" + NAME.replace("/", "--")
+    cached = shutil.copytree(Path(constants.HF_HUB_CACHE, name), tmp_path / name, symlinks=True)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    old = cached / "snapshots" / (cached / "refs" / "main").read_text()
+    new = shutil.copytree(old, old.with_name("f" * 40))
+    (cached / "refs" / "main").write_text(new.name)
+    return old, new
+
+
+def test_a_change_upstream_does_not_strand_a_model(model, commits, tmp_path):
+    model.save(tmp_path / "model")
+    change_pooling(commits[1])
+    twin = pickle.loads(pickle.dumps(docterm.load(tmp_path / "model")))
+    np.testing.assert_allclose(twin.predict_proba(SYNONYMS), model.predict_proba(SYNONYMS))
+    for_a_worker = pickle.loads(pickle.dumps(twin.model_.blocks[-1].encoder))
+    assert for_a_worker.revision == commits[0].name
+
+
+def test_another_commit_will_do_only_if_it_is_the_same_encoder(model, commits, tmp_path):
+    model.save(tmp_path / "model")
+    shutil.rmtree(commits[0])
+    twin = docterm.load(tmp_path / "model")
+    np.testing.assert_allclose(twin.predict_proba(SYNONYMS), model.predict_proba(SYNONYMS))
+    change_pooling(commits[1])
+    with pytest.raises(ValueError, match="download=True"):
+        docterm.load(tmp_path / "model")
+
+
+def test_a_state_from_before_revisions_and_prompts_opens(model):
+    state, twin = model.__getstate__(), TextClassifier.__new__(TextClassifier)
+    saved = state["model_"]["state"]["blocks"][-1]["encoder"]
+    del state["encoder_prompt"], saved["revision"], saved["prompt"]
+    twin.__setstate__(state)
+    assert twin.get_params() == model.get_params()
+    np.testing.assert_allclose(twin.predict_proba(SYNONYMS), model.predict_proba(SYNONYMS))
+
+
+@pytest.mark.parametrize("kind", [TextClassifier, TextRegressor])
+def test_a_prompt_is_read_before_each_text_and_is_saved(kind, original, tmp_path):
+    model = kind(encoder=original, encoder_prompt="query: ").fit(TEXTS, [1, 1, 1, 0, 0, 0])
+    model.save(tmp_path / "model")
+    vectors = SentenceTransformer(str(original)).encode([f"query: {text}" for text in SYNONYMS])
+    for twin in (model, docterm.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
+        assert twin.encoder_prompt == "query: "
+        for_a_worker = pickle.loads(pickle.dumps(encoder := twin.model_.blocks[-1].encoder))
+        for each in (encoder, for_a_worker):
+            np.testing.assert_allclose(each.encode(SYNONYMS), vectors, atol=1e-5)
+    found = model.explain("I like that old automobile!", *[1] * (kind is TextClassifier))
+    assert (found.cells, found.heaviest(1)[0].text) == ([], "automobile")
+    assert total(found) == pytest.approx(found.score, abs=1e-6)
+
+
+def test_a_prompt_counts_towards_the_length(original):
+    model = TextClassifier(encoder=original, encoder_prompt="query: ")
+    with pytest.warns(UserWarning, match="cut 1 of 7"):
+        model.fit([*TEXTS, "wheel " * 254], [*LABELS, "vehicles"])
 
 
 def test_code_that_comes_with_an_encoder_is_not_run(folder, tmp_path):

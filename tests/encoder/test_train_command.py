@@ -19,6 +19,7 @@ def test_words_the_encoder_and_both_are_scored_from_one_encoding(tmp_path, capsy
     monkeypatch.setattr(Encoder, "_encode_new", counting)
     model, report = str(tmp_path / "model.docterm"), tmp_path / "report.html"
     options = ["--encoder", NAME, "-o", model, "--report", str(report), "--json"]
+    options += ["--encoder-prompt", "query: "]
     assert run(["train", TICKETS, *options]) == 0
     found, tickets = json.loads(capsys.readouterr().out), docterm.read(TICKETS)
     assert sorted(encoded) == sorted(set(tickets["text"].to_pylist()))
@@ -30,5 +31,6 @@ def test_words_the_encoder_and_both_are_scored_from_one_encoding(tmp_path, capsy
     assert trial["texts_cut"] == 0
     assert "worth its cost" in trial["verdict"]
     assert 'id="encoder"' in report.read_text("utf-8")
+    assert docterm.load(model).encoder_prompt == "query: "
     assert run(["explain", model, "I was charged twice", "--download"]) == 0
     assert capsys.readouterr().out.startswith("billing")

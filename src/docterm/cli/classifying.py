@@ -25,6 +25,9 @@ Threshold = Annotated[
 Download = Annotated[
     bool, Option("--download", help="Fetch the model's encoder if it is not on this machine.")
 ]
+MovedEncoder = Annotated[
+    str | None, Option(metavar="FOLDER", help="Where the model's encoder is, if it has moved.")
+]
 
 
 @commands.command(
@@ -59,6 +62,10 @@ def train(
     encoder: Annotated[
         str | None,
         Option(metavar="NAME", help="Add a sentence-transformers model, and say if it helps."),
+    ] = None,
+    encoder_prompt: Annotated[
+        str | None,
+        Option(metavar="TEXT", help="Put this before each text for the encoder, as in 'query: '."),
     ] = None,
     threshold: Threshold = None,
     pos_label: Annotated[
@@ -108,6 +115,7 @@ def train(
             pos_label=pos_label,
             class_weight=class_weight,
             encoder=encoder,
+            encoder_prompt=encoder_prompt,
             seed=seed,
             against=against,
             predictions=predictions,
@@ -135,6 +143,7 @@ def predict(
         bool, Option("--probabilities", help="Add a column for each class.")
     ] = False,
     download: Download = False,
+    encoder: MovedEncoder = None,
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Label every row of a file with a saved model.
@@ -155,6 +164,7 @@ def predict(
             threshold=threshold,
             probabilities=probabilities,
             download=download,
+            encoder=encoder,
             scheduler=scheduler,
             listener=listener,
         )
@@ -184,6 +194,7 @@ def explain(
         str | None, Option("--class", metavar="NAME", help="Explain this class, not the best one.")
     ] = None,
     download: Download = False,
+    encoder: MovedEncoder = None,
     as_json: shared.AsJson = False,
 ) -> None:
     """Show which words drove a prediction."""
@@ -196,7 +207,13 @@ def explain(
         from docterm.jobs.explaining import explain_texts
 
         found = explain_texts(
-            model, source, label=for_class, limit=limit, download=download, listener=listener
+            model,
+            source,
+            label=for_class,
+            limit=limit,
+            download=download,
+            encoder=encoder,
+            listener=listener,
         )
     if as_json:
         print_json([asdict(explanation) for explanation in found])
@@ -218,6 +235,7 @@ def evaluate(
     predictions: shared.Predictions = None,
     against: shared.Against = None,
     download: Download = False,
+    encoder: MovedEncoder = None,
     as_json: shared.AsJson = False,
 ) -> None:
     """Score a saved model on labelled data.
@@ -235,6 +253,7 @@ def evaluate(
             predictions=predictions,
             report=report,
             download=download,
+            encoder=encoder,
             listener=listener,
         )
     _show(assessment, as_json)

@@ -52,6 +52,7 @@ class TextClassifier(ClassifierMixin, LinearModel):
     encoder: str | PathLike | None = None
     pos_label: Any = None
     kinds: Mapping[str, str] | None = None
+    encoder_prompt: str | None = None
 
     def predict(self, X: Any) -> Array | list[list[Any]]:
         """A class for each row, a list of classes, or a 0/1 row: as the labels were.

@@ -37,6 +37,8 @@ MEANINGS = {
     "seed": "Decides the folds and the solver's order. The same seed gives the same model.",
     "encoder": """A sentence-transformers model, by its hub name or its folder, to use frozen beside
         the words. It needs the extra `docterm[encoder]`.""",
+    "encoder_prompt": """Put before every text that the encoder reads, such as e5's 'query: '.
+        `None` is the encoder's own default, if it has one.""",
     "kinds": """A dict from a table's column to 'text', 'category', 'number', 'date' or 'id', in
         place of the guess. 'number:comma' and 'date:dmy' also say how it is written.""",
     "X": """Texts, or a pandas, Polars or Arrow table. A Dask Series, frame or Bag is fitted on its
@@ -55,6 +57,7 @@ class LinearModel(BaseEstimator):
     seed: int
     n_jobs: int | None
     encoder: str | PathLike | None
+    encoder_prompt: str | None
     _kind: str
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -139,7 +142,8 @@ class LinearModel(BaseEstimator):
     def _saved_parameters(cls) -> list[str]:
         """Those of the docterm class that are plain values, even where a subclass adds its own."""
         own: Any = next(base for base in cls.__mro__ if "_kind" in vars(base))
-        return [n for n in own._get_param_names() if n not in ("vectorizer", "n_jobs", "encoder")]
+        others = "vectorizer", "n_jobs", "encoder", "encoder_prompt"
+        return [name for name in own._get_param_names() if name not in others]
 
     @classmethod
     def _from_state(cls, state: State, vectorizers: list[Any], download: bool) -> Self:
@@ -150,8 +154,8 @@ class LinearModel(BaseEstimator):
         estimator = cls(**parameters)
         estimator.vectorizer = vectorizers[0] if len(vectorizers) == 1 else vectorizers or None
         estimator._restore(model := saving.model_from_state(state, download))
-        encoders = (b.encoder.name for b in model.blocks if isinstance(b, EncoderBlock))
-        estimator.encoder = next(encoders, None)
+        for encoder in (b.encoder for b in model.blocks if isinstance(b, EncoderBlock)):
+            estimator.encoder, estimator.encoder_prompt = encoder.name, encoder.prompt
         fitted = [b.vectorizer.settings for b in model.blocks if isinstance(b, TextBlock)]
         for vectorizer, settings in zip(vectorizers[::-1], fitted[::-1], strict=False):
             if settings.vocabulary is not None:
@@ -162,10 +166,13 @@ class LinearModel(BaseEstimator):
         self.model_ = model
 
     def _recipe(self) -> Recipe:
+        name, prompt = self.encoder, self.encoder_prompt
+        if name is None and prompt is not None:
+            raise ValueError("encoder_prompt is for an encoder. Pass encoder too, or leave it out.")
         return Recipe(
             self._kind,
             [vectorizer._unfitted_settings() for vectorizer in self._vectorizers()],
-            encoder=None if self.encoder is None else Encoder.open(self.encoder),
+            encoder=None if name is None else Encoder.open(name, prompt),
             n_jobs=self.n_jobs,
             **{name: getattr(self, name) for name in self._saved_parameters()},
         )

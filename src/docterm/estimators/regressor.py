@@ -35,6 +35,7 @@ class TextRegressor(RegressorMixin, LinearModel):
     n_jobs: int | None = None
     encoder: str | PathLike | None = None
     kinds: Mapping[str, str] | None = None
+    encoder_prompt: str | None = None
 
     def predict(self, X: Any) -> Array:
         """A number for each row."""

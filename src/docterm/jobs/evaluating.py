@@ -28,11 +28,12 @@ def evaluate_file(
     predictions: PathLike | None = None,
     report: PathLike | None = None,
     download: bool = False,
+    encoder: PathLike | None = None,
     listener: Listener = SILENT,
 ) -> Assessment:
     """The keyword parameters are the options of `docterm evaluate`."""
     assessor = Assessor(listener, against, predictions, report)
-    saved, answers = load_with_answers(model_file, download)
+    saved, answers = load_with_answers(model_file, download, encoder)
     data, classes = replace(data, label=target or data.label), saved.target.class_list
     need: LabelNeed = "required" if classes else "ignored"
     source = ModelSource.of(data, assessor, saved.schema, answers.label, need)

@@ -27,11 +27,12 @@ def explain_texts(
     label: str | None = None,
     limit: int = 20,
     download: bool = False,
+    encoder: PathLike | None = None,
     listener: Listener = SILENT,
 ) -> list[Explanation]:
     """Explain `label`, or else each text's own answer. `limit` applies to a file's rows."""
     check_count("--limit", limit)
-    model, answers = load_with_answers(model_file, download)
+    model, answers = load_with_answers(model_file, download, encoder)
     classes = model.target.class_list
     chosen = speller(classes)(label)
     if chosen is not None and chosen not in classes:

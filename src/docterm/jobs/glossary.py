@@ -28,7 +28,9 @@ _MEANINGS = {
     "threshold": "With two classes, the probability from which the positive one is predicted.",
     "pos_label": "The positive one of two classes; by default the rarer.",
     "class_weight": "'balanced', to count each class the same.",
-    "encoder": "A sentence-transformers model to try beside the words: a hub name or a folder.",
+    "encoder": """A sentence-transformers model, by its hub name or its folder: one to try beside
+        the words or, for a saved model, where its own is now.""",
+    "encoder_prompt": "Put before every text that the encoder reads, such as e5's 'query: '.",
     "download": "Whether to fetch the model's encoder if this machine lacks it.",
     "seed": "Decides whatever is random.",
     "against": "The path of another model's predictions, to compare with.",

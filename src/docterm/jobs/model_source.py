@@ -11,6 +11,7 @@ from docterm.files.dataset import DataRows, Habits, LabelNeed
 from docterm.files.roles import NoSuchColumnError
 from docterm.jobs.data_file import DataFile
 from docterm.jobs.reading import Reader
+from docterm.loading import read_saved
 from docterm.model.blocks.inputs import Inputs
 from docterm.model.model import Model
 from docterm.model.recipe import Recipe
@@ -19,7 +20,7 @@ from docterm.runtime.listener import Listener, first_few
 from docterm.schema.columns import TEXT
 from docterm.schema.table import Schema
 from docterm.storage.atomic import PathLike
-from docterm.storage.model_file import State, read_model
+from docterm.storage.model_file import State
 
 
 class Answers(NamedTuple):
@@ -35,12 +36,14 @@ def save_with_answers(model: Model, path: PathLike, recipe: Recipe, answers: Ans
     save_model(model, path, parameters | answers._asdict())
 
 
-def load_with_answers(path: PathLike, download: bool = False) -> tuple[Model, Answers]:
+def load_with_answers(
+    path: PathLike, download: bool = False, encoder: PathLike | None = None
+) -> tuple[Model, Answers]:
     def from_state(state: State) -> tuple[Model, Answers]:
         answers = Answers(*map(state["parameters"].get, Answers._fields))
         return model_from_state(state, download), answers
 
-    return read_model(path, dict.fromkeys(KINDS, from_state))
+    return read_saved(path, dict.fromkeys(KINDS, from_state), encoder)
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,7 @@ def predict_file(
     threshold: float | None = None,
     probabilities: bool = False,
     download: bool = False,
+    encoder: PathLike | None = None,
     scheduler: str | None = None,
     listener: Listener = SILENT,
 ) -> TableSummary:
@@ -56,7 +57,7 @@ def predict_file(
     The keyword parameters are the options of `docterm predict`.
     """
     check_number("--min-confidence", min_confidence, 0, 1)
-    model, answers = load_with_answers(model_file, download)
+    model, answers = load_with_answers(model_file, download, encoder)
     classes = model.target.class_list
     if threshold is not None:
         model = model.with_threshold(threshold, model.target.pos_label)

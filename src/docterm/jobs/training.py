@@ -47,6 +47,7 @@ def train_file(
     pos_label: str | None = None,
     class_weight: str | None = None,
     encoder: str | None = None,
+    encoder_prompt: str | None = None,
     seed: int = 0,
     against: PathLike | None = None,
     predictions: PathLike | None = None,
@@ -67,6 +68,8 @@ def train_file(
         raise ValueError(f"{given[0]} is for classes, and --target for a number. Pass only one.")
     if encoder is not None and scheduler is not None:
         raise ValueError("--encoder compares its three models on one machine. Drop --scheduler.")
+    if encoder is None and encoder_prompt is not None:
+        raise ValueError("--encoder-prompt is for an encoder. Add --encoder, or leave it out.")
     kind = "classes" if target is None else "number"
     recipe = Recipe(kind, class_weight=class_weight, threshold=threshold, seed=seed)
     assessor = Assessor(listener, against, predictions, report, suspects)
@@ -101,7 +104,10 @@ def train_file(
         if against is not None:  # this learner does not so much as split the text until it fits
             assessor.check_rival(plan(elsewhere), scored)
         if encoder is not None:
-            recipe = replace(recipe, encoder=_encoder(encoder, listener))
+            listener.stage("Opening the encoder")
+            opened = Encoder.open(encoder, encoder_prompt)
+            opened.listener = listener
+            recipe = replace(recipe, encoder=opened)
         listener.stage("Splitting the text, and looking for duplicates")
         study = plan(recipe if scheduler is None else elsewhere)
         trial = None
@@ -169,10 +175,3 @@ def _test_rows(
     roles = Roles(*map(source.reader.dataset.column_named, kept))
     whole = source.reader.load(classes if isinstance(rows.labels[0], list) else [])
     return read_labelled(source, whole, roles, {}, schema, answers.decimal_mark).spelled_as(classes)
-
-
-def _encoder(name: str, listener: Listener) -> Encoder:
-    listener.stage("Opening the encoder")
-    encoder = Encoder.open(name)
-    encoder.listener = listener
-    return encoder

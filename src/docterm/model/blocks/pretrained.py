@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -34,20 +35,30 @@ class EncoderError(NeedsMoreError):
 class Encoder:
     """Unit vectors for texts. It remembers those of the texts that it was asked to."""
 
-    def __init__(self, name: str, model: Any) -> None:
-        self.name = name
+    def __init__(self, name: str, model: Any, prompt: str | None) -> None:
+        self.name, self.prompt = name, prompt
+        self.revision = model.model_card_data.base_model_revision  # the hub's commit, if any
         self.listener: Listener | None = None  # takes the place of the library's progress bar
         self.texts_encoded = self.texts_cut = 0
         self.seconds = 0.0
         self._model = model
+        own = model.prompts.get(model.default_prompt_name) or ""
+        self._prefix = own if prompt is None else _encodable(prompt)
         self._remembered: dict[str, Array] = {}
         self._locks: dict[int, threading.RLock] = {}
 
     @staticmethod
-    def open(name: str | os.PathLike[str], download: bool = True) -> Encoder:
+    def open(
+        name: str | os.PathLike[str],
+        prompt: str | None = None,
+        download: bool = True,
+        revision: str | None = None,
+    ) -> Encoder:
         """`name` is a hub name or a folder. No code that comes with a model is run."""
         if not isinstance(name, str | os.PathLike):
             raise TypeError(f"encoder={name!r} must be a model's name on the hub, or its folder.")
+        if not isinstance(prompt, str | None):
+            raise TypeError(f"encoder_prompt={prompt!r} must be a string, such as 'query: '.")
         try:
             from sentence_transformers import SentenceTransformer
         except ImportError:
@@ -61,21 +72,34 @@ class Encoder:
             if not name.strip():
                 raise ValueError("the name is empty")
             options = {"local_files_only": not download, "trust_remote_code": False}
-            return Encoder(name, SentenceTransformer(name, **options))
+            return Encoder(name, SentenceTransformer(name, revision=revision, **options), prompt)
         except Exception as error:  # the hub and the loaders share no type of error
             fix = "Check the name, such as sentence-transformers/all-MiniLM-L6-v2, or the folder."
             if not download:
                 fix = (
-                    "The model needs it on this machine. Put its folder back, or fetch it with "
-                    "docterm.load(path, download=True) or --download."
+                    "The model needs it on this machine. Say where its folder is with "
+                    "docterm.load(path, encoder=folder) or --encoder, or fetch it with "
+                    "download=True or --download."
                 )
             reason = str(error).strip().partition("\n")[0]
             raise EncoderError(f"Cannot open the encoder {name!r} ({reason}). {fix}") from error
 
     @staticmethod
     def from_state(state: State, download: bool) -> Encoder:
+        """Many commits change only a README, so another will do if its fingerprint is the same."""
+        try:
+            return Encoder._matching(state, download, state.get("revision"))
+        except EncoderError:
+            if state.get("revision"):
+                with suppress(EncoderError):
+                    return Encoder._matching(state, download, None)
+            raise
+
+    @staticmethod
+    def _matching(state: State, download: bool, revision: str | None) -> Encoder:
         probe = checked_array(state, "probe", np.float32, None)
-        encoder = Encoder.open(state["name"], download)
+        encoder = Encoder.open(state["name"], state.get("prompt"), download, revision)
+        encoder.revision = state.get("revision") or encoder.revision
         own = encoder.fingerprint
         is_same = own["digest"] == state["digest"] and own["probe"].shape == probe.shape
         if not is_same or np.linalg.norm(own["probe"] - probe) > _PROBE_TOLERANCE:
@@ -86,15 +110,13 @@ class Encoder:
         return encoder
 
     def to_state(self) -> State:
-        return {"name": self.name, **self.fingerprint}
+        named = {"name": self.name, "revision": self.revision, "prompt": self.prompt}
+        return named | self.fingerprint
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For a cluster's workers, which open their own copy."""
-        return _opened_once, (
-            self.name,
-            self.fingerprint["digest"],
-            self.fingerprint["probe"].tobytes(),
-        )
+        state = self.to_state()
+        return _opened_once, (state.pop("probe").tobytes(), *state.items())
 
     @cached_property
     def fingerprint(self) -> State:
@@ -141,12 +163,12 @@ class Encoder:
         tokenizer = self._model.tokenizer
         if not getattr(tokenizer, "is_fast", False):
             return None
-        prompt = self._model.prompts.get(self._model.default_prompt_name) or ""
+        prompt, text = self._prefix, _encodable(text)
         with self._lock:
             options = {"output_value": "token_embeddings", "show_progress_bar": False}
-            tokens = self._model.encode([_encodable(text)], **options)[0].double().cpu().numpy()
+            tokens = self._model.encode([text], prompt=prompt, **options)[0].double().cpu().numpy()
             cut = {"truncation": True, "max_length": self.length, "return_offsets_mapping": True}
-            places = np.array(tokenizer(prompt + _encodable(text), **cut)["offset_mapping"])
+            places = np.array(tokenizer(prompt + text, **cut)["offset_mapping"])
         tokens /= np.linalg.norm(tokens.sum(0)) or 1
         if len(places) != len(tokens) or tokens.shape[1] != len(vector):
             return None
@@ -174,7 +196,7 @@ class Encoder:
     def _run(self, texts: list[str], shows_bar: bool = False) -> Array:
         if not texts:
             return np.empty((0, 0), np.float32)
-        options = {"batch_size": _BATCH_SIZE, "normalize_embeddings": True}
+        options = {"batch_size": _BATCH_SIZE, "normalize_embeddings": True, "prompt": self._prefix}
         vectors = self._model.encode(
             list(map(_encodable, texts)), show_progress_bar=shows_bar, **options
         )
@@ -182,7 +204,8 @@ class Encoder:
 
     def _count_cut(self, texts: list[str]) -> int:
         # A token has at least one byte, and a few more tokens mark the ends.
-        long = [text for text in map(_encodable, texts) if len(text.encode()) + 4 > self.length]
+        read = (self._prefix + _encodable(text) for text in texts)
+        long = [text for text in read if len(text.encode()) + 4 > self.length]
         cut = 0
         for at in range(0, len(long), _TEXTS_PER_STEP):
             part = long[at : at + _TEXTS_PER_STEP]
@@ -206,6 +229,5 @@ def _keep_forks_to_one_thread() -> None:
 
 
 @lru_cache(maxsize=2)
-def _opened_once(name: str, digest: str, probe: bytes) -> Encoder:
-    state = {"name": name, "digest": digest, "probe": np.frombuffer(probe, np.float32)}
-    return Encoder.from_state(state, download=False)
+def _opened_once(probe: bytes, *rest: tuple[str, Any]) -> Encoder:
+    return Encoder.from_state(dict(rest, probe=np.frombuffer(probe, np.float32)), download=False)

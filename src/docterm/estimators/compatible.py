@@ -39,6 +39,20 @@ class _Convertible:
         """The same fitted object as scikit-learn's own class, with no need of docterm."""
         return _converted(self, dict(zip(_THEIRS + _OURS, _THEIRS * 2, strict=True)))
 
+    def onnx_parser(self) -> Callable[..., None]:
+        """skl2onnx calls this on meeting the step, and then converts it as scikit-learn's own."""
+        from skl2onnx._supported_operators import sklearn_operator_name_map as aliases
+
+        # It goes by exact types, which rightly leaves out a user's subclass with code of its own.
+        pairs = zip(_OURS, _THEIRS, strict=True)
+        aliases |= {ours: aliases[t] for ours, t in pairs if t in aliases and ours not in aliases}
+
+        def name_operator(scope: Any, inputs: Any) -> None:
+            *_, operator = scope.operators.values()  # just declared, perhaps before the alias was
+            operator.type = operator.type or aliases.get(type(self))
+
+        return name_operator
+
 
 @_with_their_docstrings
 class TfidfTransformer(_Convertible, text.TfidfTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]

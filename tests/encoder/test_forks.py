@@ -74,7 +74,8 @@ def test_the_manuals_service_answers_with_preload(model, tmp_path, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as listening:
         address, number = listening.getsockname(), listening.fileno()
         command = [sys.executable, "-m", "gunicorn", "--preload", "--bind", f"fd://{number}"]
-        server = subprocess.Popen([*command, "app:app"], cwd=tmp_path, pass_fds=[number])
+        command += ["--no-control-socket", "app:app"]  # that socket would be in the home folder
+        server = subprocess.Popen(command, cwd=tmp_path, pass_fds=[number])
     try:
         connection = HTTPConnection(*address, timeout=PATIENCE)
         connection.request("POST", "/", json.dumps(TEXTS))

@@ -16,6 +16,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 
 import docterm
 from docterm import TextClassifier
+from docterm.model import constants
 
 TEXTS, LABELS = topical_corpus(600)
 NEW, TRUTH = topical_corpus(1500, seed=1)
@@ -145,12 +146,19 @@ def test_thousands_of_classes_keep_their_one_telling_word(tmp_path):
     assert loaded.top_terms(1)[7][0][0] == loaded.explain(new[7]).heaviest(1)[0].text == WORDS[7]
 
 
-def test_some_dozens_of_classes_are_pruned_and_saved_exactly(tmp_path):
-    texts, labels = topical_corpus(1000, classes=20, noise=0.6)
+@pytest.mark.parametrize("classes", [20, 140])
+def test_many_weights_are_rounded_and_saved_exactly(tmp_path, monkeypatch, classes):
+    texts, labels = topical_corpus(1500, classes=classes, noise=0.6)
+    monkeypatch.setattr(constants, "MOST_EXACT_WEIGHTS", 0)
     model = TextClassifier().fit(texts, labels)
+    monkeypatch.setattr(constants, "LEVELS_OF_ONE_TEXT", 127)
+    finer = TextClassifier().fit(texts, labels)
     model.save(tmp_path / "model")
-    assert (model.coef_ == 0).mean() > 0.1
-    np.testing.assert_array_equal(docterm.load(tmp_path / "model").coef_, model.coef_)
+    assert {own.values.itemsize for own in model.model_.weights} == {1}
+    assert 0 < abs(model.decision_function(texts) - finer.decision_function(texts)).mean() < 0.02
+    loaded = docterm.load(tmp_path / "model")
+    np.testing.assert_array_equal(loaded.coef_, model.coef_)
+    np.testing.assert_array_equal(loaded.decision_function(texts), model.decision_function(texts))
 
 
 def test_texts_that_say_little_are_not_confident_or_familiar():

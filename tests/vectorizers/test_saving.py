@@ -115,3 +115,16 @@ def test_a_forged_file_never_reaches_a_kernel(forge, path):
     model_file.write_model(path, "vectoriser", state)
     with pytest.raises(ValueError, match="not a valid model"):
         docterm.load(path)
+
+
+def test_large_arrays_are_compressed_and_checked(path):
+    values = np.arange(100_000, dtype=np.uint32).reshape(-1, 4) // 7
+    model_file.write_model(path, "arrays", {"values": values}, compress=True)
+    whole = path.read_bytes()
+    assert len(whole) < values.nbytes / 10
+    np.testing.assert_array_equal(model_file.read_model(path, {"arrays": dict})["values"], values)
+    for claimed in (b"[15000, 4]", b"[35000, 4]", b"[-2500, 4]"):
+        forged = whole[:-32].replace(b"[25000, 4]", claimed)
+        path.write_bytes(forged + hashlib.sha256(forged).digest())
+        with pytest.raises(ValueError, match="not a valid model"):
+            model_file.read_model(path, {"arrays": dict})

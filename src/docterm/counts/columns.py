@@ -50,11 +50,11 @@ class Vocabulary:
         return twin
 
     def ids(self, spans: Spans) -> Array:
-        return self._table.find(spans)
+        return self.table.find(spans)
 
     def prepare(self) -> None:
         """Build the table now, rather than once on each thread that finds it missing."""
-        _ = self._table
+        _ = self.table
 
     def names_of(self, columns: Array) -> list[str]:
         return taken(self.terms, columns).to_list()
@@ -73,7 +73,7 @@ class Vocabulary:
         return columns
 
     @cached_property
-    def _table(self) -> TermTable:
+    def table(self) -> TermTable:
         return TermTable.of(self.terms)
 
 

@@ -63,7 +63,7 @@ class TextClassifier(ClassifierMixin, LinearModel):
 
     def predict_proba(self, X: Any) -> Array:
         """Calibrated probabilities for each row, in the order of `classes_`."""
-        return self._apply(_probabilities, X)  # type: ignore[no-any-return]
+        return self._apply(Model.probabilities, X)  # type: ignore[no-any-return]
 
     def decision_function(self, X: Any) -> Array:
         """Each class's linear score for each row.
@@ -134,10 +134,6 @@ class _HoldingOne(list[Any]):
 
 def _answers(model: Model, inputs: Any) -> Any:
     return model.target.for_users(model.predict(inputs))
-
-
-def _probabilities(model: Model, inputs: Any) -> Any:
-    return model.decide(inputs, probabilities=True).probabilities
 
 
 def _scores(model: Model, inputs: Any) -> Array:

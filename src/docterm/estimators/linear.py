@@ -109,7 +109,7 @@ class LinearModel(BaseEstimator):
         from scipy import sparse
 
         model = self._model()
-        dense = [own.values for own in model.weights if isinstance(own, DenseWeights)]
+        dense = [own.to_numpy() for own in model.weights if isinstance(own, DenseWeights)]
         if len(dense) == len(model.weights):
             return read_only(np.concatenate(dense).T)
         whole = sparse.vstack([own.to_scipy() for own in model.weights]).T.tocsr()

@@ -57,10 +57,13 @@ BLEND_SAMPLE = 1500
 
 # ---- Many classes
 
-# Above this many outputs, the smallest weights are dropped: so much of their sum of squares.
-FEW_OUTPUTS, NEGLIGIBLE_WEIGHT = 16, 0.004
-# Above this many outputs or weights, each output is trained on only the rows near it.
-MANY_OUTPUTS, MOST_DENSE_WEIGHTS = 128, 2**26
+# A block with more weights than this rounds them to a byte. The weights of a term that one text
+# holds get up to this many levels, and more as the root of df, so all terms add a like error.
+MOST_EXACT_WEIGHTS, LEVELS_OF_ONE_TEXT = 2**19, 4
+# Above many outputs, or above a few with this many weights, each is trained on the rows near it.
+MANY_OUTPUTS, FEW_OUTPUTS, MOST_DENSE_WEIGHTS = 128, 16, 2**26
+# Then the smallest weights are dropped: so much of their sum of squares.
+NEGLIGIBLE_WEIGHT = 0.004
 # Near classes differ in details that naive Bayes makes little of, and that need a larger C.
 MANY_CLASSES_GUIDE_SHARE, MANY_CLASSES_COST = 0.15, 3
 # A row is near this many classes for each label that it has. More only cost time.

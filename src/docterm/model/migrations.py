@@ -31,8 +31,15 @@ def _from_format_2(old: State) -> State:
         target = target | {"unit": 1, "limits": None, "interval_limits": None}
     sketch = old["sketch"] and old["sketch"] | {"holds_numbers": True}
     blocks = [b | {"is_exact": True} if b["kind"] == CATEGORY else b for b in old["blocks"]]
+    blocks = [block | {"weights": _unrounded(block["weights"])} for block in blocks]
     schema = _schema(old).to_state()
     return old | {"target": target, "sketch": sketch, "blocks": blocks, "schema": schema}
+
+
+def _unrounded(weights: State) -> State:
+    """Sparse weights were in half precision."""
+    values = weights["values"].astype(np.float32, copy=False)
+    return weights | {"values": values, "steps": np.empty(0, np.float32)}
 
 
 def _schema(old: State) -> Schema:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from docterm.model.blocks.block import Block, ColumnName
 from docterm.model.blocks.inputs import Inputs
 from docterm.model.blocks.text import INFORMATION, KNOWN, WORDS, TextBlock
 from docterm.model.predictions import Predictions, as_table
+from docterm.model.scorers import BATCH_BYTES, Scorer, TextScorer, scorers
 from docterm.model.sketch import Sketch
 from docterm.model.targets.target import Evidence, Target
 from docterm.model.weights import Weights
@@ -28,8 +29,13 @@ from docterm.schema.table import Schema
 
 Result = TypeVar("Result")
 
-_SCORES_AT_ONCE = 2**20
-_TERMS_PER_BYTE = 8  # of character n-grams, beside words
+_SCORES_AT_ONCE = 2**17
+
+
+class _Scored(NamedTuple):
+    scores: Array
+    word_tallies: Array
+    batches: Sequence[Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +65,7 @@ class Model:
 
     def scores(self, inputs: Any) -> Array:
         """Rows × outputs."""
-        parts = self._each(self._scores, inputs)
+        parts = self._each(lambda scored: scored.scores, inputs)
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def scores_by_column(self, inputs: Any) -> dict[ColumnName, Array]:
@@ -68,24 +74,32 @@ class Model:
         def split(batches: Sequence[Any]) -> dict[ColumnName, Array]:
             shape = len(batches[0]), len(self.intercepts)
             parts = {block.column: np.zeros(shape) for block in self.blocks}
-            for block, weights, place in self._scoring:
-                weights.add_product(block.features(batches[place]), parts[block.column])
+            for scorer, place in self._scorers:
+                scorer.add(batches[place], parts[scorer.block.column], None)
             return parts
 
-        found = self._each(split, inputs)
+        found = list(ordered_map(split, self._batches(inputs), self.n_jobs))
         return {name: np.concatenate([part[name] for part in found]) for name in found[0]}
 
     def predict(self, inputs: Any) -> Any:
         """The target's answers."""
-        parts = self._each(lambda batches: self.target.choose(self._scores(batches)), inputs)
+        parts = self._each(lambda scored: self.target.choose(scored.scores), inputs)
         return parts[0] if len(parts) == 1 else self.target.concatenate(parts)
 
     def decide(self, inputs: Any, probabilities: bool = False) -> Predictions[Any]:
         """The answers, with how far to trust each."""
-        parts = self._each(lambda own: self._decide(own, self._scores(own), probabilities), inputs)
+        parts = self._each(lambda scored: self._decide(scored, probabilities), inputs, True)
         if len(parts) == 1:
             return parts[0]
         return Predictions.concatenate(parts, self.target.concatenate([p.answers for p in parts]))
+
+    def probabilities(self, inputs: Any) -> Array:
+        def of_batch(scored: _Scored) -> Array:
+            evidence = evidence_of(scored.word_tallies, self._is_all_text)
+            return self.target.decide(scored.scores, evidence).column("probabilities")
+
+        parts = self._each(of_batch, inputs, with_tallies=True)
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def table(self, predicted: Predictions[Any], min_confidence: float = 0) -> Any:
         """As an Arrow table, with no prediction for an empty text or one below `min_confidence`."""
@@ -95,11 +109,10 @@ class Model:
 
     def trace(self, row: Inputs) -> tuple[list[Matrix], Array, Predictions[Any]]:
         """For one row: each block's features, the scores, and the prediction."""
-        batches, scores = next(self._batches(row)), self.intercepts[None].copy()
-        features = [block.features(batches[self._place(block)]) for block in self.blocks]
-        for own, weights in zip(features, self.weights, strict=True):
-            weights.add_product(own, scores)
-        return features, scores[0], self._decide(batches, scores, probabilities=True)
+        batches = next(self._batches(row))
+        features = [own for each, place in self._scorers for own in each.features(batches[place])]
+        scored = self._scored(batches, with_tallies=True)
+        return features, scored.scores[0], self._decide(scored, probabilities=True)
 
     def unseen_words(self, inputs: Any, most: int = 50) -> list[tuple[str, int]]:
         """The commonest words that the model does not know, with their counts."""
@@ -121,13 +134,25 @@ class Model:
         texts = given.joined({block.column for block in self.blocks if block.is_text})
         return self.sketch.estimated_overlap(texts, self.n_jobs)
 
-    def _each(self, function: Callable[[Sequence[Any]], Result], inputs: Any) -> list[Result]:
+    def _each(
+        self, function: Callable[[_Scored], Result], inputs: Any, with_tallies: bool = False
+    ) -> list[Result]:
         """The result for each batch of rows. No rows are one empty batch."""
-        results = list(ordered_map(function, self._batches(inputs), self.n_jobs))
-        return results or [function([block.batch([], 0) for block in self._readers])]
+        is_one = type(inputs) is list and len(inputs) == 1 and type(inputs[0]) is str
+        if is_one and (scorer := self._only_scorer):
+            found = scorer.of_one(inputs[0], self.intercepts, with_tallies)
+            if found:
+                return [function(_Scored(*found, inputs))]
+
+        def of_batch(batches: Sequence[Any]) -> Result:
+            return function(self._scored(batches, with_tallies))
+
+        results = list(ordered_map(of_batch, self._batches(inputs), self.n_jobs))
+        return results or [of_batch([block.batch([], 0) for block in self._readers])]
 
     def _batches(self, inputs: Any) -> Iterator[Sequence[Any]]:
         """For the same few rows, a batch from each reader."""
+        _ = self._scorers  # before any thread starts
         readers, lead, row = self._readers, self._readers[0].column, 0
         if self.columns or isinstance(inputs, Inputs) or column_names(inputs) is not None:
             cells = Inputs.of(inputs, self.schema).columns
@@ -149,8 +174,7 @@ class Model:
         lengths = [len(read[0])]
         for batch in read:
             if isinstance(batch, documents.Batch):
-                size = documents.BATCH_BYTES // _TERMS_PER_BYTE or 1
-                parts = documents.cut(batch, first_row, size)
+                parts = documents.cut(batch, first_row, min(BATCH_BYTES, documents.BATCH_BYTES))
                 lengths = max(lengths, [len(part) for part in parts], key=len)
         start, step = 0, max(_SCORES_AT_ONCE // len(self.intercepts), 1)
         if len(lengths) == 1 and lengths[0] <= step:
@@ -161,37 +185,33 @@ class Model:
                 yield [batch[at : min(at + step, start + length)] for batch in read]
             start += length
 
-    def _scores(self, batches: Sequence[Any]) -> Array:
+    def _scored(self, batches: Sequence[Any], with_tallies: bool) -> _Scored:
         scores = np.empty((len(batches[0]), len(self.intercepts)))
-        scores[:] = self.intercepts
-        for block, weights, place in self._scoring:
-            weights.add_product(block.features(batches[place]), scores)
-        return scores
+        scores[:], tallies = self.intercepts, np.zeros((3, len(scores)))
+        for scorer, place in self._scorers:
+            scorer.add(batches[place], scores, tallies if with_tallies else None)
+        return _Scored(scores, tallies, batches)
 
-    def _decide(
-        self, batches: Sequence[Any], scores: Array, probabilities: bool
-    ) -> Predictions[Any]:
-        tallies = np.zeros((3, len(scores)))
-        for block, place in self._word_blocks:
-            tallies += block.lexicon.tally(batches[place])
-        evidence, familiarity = evidence_of(tallies, self._is_all_text), None
+    def _decide(self, scored: _Scored, probabilities: bool) -> Predictions[Any]:
+        scores, tallies, batches = scored
+        evidence = evidence_of(tallies, self._is_all_text)
+        found = self.target.decide(scores, evidence)
+        found.probabilities = found.probabilities if probabilities else None
+        found.coverage = evidence.coverage
+        found.is_empty = self._is_empty(batches, evidence.coverage)
         if len(self.fits):
             worse = self.fits.searchsorted(self.target.fit_of(scores, evidence))
-            familiarity = worse / len(self.fits)
-        found = self.target.decide(scores, evidence)
-        return replace(
-            found,
-            probabilities=found.probabilities if probabilities else None,
-            coverage=evidence.coverage,
-            familiarity=familiarity,
-            is_empty=self._is_empty(batches, evidence.coverage),
-        )
+            found.familiarity = worse / len(self.fits)
+        return found
 
     def _is_empty(self, batches: Sequence[Any], coverage: Array) -> Array:
         """Which rows hold nothing but white space. In a table, other cells may still speak."""
+        if np.count_nonzero(coverage) == len(coverage):
+            return np.zeros(len(coverage), bool)
         is_empty = np.full(len(coverage), all(block.is_text for block in self.blocks))
         for block, place in self._word_blocks:
-            texts = batches[place]
+            texts = batches[place]  # one text alone was never made into a batch
+            texts = block.batch([texts], 0) if isinstance(texts, str) else texts
             is_blank = np.diff(texts.offsets) == 0
             if isinstance(texts, Strings):
                 for row in np.flatnonzero((coverage == 0) & ~is_blank).tolist():
@@ -211,12 +231,13 @@ class Model:
         return [reader.reading for reader in self._readers].index(block.reading)
 
     @cached_property
-    def _scoring(self) -> list[tuple[Block, Weights, int]]:
-        return [
-            (block, own, self._place(block))
-            for block, own in zip(self.blocks, self.weights, strict=True)
-            if own.values.any()
-        ]
+    def _scorers(self) -> list[tuple[Scorer, int]]:
+        return [(each, self._place(each.block)) for each in scorers(self.blocks, self.weights)]
+
+    @cached_property
+    def _only_scorer(self) -> TextScorer | None:
+        (first, _), *others = self._scorers
+        return first if isinstance(first, TextScorer) and not (others or self.columns) else None
 
     @cached_property
     def _word_blocks(self) -> list[tuple[TextBlock, int]]:

@@ -15,7 +15,7 @@ from docterm.runtime.arrays import Array
 Answers = TypeVar("Answers", bound=Any)  # `Labels`, or an array of numbers
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Predictions(Generic[Answers]):
     """Each array has a value for each row. A model leaves out what it does not give."""
 
@@ -53,8 +53,8 @@ class Predictions(Generic[Answers]):
 
 def as_table(columns: dict[str, Any]) -> pa.Table:
     """NaN becomes a missing value."""
-    arrays = {
-        name: pa.array(own, from_pandas=True) if isinstance(own, np.ndarray) else own
-        for name, own in columns.items()
-    }
-    return displayable(pa.table(arrays))
+    arrays = [
+        pa.array(own, from_pandas=True) if isinstance(own, np.ndarray) else own
+        for own in columns.values()
+    ]
+    return displayable(pa.Table.from_arrays(arrays, list(columns)))

@@ -28,7 +28,7 @@ def save_model(model: Model, path: PathLike, parameters: dict[str, Any]) -> None
     for block in state["blocks"]:
         if block["kind"] == TextBlock.kind:
             refuse_code(block["vectorizer"]["options"])
-    write_model(path, model.target.file_kind, state | {"parameters": parameters})
+    write_model(path, model.target.file_kind, state | {"parameters": parameters}, compress=True)
 
 
 def model_to_state(model: Model) -> State:

@@ -126,7 +126,7 @@ def _epoch(
 
     The first epoch also finds each row's curvature, which never changes.
     """
-    lanes, zero = len(width), zero_lanes(width)
+    lanes, zero = len(width), zero_lanes(width, terms)
     bias, blocks = len(terms) - 2 * lanes, bounds.shape[1]
     awake, last = 0, len(order) - 1
     for visit in range(len(order)):
@@ -193,7 +193,7 @@ def _epoch(
 def _products(
     entries: Array, bounds: Array, factors: Array, terms: Array, width: tuple[int, ...], out: Array
 ) -> None:
-    both, zero = len(width), zero_lanes(width)
+    both, zero = len(width), zero_lanes(width, terms)
     for row in range(len(bounds)):
         prefetch_row(entries, bounds, min(row + 1, len(bounds) - 1))
         scores = load_lanes(terms, len(terms) - both, zero)

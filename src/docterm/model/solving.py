@@ -53,7 +53,7 @@ def solve(
     if problem.is_guided and not are_dense(features.width, target.outputs):
         steps = [partial(_on_near_rows, problem, fit, n_jobs)]
     else:
-        steps = [partial(_on_all_rows, problem, target, fit, is_final, n_jobs)]
+        steps = [partial(_on_all_rows, problem, target, fit, n_jobs)]
     if is_final:
         steps += [partial(b.pruned, f) for b, f in zip(features.blocks, frequencies, strict=True)]
     (weights, intercepts), *blocks = run_all(steps, n_jobs)
@@ -106,28 +106,19 @@ def _on_all_rows(
     problem: Problem,
     target: Target[Any],
     fit: Callable[..., Array],
-    is_final: bool,
     n_jobs: int | None,
 ) -> tuple[Weights, Array]:
     outputs, width = np.arange(target.outputs), len(problem.df)
     require_memory(4 * width * len(outputs), "The weights", "Use fewer features.")
-    is_pruned = is_final and problem.is_guided and len(outputs) > constants.FEW_OUTPUTS
     solved, sample = np.empty((width + 1, len(outputs)), np.float32), None
     if problem.is_guided and target.blend:
         sample = fetch(problem.features, drawn(problem.presence[:, 0], constants.BLEND_SAMPLE)[0])
 
     def solve_group(group: slice) -> None:
-        weights = fit(problem, outputs[group], sample)
-        if is_pruned:
-            # With many rows to a class, the small weights of common terms add up.
-            squares = np.square(weights[:-1])
-            is_kept = that_matter(squares)
-            squares *= problem.df[:, None]
-            weights[:-1] *= is_kept | that_matter(squares)
-        solved[:, group] = weights
+        solved[:, group] = fit(problem, outputs[group], sample)
 
     run_all([partial(solve_group, slice(at, at + LANES)) for at in outputs[::LANES]], n_jobs)
-    return DenseWeights(solved[:-1], is_pruned), solved[-1]
+    return DenseWeights(solved[:-1]), solved[-1]
 
 
 def _on_near_rows(

@@ -13,7 +13,7 @@ from docterm.model import constants
 from docterm.model.blocks.inputs import Inputs
 from docterm.model.blocks.text import TextBlock
 from docterm.model.model import Model
-from docterm.model.weights import DenseWeights, Weights
+from docterm.model.weights import DenseWeights, Weights, add_product
 from docterm.runtime.arrays import Array
 from docterm.runtime.checks import check_count
 from docterm.runtime.text import printable
@@ -86,7 +86,7 @@ def _words_alone(model: Model, block: TextBlock, emphasis: Array) -> tuple[Weigh
     scores = np.zeros((len(names), len(model.intercepts)))
     for other, weights in zip(model.blocks, model.weights, strict=True):
         if other.column == block.column:
-            weights.add_product(other.features(other.batch(names, 0)), scores)
+            add_product(other.features(other.batch(names, 0)), weights, scores)
     return DenseWeights(scores), columns
 
 

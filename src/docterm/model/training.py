@@ -76,14 +76,22 @@ def assemble(
         intercepts += share * solution.intercepts.astype(float)
         # A fitted block applies its own gains, so they come out of the weights.
         multipliers = np.float32(share) / np.where(solution.gains, solution.gains, np.float32(1))
-        for (block, columns), own in zip(solution.blocks, part.columns, strict=True):
-            columns = columns + own.start
+        for (block, columns), own, counted in zip(
+            solution.blocks, part.columns, solution.frequencies, strict=True
+        ):
+            df, columns = counted.df[columns], columns + own.start
             blocks.append(block)
-            arguments = columns, multipliers[columns], least_weight
-            takes.append(partial(solution.weights.take, *arguments))
+            arguments = columns, multipliers[columns], least_weight, df
+            takes.append(partial(_final_weights, solution.weights, *arguments))
     weights = run_all(takes, data.recipe.n_jobs)
     sketch = Sketch.of(data.wordings[rows])
     return Model(data.schema, blocks, weights, intercepts, target, fits, sketch, data.recipe.n_jobs)
+
+
+def _final_weights(
+    solved: Weights, columns: Array, multipliers: Array, least: float, df: Array
+) -> Weights:
+    return solved.take(columns, multipliers, least).rounded(df)
 
 
 def _best_mix(data: TrainingSet, scores: HeldOutScores, target: Target[Any]) -> Array:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -12,52 +13,67 @@ from docterm.batches.strings import offsets_of
 from docterm.counts.matrix import Matrix
 from docterm.model import constants
 from docterm.model.blocks.packed import Packed
+from docterm.model.product import Layout, product
 from docterm.runtime.arrays import Array
-from docterm.runtime.intrinsics import prefetch, signed, unsigned
-from docterm.runtime.jit import inline, kernel, summing_kernel
+from docterm.runtime.intrinsics import unsigned
+from docterm.runtime.jit import kernel
 from docterm.storage.model_file import State, checked_array, require
 
 _SAMPLED_WEIGHTS = 10_000
 _UNPACKED_AT_ONCE = 256
-_HALF = np.finfo(np.float16)
-_DROPPED_BITS = np.finfo(np.float32).nmant - _HALF.nmant
+_MOST_LEVELS, _SMALLEST_STEP = 127, 2.0**-100
+_DENSE_BYTES_PER_WEIGHT = 24  # are summed in the time that one listed weight takes
 
 
 @dataclass(frozen=True, eq=False)
 class DenseWeights:
-    values: Array
-    is_pruned: bool = False  # then it is saved as sparse weights are
+    """With `steps`, the values are bytes that count each column's steps."""
 
-    def add_product(self, features: Matrix, scores: Array) -> None:
-        """`scores += features @ weights`, summed in double precision."""
-        _add_dense(features.indptr, features.indices, features.data, self.values, scores)
+    values: Array
+    steps: Array = field(default_factory=lambda: np.empty(0, np.float32))
+
+    @property
+    def output_count(self) -> int:
+        return int(self.values.shape[1])
+
+    @property
+    def layout(self) -> Layout:
+        flat = self.values.reshape(-1)
+        unlisted = np.empty(0, np.int32), np.empty(0, np.int64), np.empty(0, np.uint16), flat[:0]
+        return Layout(flat, *unlisted, self.steps)
 
     def take(self, columns: Array, multipliers: Array, least: float = 0) -> DenseWeights:
         """Dense weights take no less room without the small ones, so `least` is not used."""
         values = self.values.take(columns, 0)
         values *= multipliers[:, None]
-        return DenseWeights(
-            _in_half_precision(values) if self.is_pruned else values, self.is_pruned
-        )
+        return DenseWeights(values)
+
+    def rounded(self, df: Array) -> DenseWeights:
+        columns, outputs = self.values.shape
+        if outputs == 1 or self.values.size <= constants.MOST_EXACT_WEIGHTS:
+            return self
+        levels, steps = _rounded(self.values.reshape(-1), np.arange(columns + 1) * outputs, df)
+        return DenseWeights(levels.reshape(columns, outputs), steps)
 
     def of_output(self, output: int, columns: Array) -> Array:
-        return np.asarray(self.values[columns, output], float)
+        steps = self.steps[columns] if len(self.steps) else 1
+        return np.asarray(self.values[columns, output] * steps, float)
 
     def nonzero_of(self, output: int) -> tuple[Array, Array]:
         """The columns that have a weight for the output, and those weights."""
         columns = np.flatnonzero(self.values[:, output])
-        return columns, self.values[columns, output]
+        return columns, self.of_output(output, columns)
+
+    def to_numpy(self) -> Array:
+        return self.values * self.steps[:, None] if len(self.steps) else self.values
 
     def to_scipy(self) -> Any:
         from scipy import sparse
 
-        return sparse.csr_matrix(self.values)
+        return sparse.csr_matrix(self.to_numpy())
 
     def to_state(self) -> State:
-        if not self.is_pruned:
-            return {"values": self.values}
-        rows = self.to_scipy()
-        return SparseWeights(rows.indptr, rows.indices.astype(np.uint16), rows.data, 0).to_state()
+        return {"values": self.values, "steps": self.steps}
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +84,7 @@ class SparseWeights:
     outputs: Array
     values: Array
     output_count: int
+    steps: Array = field(default_factory=lambda: np.empty(0, np.float32))
 
     @staticmethod
     def of(parts: list[tuple[Array, Array, Array]], shape: tuple[int, int]) -> SparseWeights:
@@ -83,24 +100,38 @@ class SparseWeights:
             _distribute(*parts.pop(), places, outputs, values)
         return SparseWeights(starts, outputs, values, shape[1])
 
-    def add_product(self, features: Matrix, scores: Array) -> None:
-        _add_sparse(*features[:3], self.starts, self.outputs, self.values, scores)
+    def __reduce__(self) -> tuple[Any, ...]:
+        own = self.starts, self.outputs, self.values, self.output_count, self.steps
+        return SparseWeights, own  # with none of its other forms
+
+    @cached_property
+    def layout(self) -> Layout:
+        """Common terms have weights for most outputs, which are quicker to sum with their zeros."""
+        lengths, values = np.diff(self.starts), self.values
+        is_dense = lengths * _DENSE_BYTES_PER_WEIGHT >= self.output_count * values.itemsize
+        places = np.where(is_dense, is_dense.cumsum(dtype=np.int32) - 1, -1)
+        dense = np.zeros((np.count_nonzero(is_dense), self.output_count), values.dtype)
+        rows, own = np.repeat(places[is_dense], lengths[is_dense]), np.repeat(is_dense, lengths)
+        dense[rows, self.outputs[own]] = values[own]
+        return Layout(dense.reshape(-1), places, self.starts, self.outputs, values, self.steps)
 
     def take(self, columns: Array, multipliers: Array, least: float = 0) -> SparseWeights:
         """Without the weights that are smaller than `least`."""
-        most, starts = (
-            (self.starts[columns + 1] - self.starts[columns]).sum(),
-            np.empty(len(columns) + 1, np.int64),
-        )
+        most = (self.starts[columns + 1] - self.starts[columns]).sum()
+        starts = np.empty(len(columns) + 1, np.int64)
         outputs, values = np.empty(most + 1, np.uint16), np.empty(most + 1, np.float32)
         own = self.starts, self.outputs, self.values
         _take(*own, columns, multipliers.astype(np.float32), float(least), starts, outputs, values)
-        values = _in_half_precision(values[: starts[-1]])
-        return SparseWeights(starts, outputs[: starts[-1]], values, self.output_count)
+        return SparseWeights(starts, outputs[: starts[-1]], values[: starts[-1]], self.output_count)
+
+    def rounded(self, df: Array) -> SparseWeights:
+        levels, steps = _rounded(self.values, self.starts, df)
+        kept = np.flatnonzero(levels)
+        starts = kept.searchsorted(self.starts)
+        return SparseWeights(starts, self.outputs[kept], levels[kept], self.output_count, steps)
 
     def of_output(self, output: int, columns: Array) -> Array:
-        rows = self.take(columns, np.ones(len(columns))).to_scipy()
-        return np.asarray(rows[:, [output]].toarray()[:, 0], float)
+        return np.asarray(self._by_column[columns][:, [output]].toarray()[:, 0], float)
 
     def nonzero_of(self, output: int) -> tuple[Array, Array]:
         own = slice(*self._by_output.indptr[output : output + 2])
@@ -109,12 +140,17 @@ class SparseWeights:
     def to_scipy(self) -> Any:
         from scipy import sparse
 
+        steps = np.repeat(self.steps, np.diff(self.starts)) if len(self.steps) else 1
         shape = len(self.starts) - 1, self.output_count
-        return sparse.csr_matrix((self.values, self.outputs, self.starts), shape)
+        return sparse.csr_matrix((self.values * steps, self.outputs, self.starts), shape)
 
     def to_state(self) -> State:
-        lengths, values = np.diff(self.starts).astype(np.uint16), self.values.astype(np.float16)
-        return {"lengths": lengths, "outputs": self.outputs, "values": values}
+        listed = {"lengths": np.diff(self.starts).astype(np.uint16), "outputs": self.outputs}
+        return listed | {"values": self.values, "steps": self.steps}
+
+    @cached_property
+    def _by_column(self) -> Any:
+        return self.to_scipy()
 
     @cached_property
     def _by_output(self) -> Any:
@@ -141,36 +177,52 @@ def that_matter(squares: Array) -> Array:
     return np.asarray(squares > sample[max(place - 1, 0)] * (place > 0))
 
 
+def add_product(features: Matrix, weights: Weights, scores: Array) -> None:
+    """`scores += features @ weights`."""
+    product(*features[:3], weights.layout, scores[: features.height])()
+
+
 def packed_scores(rows: Packed, weights: Weights, intercepts: Array) -> Array:
     """Rows × outputs. Only a few rows are unpacked at a time."""
     scores = np.tile(intercepts.astype(float), (rows.height, 1))
     for at in range(0, rows.height, _UNPACKED_AT_ONCE):
         some = np.arange(at, min(at + _UNPACKED_AT_ONCE, rows.height))
-        weights.add_product(rows.take(some).to_matrix(0), scores[at:])
+        add_product(rows.take(some).to_matrix(0), weights, scores[at:])
     return scores
 
 
 def weights_from_state(state: State, columns: int, outputs: int) -> Weights:
+    is_rounded = state["values"].dtype == np.int8
+    steps = checked_array(state, "steps", np.float32, columns * is_rounded)
+    dtype = np.int8 if is_rounded else np.float32
     if "lengths" not in state:
-        return DenseWeights(checked_array(state, "values", np.float32, columns, outputs))
+        return DenseWeights(checked_array(state, "values", dtype, columns, outputs), steps)
     starts = offsets_of(checked_array(state, "lengths", np.uint16, columns))
     places = checked_array(state, "outputs", np.uint16, starts[-1])
     require(places.max(initial=0) < outputs, "outputs of the weights")
-    values = checked_array(state, "values", np.float16, starts[-1]).astype(np.float32)
-    weights = SparseWeights(starts, places, values, outputs)
-    if are_dense(columns, outputs):  # they are quicker to score with their zeros filled in
-        return DenseWeights(weights.to_scipy().toarray(), is_pruned=True)
-    return weights
+    values = checked_array(state, "values", dtype, starts[-1])
+    return SparseWeights(starts, places, values, outputs, steps)
 
 
-def _in_half_precision(values: Array) -> Array:
-    """Round in place, as a model file holds them. NumPy's own conversion takes far longer."""
-    bits = values.view(np.uint32)
-    bits += np.uint32(1 << (_DROPPED_BITS - 1))
-    bits &= ~np.uint32((1 << _DROPPED_BITS) - 1)
-    np.clip(values, -_HALF.max, _HALF.max, out=values)
-    values *= abs(values) >= _HALF.smallest_normal
-    return values
+def _rounded(values: Array, starts: Array, df: Array) -> tuple[Array, Array]:
+    """Each column's weights as whole numbers of a step, and the steps."""
+    levels, steps = np.empty(len(values), np.int8), np.empty(len(df), np.float32)
+    most_levels = np.clip(constants.LEVELS_OF_ONE_TEXT * np.sqrt(df), 1, _MOST_LEVELS)
+    _round(values, starts, most_levels.astype(np.float32), levels, steps)
+    return levels, steps
+
+
+@kernel
+def _round(values: Array, starts: Array, most_levels: Array, levels: Array, steps: Array) -> None:
+    for column in range(len(steps)):
+        own, largest = range(unsigned(starts[column]), unsigned(starts[column + 1])), np.float32(0)
+        for at in own:
+            largest = max(largest, abs(values[at]))
+        # A power of two takes a few bits in a file, and leaves the weights exact.
+        least = max(largest / most_levels[column], _SMALLEST_STEP)
+        steps[column] = math.ldexp(1.0, math.frexp(least)[1])
+        for at in own:
+            levels[at] = np.rint(values[at] / steps[column])
 
 
 @kernel
@@ -206,52 +258,3 @@ def _take(
             kept_outputs[count], kept_values[count] = outputs[at], values[at] * multipliers[place]
             count += abs(values[at]) >= least
         kept_starts[place + 1] = count
-
-
-@kernel
-def _add_sparse(
-    indptr: Array,
-    indices: Array,
-    data: Array,
-    starts: Array,
-    outputs: Array,
-    values: Array,
-    scores: Array,
-) -> None:
-    for row in range(len(indptr) - 1):
-        own = scores[row]
-        for at in range(unsigned(indptr[row]), unsigned(indptr[row + 1])):
-            column, feature = signed(indices[at]), np.float64(data[at])
-            for place in range(unsigned(starts[column]), unsigned(starts[column + 1])):
-                own[outputs[place]] += feature * values[place]
-
-
-@summing_kernel
-def _add_dense(indptr: Array, indices: Array, data: Array, weights: Array, scores: Array) -> None:
-    outputs, last = weights.shape[1], len(indices) - 1
-    for row in range(len(indptr) - 1):
-        start, end = signed(indptr[row]), signed(indptr[row + 1])
-        if outputs == 1:
-            total = 0.0
-            for at in range(unsigned(start), unsigned(end)):
-                total += np.float64(data[at]) * weights[unsigned(indices[at]), 0]
-            scores[row, 0] += total
-            continue
-        # Four entries at a time, so that the scores are read and written less often.
-        for at in range(start, end, 4):
-            for ahead in range(at + 8, at + 12):
-                prefetch(weights, indices[unsigned(min(ahead, last))] * outputs)
-            a, of_a = _entry(indices, data, at, end)
-            b, of_b = _entry(indices, data, at + 1, end)
-            c, of_c = _entry(indices, data, at + 2, end)
-            d, of_d = _entry(indices, data, at + 3, end)
-            for output in range(outputs):
-                first = of_a * weights[a, output] + of_b * weights[b, output]
-                scores[row, output] += first + of_c * weights[c, output] + of_d * weights[d, output]
-
-
-@inline
-def _entry(indices: Array, data: Array, at: int, end: int) -> tuple[int, float]:
-    """A term and its value. Past the row's end, the value is zero."""
-    inside = unsigned(min(at, end - 1))
-    return unsigned(indices[inside]), np.float64(data[inside]) * (at < end)

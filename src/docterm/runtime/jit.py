@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.types.misc import unliteral
 
 from docterm.runtime.kernel_cache import keep_on_disk
 
@@ -32,6 +34,24 @@ def inline(function: Function) -> Function:
     return cast(Function, _dispatcher(function, no_cpython_wrapper=True, forceinline=True))
 
 
+def pasted(function: Function) -> Function:
+    """A part of a kernel that calls other kernels, which `inline` would optimise once more."""
+    return cast(Function, _dispatcher(function, inline="always"))
+
+
+class Call(partial[Any]):
+    """A kernel with its arguments."""
+
+    def entry_point(self) -> Callable[..., Any]:
+        """The kernel for just these types, which it trusts. Checking takes longer than a text."""
+        kernel: Any = self.func
+        return kernel.compile(tuple(map(numba.typeof, self.args)))  # type: ignore[no-any-return]
+
+    def direct(self) -> Callable[[], Any]:
+        """The same call, to be made many times."""
+        return partial(self.entry_point(), *self.args)
+
+
 @contextmanager
 def on_compile(callback: Callable[[], None]) -> Iterator[None]:
     """Call `callback` whenever a kernel is about to be compiled rather than loaded."""
@@ -55,11 +75,15 @@ def _cached(function: Function, fastmath: bool | set[str]) -> Function:
 
 def _dispatcher(function: Callable[..., Any], **options: Any) -> Any:
     jit = numba.njit(**_OPTIONS, **options)
-    if not numba.config.DISABLE_JIT:
-        return jit(function)
-    # Kernels use machine instructions, so they cannot run as Python. Others' functions still do.
-    dispatcher = _jit_enabled()(jit)(function)
-    dispatcher.compile = _jit_enabled()(dispatcher.compile)
+    if numba.config.DISABLE_JIT:
+        # Kernels use machine instructions, so they cannot run as Python. Others' functions do.
+        dispatcher = _jit_enabled()(jit)(function)
+        dispatcher.compile = _jit_enabled()(dispatcher.compile)
+    else:
+        dispatcher = jit(function)
+    # Numba would compile it again for each constant that a kernel calls it with.
+    resolve = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda types, named: resolve([*map(unliteral, types)], named)
     return dispatcher
 
 

@@ -1,4 +1,4 @@
-"""A few float32 values in one SIMD register, for kernels that treat several classes at once.
+"""A few floats in one SIMD register, for kernels that treat several classes at once.
 
 Numba has no such type, and LLVM does not keep a small array in a register by itself.
 """
@@ -14,32 +14,36 @@ from docterm.runtime.intrinsics import address_of, repeated
 
 
 class _Lanes(types.Type):
-    def __init__(self, count: int) -> None:
-        super().__init__(f"Lanes({count})")
-        self.count = count
+    def __init__(self, count: int, dtype: Any) -> None:
+        super().__init__(f"Lanes({count}, {dtype})")
+        self.count, self.dtype = count, dtype
 
 
 @register_model(_Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: _Lanes) -> None:
-        super().__init__(manager, lanes, ir.VectorType(ir.FloatType(), lanes.count))
+        item = manager.lookup(lanes.dtype).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(item, lanes.count))
 
 
-def _zero_lanes(_: Any, width: Any) -> Any:
-    """`zero_lanes(width)`. The width is a tuple's length, which is known when compiling."""
+def _zero_lanes(_: Any, width: Any, array: Any) -> Any:
+    """`zero_lanes(width, array)`: as many as the tuple `width` has items, of the array's type."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return context.get_value_type(signature.return_type)(None)
 
-    return _Lanes(len(width))(width), emit
+    return _Lanes(len(width), array.dtype)(width, array), emit
 
 
 def _load_lanes(_: Any, array: Any, at: Any, like: Any) -> Any:
-    """`load_lanes(array, at, like)`: as many values as the lanes `like` hold."""
+    """`load_lanes(array, at, like)`: as many as the lanes `like` hold, widened to their type."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address = address_of(context, builder, signature, arguments, like.count)
-        return builder.load(builder.bitcast(address, arguments[2].type.as_pointer()), align=4)
+        stored = ir.VectorType(context.get_data_type(array.dtype), like.count)
+        loaded = builder.load(builder.bitcast(address, stored.as_pointer()), align=1)
+        widen = builder.sitofp if array.dtype in types.signed_domain else builder.fpext
+        return loaded if array.dtype == like.dtype else widen(loaded, arguments[2].type)
 
     return like(array, types.int64, like), emit
 
@@ -62,12 +66,13 @@ def _multiply_add(_: Any, factor: Any, lanes: Any, addend: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first, second, third = arguments
         vector = second.type
-        kind, name = ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{lanes.count}f32"
+        kind = ir.FunctionType(vector, [vector] * 3)
+        name = f"llvm.fmuladd.v{lanes.count}f{lanes.dtype.bitwidth}"
         function = cgutils.get_or_insert_function(builder.module, kind, name)
         first = repeated(builder, first, vector) if is_number else first
         return builder.call(function, [first, second, third])
 
-    return lanes(types.float32 if is_number else lanes, lanes, addend), emit
+    return lanes(lanes.dtype if is_number else lanes, lanes, addend), emit
 
 
 zero_lanes: Any = intrinsic(_zero_lanes)

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from docterm.runtime.arrays import Array
+from docterm.runtime.memory import require_memory
 from docterm.storage.atomic import PathLike, atomic_write
 
 State: TypeAlias = dict[str, Any]  # JSON values and NumPy arrays, nested freely
@@ -21,6 +22,7 @@ MAGIC = b"\x89docterm\r\n\x1a\n"
 _PREFIX = struct.Struct(f"<{len(MAGIC)}sIQ")  # magic, version, length of the header
 _CHECKSUM_BYTES = 32
 _ALIGNMENT = 8
+_WORTH_COMPRESSING, _ZSTD_LEVEL = 2**16, 3
 _ARRAY_KEY = "$array"
 
 
@@ -32,7 +34,7 @@ class NeedsMoreError(ValueError):
     """The file is sound, but something that it only names is missing or has changed."""
 
 
-def write_model(path: PathLike, kind: str, state: State) -> None:
+def write_model(path: PathLike, kind: str, state: State, compress: bool = False) -> None:
     """Write `state` atomically, under the name of its `kind` of model."""
     body: list[Array | bytes] = []
     body_bytes = 0
@@ -44,9 +46,13 @@ def write_model(path: PathLike, kind: str, state: State) -> None:
         if not isinstance(value, np.ndarray) or value.dtype.kind not in "biuf":
             raise TypeError(f"A model file cannot hold a {type(value).__name__}.")
         place = {_ARRAY_KEY: value.dtype.str, "shape": value.shape, "at": body_bytes}
-        padding = bytes(-value.nbytes % _ALIGNMENT)
-        body.extend((value.ravel().view(np.uint8), padding))
-        body_bytes += value.nbytes + len(padding)
+        content = value.ravel().view(np.uint8)
+        if compress and value.nbytes >= _WORTH_COMPRESSING:
+            content = _compressed(content, value.itemsize)
+            place["zstd"] = len(content)
+        padding = bytes(-len(content) % _ALIGNMENT)
+        body.extend((content, padding))
+        body_bytes += len(content) + len(padding)
         return place
 
     header = json.dumps({"kind": kind, "state": state}, default=describe).encode()
@@ -72,6 +78,9 @@ def read_model(path: PathLike, builders: Mapping[str, Callable[[State], Model]])
             return value
         dtype, shape = np.dtype(value[_ARRAY_KEY]), value["shape"]
         require(dtype.kind in "biuf" and value["at"] % _ALIGNMENT == 0, "array layout")
+        if "zstd" in value:
+            content = np.frombuffer(body, np.uint8, value["zstd"], value["at"])
+            return _expanded(content, dtype, math.prod(shape)).reshape(shape)
         return np.frombuffer(body, dtype, math.prod(shape), value["at"]).reshape(shape)
 
     try:
@@ -85,6 +94,7 @@ def read_model(path: PathLike, builders: Mapping[str, Callable[[State], Model]])
         ArithmeticError,
         AttributeError,
         LookupError,
+        OSError,
         RecursionError,
         TypeError,
         ValueError,
@@ -123,6 +133,22 @@ def checked_array(state: State, name: str, dtype: Any, *shape: int | None) -> Ar
     require(all(n in (None, m) for n, m in zip(shape, array.shape, strict=True)), f"size of {name}")
     require(array.dtype.kind != "f" or np.isfinite(array).all(), f"values in {name}")
     return np.asarray(array)
+
+
+def _compressed(content: Array, item_bytes: int) -> Array:
+    """The items' first bytes come first, and so on, since like bytes compress better."""
+    import pyarrow as pa
+
+    by_place = content.reshape(-1, item_bytes).T.ravel()
+    return np.frombuffer(pa.Codec("zstd", _ZSTD_LEVEL).compress(by_place.data), np.uint8)
+
+
+def _expanded(content: Array, dtype: np.dtype[Any], items: int) -> Array:
+    import pyarrow as pa
+
+    require_memory(2 * items * dtype.itemsize, "The model", "Open it on a larger machine.")
+    by_place = np.frombuffer(pa.decompress(content.data, items * dtype.itemsize, "zstd"), np.uint8)
+    return np.stack(list(by_place.reshape(dtype.itemsize, -1)), 1).view(dtype)
 
 
 def _verified_parts(path: PathLike) -> tuple[bytes, Array]:

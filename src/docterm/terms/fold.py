@@ -5,7 +5,7 @@ import numpy as np
 from docterm.batches.strings import Strings
 from docterm.runtime.arrays import Array
 from docterm.runtime.intrinsics import load_word, signed, store_word, trailing_zeros, unsigned
-from docterm.runtime.jit import inline, kernel
+from docterm.runtime.jit import Call, inline, kernel
 from docterm.runtime.masks import (
     BLOCK,
     bits_below,
@@ -45,24 +45,27 @@ _NEEDS_CARE = FOLDS | EMOJI  # every kind from EMOJI up has that bit
 
 def fold(texts: Strings, tables: CharacterTables) -> Spans:
     """One span for each text, in order, with a line end before and after each."""
-    data, offsets = texts.data, texts.offsets
-    if data.flags.writeable:
-        data = data.view()
-        data.flags.writeable = False  # one array type, so that the kernel compiles once
-    count = len(offsets) - 1
-    starts, ends = np.empty(count, np.uint32), np.empty(count, np.uint32)
-    unsettled = np.empty(count, np.uint8)  # Numba is slow to recognise an array of bools
-    room = (offsets.item(-1) - offsets.item(0) + count) * 9 // 8 + 2 * PADDING
-    tabled = tables.entries, tables.folded_letters, tables.plain_runs
+    size = texts.offsets.item(-1) - texts.offsets.item(0) + len(texts.offsets)
+    room = size * 9 // 8 + 2 * PADDING
     while True:
-        folded = np.empty(room, np.uint8)
-        found = _fold(data, offsets, *tabled, *tables.folds, folded, starts, ends, unsettled)
-        if found != _OUT_OF_ROOM:
-            spans = Spans(folded, starts, ends)
+        call, spans, unsettled = folding(texts, tables, room)
+        if (found := call()) != _OUT_OF_ROOM:
             return compose(spans, unsettled, tables) if found else spans
         if room >= 2**32 - 1:
             raise ValueError("A document grows past 4 GB when it is folded. Split it.")
         room = min(3 * room, 2**32 - 1)
+
+
+def folding(texts: Strings, tables: CharacterTables, room: int) -> tuple[Call, Spans, Array]:
+    """A call that returns 0 if it settles every text, with the spans and flags that it fills."""
+    data, count = texts.data, len(texts.offsets) - 1
+    if data.flags.writeable:
+        data = data.view()
+        data.flags.writeable = False  # one array type, so that the kernel compiles once
+    spans = Spans(np.empty(room, np.uint8), np.empty(count, np.uint32), np.empty(count, np.uint32))
+    unsettled = np.empty(count, np.uint8)  # Numba is slow to recognise an array of bools
+    tabled = tables.entries, tables.folded_letters, tables.plain_runs, *tables.folds
+    return Call(_fold, data, texts.offsets, *tabled, *spans, unsettled), spans, unsettled
 
 
 @kernel

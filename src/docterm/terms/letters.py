@@ -35,7 +35,7 @@ def split_letters(
     buffer, edges = np.empty(most + PADDING, np.uint8), np.empty(most + 2, np.uint32)
     runs = np.empty((size // 2 if by_word else len(texts.ends)) + 2, np.int64)
     first_runs = np.empty(len(texts.ends) + 1, np.int64)
-    count = _split(
+    count = lay_out_letters(
         *texts, tables.entries, by_word, keeps_lone_space, buffer, edges, runs, first_runs
     )
     spans = Spans(buffer, edges[:count], edges[1 : count + 1])
@@ -43,7 +43,7 @@ def split_letters(
 
 
 @kernel
-def _split(
+def lay_out_letters(
     text: Array,
     starts: Array,
     ends: Array,
@@ -100,19 +100,21 @@ def ids_within_words(
     (buffer, starts, ends), runs = letters.runs
     numbers, firsts = TermTable.distinct(Spans(buffer, starts[runs[:-1]], ends[runs[1:] - 1]))
     spans, word_rows = ngrams(letters.runs, *ngram_range, keeps_short=True, only=firsts)
-    word_ids = np.append(ids_of(spans), np.zeros(_BLOCK, np.uint32))
+    word_ids = np.append(ids_of(spans), np.zeros(2 * _BLOCK, np.uint32))
     offsets = offsets_of(np.diff(word_rows).take(numbers))
     require_room_for_ngrams(count := offsets.item(-1))
-    ids = np.empty(count + _BLOCK, np.uint32)
-    _repeat(word_ids.view(np.uint8), word_rows, numbers, offsets, ids.view(np.uint8))
+    ids = np.empty(count + 2 * _BLOCK, np.uint32)
+    repeat_ids(word_ids, word_rows, numbers, offsets, ids)
     return ids[:count], offsets[letters.first_runs]
 
 
 @kernel
-def _repeat(word_ids: Array, word_rows: Array, numbers: Array, offsets: Array, ids: Array) -> None:
+def repeat_ids(
+    word_ids: Array, word_rows: Array, numbers: Array, offsets: Array, ids: Array
+) -> None:
     """Copies whole blocks, since a loop of each word's own length would be mispredicted."""
     for word in range(len(numbers)):
-        start, to = 4 * word_rows[numbers[word]], 4 * offsets[word]
-        for block in range(0, 4 * offsets[word + 1] - to, 4 * _BLOCK):
-            for step in range(0, 4 * _BLOCK, 8):
+        start, to = word_rows[numbers[word]], offsets[word]
+        for block in range(0, offsets[word + 1] - to, _BLOCK):
+            for step in range(0, _BLOCK, 2):
                 store_word(ids, to + block + step, load_word(word_ids, start + block + step))

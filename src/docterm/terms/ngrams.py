@@ -25,10 +25,10 @@ def ngrams(
     bounds = units.rows[:-1], units.rows[1:]
     firsts, stops = bounds if only is None else (each.take(only) for each in bounds)
     rows = np.empty(len(firsts) + 1, np.int64)
-    count = _count(firsts, stops, shortest, longest, keeps_short, rows)
+    count = count_ngrams(firsts, stops, shortest, longest, keeps_short, rows)
     require_room_for_ngrams(count)
     starts, ends = np.empty(count, np.uint32), np.empty(count, np.uint32)
-    _fill(units.spans.starts, units.spans.ends, firsts, stops, shortest, rows, starts, ends)
+    fill_ngrams(units.spans.starts, units.spans.ends, firsts, stops, shortest, rows, starts, ends)
     return TermRows(Spans(units.spans.buffer, starts, ends), rows)
 
 
@@ -37,7 +37,7 @@ def require_room_for_ngrams(count: int) -> None:
 
 
 @kernel
-def _count(
+def count_ngrams(
     firsts: Array, stops: Array, shortest: int, longest: int, keeps_short: bool, rows: Array
 ) -> int:
     count = rows[0] = 0
@@ -53,7 +53,7 @@ def _count(
 
 
 @kernel
-def _fill(
+def fill_ngrams(
     unit_starts: Array,
     unit_ends: Array,
     firsts: Array,

@@ -15,12 +15,12 @@ def with_punctuation(words: TermRows, texts: Spans, tables: CharacterTables) -> 
     most = len(words.spans.starts) + len(texts.buffer) + len(words.rows)
     starts, ends = np.empty(most, np.uint32), np.empty(most, np.uint32)
     rows = np.empty_like(words.rows)
-    count = _fill_gaps(*texts, *words.spans[1:], words.rows, tables.entries, starts, ends, rows)
+    count = fill_gaps(*texts, *words.spans[1:], words.rows, tables.entries, starts, ends, rows)
     return TermRows(Spans(texts.buffer, starts[:count], ends[:count]), rows)
 
 
 @kernel
-def _fill_gaps(
+def fill_gaps(
     text: Array,
     text_starts: Array,
     text_ends: Array,

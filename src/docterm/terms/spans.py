@@ -56,7 +56,7 @@ class Spans(NamedTuple):
     def _copy(self, gap: int) -> tuple[Array, Array]:
         size = _total_length(self.starts, self.ends) + gap * len(self.starts)
         buffer, offsets = np.empty(size + PADDING, np.uint8), np.empty(len(self.ends) + 1, np.int64)
-        _copy_spans(*self, gap, buffer, offsets)
+        copy_spans(*self, gap, buffer, offsets)
         return buffer, offsets
 
 
@@ -98,7 +98,7 @@ def _total_length(starts: Array, ends: Array) -> int:
 
 
 @kernel
-def _copy_spans(
+def copy_spans(
     buffer: Array, starts: Array, ends: Array, gap: int, copy: Array, offsets: Array
 ) -> None:
     at = offsets[0] = 0

@@ -29,7 +29,7 @@ from docterm.terms.spans import PADDING, Spans
 
 MISSING = np.uint32(0xFFFFFFFF)
 
-_SEEDS = np.frombuffer(os.urandom(48), np.uint64).copy()
+SEEDS = np.frombuffer(os.urandom(48), np.uint64).copy()
 _INLINE_BYTES = 12
 # UTF-8 has no byte FF or FE: the first fills a key past its term, the second marks a digest.
 _FILL = np.frombuffer(b"".join(bytes(n).ljust(16, b"\xff") for n in range(17)), np.uint64)
@@ -50,7 +50,7 @@ class TermTable:
     def __init__(self, expected_terms: int = 512) -> None:
         self.size = 0
         self.added: list[Strings] = []  # the terms that `add` has met, by id
-        self._slots = _empty_slots(expected_terms)
+        self.slots = empty_slots(expected_terms)
 
     @staticmethod
     def of(terms: Strings) -> TermTable:
@@ -72,7 +72,7 @@ class TermTable:
     def find(self, spans: Spans) -> Array:
         """Each term's id, or `MISSING`."""
         ids = np.empty(len(spans.starts), np.uint32)
-        _probe(*spans, 0, self._slots, _SEEDS, _scratch(), -1, _NO_NEW_TERMS, ids)
+        probe(*spans, 0, self.slots, SEEDS, probe_scratch(), -1, _NO_NEW_TERMS, ids)
         return ids
 
     def add(self, spans: Spans) -> Array:
@@ -99,24 +99,24 @@ class TermTable:
 
     def _insert(self, spans: Spans, first: int, ids: Array) -> tuple[int, Array]:
         """Go on from `first` until the spans end or the table is two thirds full."""
-        room = min(len(self._slots) // 3 - self.size, len(ids) - first + 1)
+        room = min(len(self.slots) // 3 - self.size, len(ids) - first + 1)
         new = np.empty(room, np.uint32)
-        done, count = _probe(*spans, first, self._slots, _SEEDS, _scratch(), self.size, new, ids)
+        done, count = probe(*spans, first, self.slots, SEEDS, probe_scratch(), self.size, new, ids)
         self.size += count
         return done, new[:count]
 
     def _grow(self, batch_terms: int) -> None:
         expected = self.size * 4 if self.size < 2**19 else self.size * 3 // 2
-        slots = _empty_slots(max(expected, min(batch_terms // 2, 2**15)))
-        _move(self._slots, slots, _SEEDS)
-        self._slots = slots
+        slots = empty_slots(max(expected, min(batch_terms // 2, 2**15)))
+        _move(self.slots, slots, SEEDS)
+        self.slots = slots
 
 
-def _scratch() -> Array:
+def probe_scratch() -> Array:
     return np.empty((_SCRATCH_ROWS, _GROUP), np.uint64)
 
 
-def _empty_slots(terms: int) -> Array:
+def empty_slots(terms: int) -> Array:
     words = _LINE_WORDS * (terms // 2 + 8)
     require_memory(8 * words, f"A table of {terms:,} terms")
     if terms >= 2**31:
@@ -127,7 +127,7 @@ def _empty_slots(terms: int) -> Array:
 
 
 @kernel
-def _probe(
+def probe(
     buffer: Array,
     starts: Array,
     ends: Array,

@@ -24,7 +24,7 @@ _IN_WORD = 1
 _CUT = 2  # a word ends before it, even with no separator
 _UNDECIDED = 4  # it starts a character outside ASCII, or is punctuation that may join
 _DIGIT = 8
-_UNSPACED = 16
+UNSPACED = 16
 _EMOJI = 32
 _AWAITS_EMOJI = 64  # a joiner, or the first half of a flag
 
@@ -36,17 +36,17 @@ def split_words(texts: Spans, tables: CharacterTables, joins_punctuation: bool) 
     size = texts.ends.item(-1) + 1 if len(texts.ends) else 1
     flags = np.empty(size + PADDING, np.uint8)
     tabled = tables.entries, tables.folded_letters, tables.plain_runs
-    seen = _flag_bytes(texts.buffer, size, *tabled, int(joins_punctuation), flags)
+    seen = flag_bytes(texts.buffer, size, *tabled, int(joins_punctuation), flags)
     # Only a word of one byte can touch its neighbours on both sides, and those have two.
     most_words = size * 2 // 3 + 2 * SPARE_POSITIONS
     starts, ends = np.empty(most_words, np.uint32), np.empty(most_words, np.uint32)
     rows = np.empty(len(texts.starts) + 1, np.int64)
-    count = _find_edges(flags, texts.starts, texts.ends, starts, ends, rows)
-    if seen & _UNSPACED:
+    count = find_edges(flags, texts.starts, texts.ends, starts, ends, rows)
+    if seen & UNSPACED:
         singles = starts, ends, rows
         starts, ends = np.empty(2 * count + 1, np.uint32), np.empty(2 * count + 1, np.uint32)
         rows = np.empty_like(rows)
-        count = _add_unspaced_pairs(flags, *singles, starts, ends, rows)
+        count = add_unspaced_pairs(flags, *singles, starts, ends, rows)
     return TermRows(Spans(texts.buffer, starts[:count], ends[:count]), rows)
 
 
@@ -58,7 +58,7 @@ def drop_single_characters(words: TermRows) -> TermRows:
 
 
 @kernel
-def _flag_bytes(
+def flag_bytes(
     text: Array,
     size: int,
     entries: Array,
@@ -121,11 +121,11 @@ def _flag_character(text: Array, at: int, size: int, entries: Array, flags: Arra
     before = signed(flags[unsigned(at - 1)])
     flag, cut = _IN_WORD, flags[unsigned(at)] & _CUT
     if kind == c.UNSPACED:
-        flag, cut = _IN_WORD | _UNSPACED, _CUT
+        flag, cut = _IN_WORD | UNSPACED, _CUT
     elif kind == c.DIGIT:
         flag |= _DIGIT
     elif kind == c.MARK and before & _IN_WORD and not before & _EMOJI:
-        flag, cut = before & (_IN_WORD | _UNSPACED), 0
+        flag, cut = before & (_IN_WORD | UNSPACED), 0
     elif kind >= c.EMOJI:
         second_half = kind == c.FLAG_HALF and before & _AWAITS_EMOJI
         continues = kind > c.FLAG_HALF or second_half or _follows_joiner(text, at, before)
@@ -141,7 +141,7 @@ def _flag_character(text: Array, at: int, size: int, entries: Array, flags: Arra
     flags[unsigned(at + 1)] = flag
     flags[unsigned(max(at + 1, after - 2))] = flag
     flags[unsigned(after - 1)] = flag
-    if flag & (_UNSPACED | _EMOJI):
+    if flag & (UNSPACED | _EMOJI):
         flags[unsigned(after)] |= _CUT
     return flag
 
@@ -157,7 +157,7 @@ def _is_key(byte: int) -> bool:
 
 
 @kernel
-def _find_edges(
+def find_edges(
     flags: Array, text_starts: Array, text_ends: Array, starts: Array, ends: Array, rows: Array
 ) -> int:
     started = ended = rows[0] = 0
@@ -176,7 +176,7 @@ def _find_edges(
 
 
 @kernel
-def _add_unspaced_pairs(
+def add_unspaced_pairs(
     flags: Array,
     starts: Array,
     ends: Array,
@@ -191,7 +191,7 @@ def _add_unspaced_pairs(
     for row in range(len(rows) - 1):
         for word in range(unsigned(rows[row]), unsigned(rows[row + 1])):
             start, end = signed(starts[word]), signed(ends[word])
-            unspaced = (flags[unsigned(start)] & _UNSPACED) != 0
+            unspaced = (flags[unsigned(start)] & UNSPACED) != 0
             all_starts[unsigned(count)], all_ends[unsigned(count)] = start, end
             all_starts[unsigned(count + 1)], all_ends[unsigned(count + 1)] = last_start, end
             count += 1 + (unspaced & (start == last_end))

@@ -15,8 +15,9 @@ from docterm.batches.strings import Strings
 from docterm.counts.columns import Vocabulary
 from docterm.counts.sorting import padded
 from docterm.runtime.arrays import Array
-from docterm.runtime.intrinsics import signed, unsigned
+from docterm.runtime.intrinsics import signed, trailing_zeros, unsigned
 from docterm.runtime.jit import kernel
+from docterm.runtime.masks import BLOCK, without_lowest
 from docterm.similarity.fingerprints import is_number
 from docterm.storage.model_file import State, checked_array, require
 from docterm.terms.characters import CharacterTables
@@ -60,7 +61,7 @@ class Digests:
 
     def fill_in(self, ids: Array, terms: Spans, first_id: int) -> None:
         """Give each `MISSING` term whose digest is here the id of that digest."""
-        _fill_in(*terms, (1 << self.bits) - 1, self.values, self.run_starts, first_id, ids)
+        fill_in_digests(*terms, (1 << self.bits) - 1, self.values, self.run_starts, first_id, ids)
 
     @cached_property
     def run_starts(self) -> Array:
@@ -102,7 +103,7 @@ def hold_numbers(terms: Strings, tables: CharacterTables) -> Array:
 
 
 @kernel
-def _fill_in(
+def fill_in_digests(
     text: Array,
     starts: Array,
     ends: Array,
@@ -112,14 +113,22 @@ def _fill_in(
     first_id: int,
     ids: Array,
 ) -> None:
-    for term in range(len(ids)):
-        if ids[term] == MISSING:  # most terms are known, and need no hash
+    for block in range(0, len(ids), BLOCK):
+        missing = 0  # a mask, since a branch on each term would be mispredicted
+        for place in range(min(BLOCK, len(ids) - block)):
+            missing |= signed(ids[unsigned(block + place)] == MISSING) << place
+        while missing:
+            term, missing = unsigned(block + trailing_zeros(missing)), without_lowest(missing)
             start = signed(starts[term])
             digest = abs(hash_of(text, start, ends[term] - start)) & mask
-            run = digest >> SPARE_BITS
-            for place in range(run_starts[run], run_starts[run + 1]):
-                if values[place] == digest:
-                    ids[term] = first_id + place
+            # The values rise, and few runs have more than two.
+            place, last = signed(run_starts[unsigned(digest >> SPARE_BITS)]), len(values) - 1
+            for _ in range(2):
+                place += values[unsigned(min(place, last))] < digest
+            while place < last and values[unsigned(place)] < digest:
+                place += 1
+            is_found = values[unsigned(min(place, last))] == digest
+            ids[term] = (first_id + place) | (signed(is_found) - 1)  # or all ones, as before
 
 
 @kernel

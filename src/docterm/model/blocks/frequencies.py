@@ -36,7 +36,7 @@ def count_columns(features: Packed, presence: Array, counts: Array, width: int) 
 
 @kernel
 def _count(entries: Array, bounds: Array, amounts: Array, totals: Array) -> None:
-    pair = zero_lanes((0, 0))
+    pair = zero_lanes((0, 0), totals)
     for row in range(len(bounds)):
         for block in range(bounds.shape[1]):
             (start, end), own = span(bounds, row, block), load_lanes(amounts[row, block], 0, pair)

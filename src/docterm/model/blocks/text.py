@@ -40,7 +40,7 @@ class Lexicon(NamedTuple):
         """For each text: its `WORDS`, how many are `KNOWN`, and their `INFORMATION`."""
         words = self.analyzer.shortest_terms.terms(batch)
         tallies = np.zeros((3, len(batch)))
-        _tally(self.columns.ids(words.spans), words.rows, self.information, tallies)
+        tally_words(self.columns.ids(words.spans), words.rows, self.information, tallies)
         return tallies
 
     def unknown(self, batch: Batch) -> TermRows:
@@ -156,21 +156,27 @@ class TextBlock(Block):
         return columns
 
     @cached_property
+    def idf(self) -> Array | None:
+        """By column. A digest's df is one."""
+        _, statistics, idf, _ = self.vectorizer.fitted
+        if not self.digests or statistics is None or idf is None:
+            return idf
+        df, weights = np.ones(len(self.digests), np.int64), self.vectorizer.settings.weights
+        own = weights.inverse_frequencies(statistics.documents, df, idf.dtype)
+        return np.append(idf, np.asarray(own))
+
+    @cached_property
     def _engine(self) -> Vectorizer:
         named = self.vectorizer
-        _, statistics, idf, _ = named.fitted
-        if not self.digests or statistics is None or idf is None:
+        if not self.digests:
             return named
-        df = np.ones(len(self.digests), np.int64)
-        own = named.settings.weights.inverse_frequencies(statistics.documents, df, idf.dtype)
-        idf = np.append(idf, np.asarray(own))
-        return Vectorizer.of_columns(named.settings, named.analyzer, self._columns, None, idf)
+        return Vectorizer.of_columns(named.settings, named.analyzer, self._columns, None, self.idf)
 
 
 @kernel
-def _tally(ids: Array, rows: Array, information: Array, tallies: Array) -> None:
+def tally_words(ids: Array, rows: Array, information: Array, tallies: Array) -> None:
     for row in range(len(rows) - 1):
-        tallies[WORDS, row] = rows[row + 1] - rows[row]
+        tallies[WORDS, row] += rows[row + 1] - rows[row]
         for at in range(rows[row], rows[row + 1]):
             if ids[at] < len(information) and information[ids[at]] > 0:
                 tallies[KNOWN, row] += 1

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +17,7 @@ from docterm.batches.strings import offsets_of
 from docterm.model import constants
 from docterm.model.targets.target import Evidence
 from docterm.runtime.arrays import Array
+from docterm.runtime.jit import kernel
 from docterm.storage.model_file import State, checked_array, require
 
 # Saved models depend on these two.
@@ -78,17 +78,16 @@ class Calibration:
         return dict(vars(self))
 
     def probabilities(self, scores: Array, evidence: Evidence) -> Array:
-        trust = trust_in(evidence, self.sharpness, self.enough_information)[:, None]
-        logits = trust * self.curve(scores) + (self.base_odds or 0)
-        return _normalised(logits, 1, self.base_odds is None, axis=1)[1]
+        trust = trust_in(evidence, self.sharpness, self.enough_information)
+        scores, chances = np.ascontiguousarray(scores, float), np.empty(scores.shape)
+        odds, competes = float(self.base_odds or 0), self.base_odds is None
+        _fill_chances(scores, trust, self.slopes, odds, competes, chances)
+        return chances
 
     def curve(self, scores: Array) -> Array:
         """The rising curve, which is zero at -1."""
-        slopes = self.slopes.tolist()
-        curved = slopes[0] * (scores + 1)
-        for knot, (before, after) in zip(SCORE_KNOTS.tolist(), pairwise(slopes), strict=True):
-            curved += (after - before) * np.maximum(scores - knot, 0)
-        return np.asarray(curved)
+        stretches = _stretches(scores.reshape(1, -1))
+        return np.asarray(np.einsum("s,srt->rt", self.slopes, stretches).reshape(scores.shape))
 
     def _with_curve(self, ranked: Ranked, evidence: Evidence, weights: Array) -> Calibration:
         """Logistic regression on how far each score goes into each stretch of the curve."""
@@ -157,18 +156,36 @@ def _with_constant(features: Array) -> Array:
     return np.concatenate([features, np.ones_like(features[:1])], dtype=np.float32)
 
 
-def _normalised(
-    logits: Array, sizes: Array | int, competes: bool, axis: int
-) -> tuple[Array, Array]:
-    """The log of each row's normaliser, and the chances that its scores stand for."""
+@kernel
+def _fill_chances(
+    scores: Array, trust: Array, slopes: Array, odds: float, competes: bool, chances: Array
+) -> None:
+    for row in range(len(scores)):
+        own, top, total = chances[row], -np.inf, 0.0
+        for output in range(len(own)):
+            score = scores[row, output]
+            curved = slopes[0] * (score + 1)
+            for knot in range(len(SCORE_KNOTS)):
+                curved += (slopes[knot + 1] - slopes[knot]) * max(score - SCORE_KNOTS[knot], 0.0)
+            own[output] = trust[row] * curved + odds
+            top = max(top, own[output])
+        for output in range(len(own)):
+            own[output] = math.exp(own[output] - top if competes else -own[output])
+            total += own[output]
+        for output in range(len(own)):
+            own[output] = own[output] / total if competes else 1 / (1 + own[output])
+
+
+def _normalised(logits: Array, sizes: Array, competes: bool) -> tuple[Array, Array]:
+    """For ranks × rows: the log of each row's normaliser, and the chances of its ranks."""
     if not competes:
         softplus = np.maximum(logits, 0) + np.log1p(np.exp(-abs(logits)))
-        return (softplus * sizes).sum(axis), np.exp(logits - softplus) * sizes
-    top = logits.max(axis, keepdims=True)
+        return (softplus * sizes).sum(0), np.exp(logits - softplus) * sizes
+    top = logits.max(0)
     chances = np.exp(logits - top) * sizes
-    total = chances.sum(axis, keepdims=True)
+    total = chances.sum(0)
     chances /= total
-    return (top + np.log(total)).squeeze(axis), chances
+    return top + np.log(total), chances
 
 
 def _logistic(
@@ -190,7 +207,7 @@ def _logistic(
 
     def objective(coefficients: Array) -> tuple[float, Array, Array]:
         logits = np.einsum("c,crt->rt", coefficients.astype(np.float32), features)
-        normalisers, chances = _normalised(logits, ranked.sizes, competes, axis=0)
+        normalisers, chances = _normalised(logits, ranked.sizes, competes)
         expected = np.einsum("crt,rt->ct", features, chances)
         spread = features - expected[:, None] if competes else features
         variances = chances if competes else chances * (1 - chances / ranked.sizes)

@@ -85,7 +85,7 @@ class Classes(Target[Labels]):
         return as_list(answers.values())
 
     def to_arrow(self, answers: Labels) -> Any:
-        return answers.to_arrow()
+        return answers.to_arrow(arrow_classes(answers.classes))
 
     @classmethod
     def of(cls, answers: Labels, weights: Array, class_weight: ClassWeight) -> Self:
@@ -165,15 +165,24 @@ class Classes(Target[Labels]):
 
     def table(self, predicted: Predictions[Labels], min_confidence: float) -> dict[str, Any]:
         is_empty, confidence = predicted.column("is_empty"), predicted.column("confidence")
-        return {
-            "prediction": predicted.answers.to_arrow(is_empty | (confidence < min_confidence)),
-            "confidence": np.where(is_empty, 0, confidence),
-        }
+        is_hidden = is_empty | (confidence < min_confidence) if min_confidence else is_empty
+        if not np.count_nonzero(is_hidden):
+            return {"prediction": predicted.answers.to_arrow(self._names), "confidence": confidence}
+        shown = predicted.answers.to_arrow(self._names, is_hidden)
+        return {"prediction": shown, "confidence": np.where(is_empty, 0, confidence)}
+
+    @cached_property
+    def _names(self) -> pa.Array:
+        return arrow_classes(self.classes)
 
     def fit_of(self, scores: Array, evidence: Evidence) -> Array:
         """How far the best score is above that of an empty text, less for unknown words."""
-        known = np.sqrt(evidence.coverage * says_enough(evidence, self.fitted.enough_information))
-        return np.asarray(np.maximum(scores.max(1) + 1, 0) * (known if evidence.is_all else 1))
+        best = scores[:, 0] if scores.shape[1] == 1 else np.maximum.reduce(scores, 1)
+        fits: Array = np.maximum(best + 1.0, 0.0)
+        if evidence.is_all:
+            enough = says_enough(evidence, self.fitted.enough_information)
+            fits = fits * np.sqrt(evidence.coverage * enough)
+        return fits
 
     def sides(self) -> list[tuple[Any, int, float]]:
         return [(label, output, 1.0) for output, label in enumerate(self.classes.tolist())]

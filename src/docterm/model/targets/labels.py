@@ -9,6 +9,7 @@ from numbers import Number
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from docterm.batches.containers import as_list
 from docterm.batches.strings import offsets_of
@@ -23,7 +24,7 @@ _MOST_DISTINCT = 0.9
 _MOST_FRACTIONAL_CLASSES = 20  # half stars are classes, and prices are not
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # not frozen, which would take a tenth of the time of one prediction
 class Labels:
     """Document `i` has the classes `codes[rows[i]:rows[i + 1]]`."""
 
@@ -130,16 +131,14 @@ class Labels:
         moved = np.array([places[label] for label in self.classes.tolist()], np.int64)
         return replace(self, classes=classes, codes=moved[self.codes], is_multi=is_multi)
 
-    def to_arrow(self, mask: Array | None = None) -> Any:
-        import pyarrow as pa
-
-        labels = arrow_classes(self.classes)
-        if not self.is_multi:
-            return labels.take(pa.array(self.codes, mask=mask))
-        hidden = None if mask is None else pa.array(mask)
-        return pa.ListArray.from_arrays(
-            pa.array(self.rows, pa.int32()), labels.take(self.codes), mask=hidden
-        )
+    def to_arrow(self, names: pa.Array, mask: Array | None = None) -> pa.Array:
+        """`names` are the classes, from `arrow_classes`."""
+        if self.is_multi:
+            rows, hidden = pa.array(self.rows, pa.int32()), None if mask is None else pa.array(mask)
+            return pa.ListArray.from_arrays(rows, names.take(self.codes), mask=hidden)
+        if len(self.codes) == 1 and mask is None:  # taking costs as much as scoring a text
+            return names.slice(self.codes.item(), 1)
+        return names.take(pa.array(self.codes, mask=mask))
 
     def agrees_with(self, other: Labels) -> Array:
         """For each document, whether both give it the same label, or the same set of them."""
@@ -166,8 +165,6 @@ def places_among(classes: Array, wanted: Array) -> Array:
 
 def arrow_classes(classes: Array) -> Any:
     """Arrow cannot hold a lone surrogate, so one is written as its escape."""
-    import pyarrow as pa
-
     if classes.dtype != object:
         return pa.array(classes)
     return pa.array([c.encode("utf-8", "backslashreplace").decode() for c in classes], pa.string())

@@ -289,24 +289,26 @@ class TwoClasses(OneClass):
         return Labels(self.classes, codes, np.arange(len(scores) + 1), False)
 
     def probabilities(self, scores: Array, evidence: Evidence) -> Array:
-        of_rare = scores * self._sign + self.cut
-        if self.fitted.base_odds is None:
-            chances = super().probabilities(of_rare * _OPPOSITES, evidence)[:, 1]
+        of_rare, fitted = scores * self._sign + self.cut, self.fitted
+        if fitted.base_odds is None:
+            chances = fitted.probabilities(of_rare * _OPPOSITES, evidence)[:, 1]
         else:
-            chances = super().probabilities(of_rare, evidence._replace(is_all=False))[:, 0]
-            trust = trust_in(evidence, _TRUST, self.fitted.enough_information)
+            chances = fitted.probabilities(of_rare, evidence._replace(is_all=False))[:, 0]
+            trust = trust_in(evidence, _TRUST, fitted.enough_information)
             chances += (1 - trust) * (self.base_rate - chances)
         # With few known words the chance falls back, but never across the threshold.
         chances, threshold = self._of_other_side(chances), self.threshold or 0.5
-        chances = np.where(
-            self.choose(scores).codes == self.positive,
-            np.maximum(chances, threshold + 1e-15),
-            np.minimum(chances, threshold - 1e-15),
-        )
-        return np.stack([1 - chances, chances][:: int(_OPPOSITES[self.positive])], 1)
+        is_positive = scores[:, 0] > 0.0 if self.positive else scores[:, 0] <= 0.0
+        both = np.empty((len(chances), 2))
+        own = np.minimum(chances, threshold - 1e-15, out=both[:, self.positive])
+        np.maximum(chances, threshold + 1e-15, out=own, where=is_positive)
+        np.subtract(1.0, own, out=both[:, 1 - self.positive])
+        return both
 
     def decide(self, scores: Array, evidence: Evidence) -> Predictions[Labels]:
-        return self._with_leaning(super().decide(scores, evidence))
+        predicted = super().decide(scores, evidence)
+        predicted.leaning = predicted.column("probabilities")[:, self.positive]
+        return predicted
 
     def fit_of(self, scores: Array, evidence: Evidence) -> Array:
         return super().fit_of(abs(scores), evidence)
@@ -317,7 +319,9 @@ class TwoClasses(OneClass):
         ]
 
     def of_estimator(self, fitted: Any, X: Any, probabilities: bool) -> Predictions[Labels]:
-        return self._with_leaning(super().of_estimator(fitted, X, probabilities))
+        predicted = super().of_estimator(fitted, X, probabilities)
+        is_positive = [label == self.pos_label for label in predicted.answers.classes.tolist()]
+        return replace(predicted, leaning=predicted.column("probabilities")[:, is_positive].sum(1))
 
     def of_guesses(self, answers: Labels) -> Predictions[Labels]:
         return Predictions(answers, leaning=1.0 * _has_class(answers, self.pos_label))
@@ -333,10 +337,6 @@ class TwoClasses(OneClass):
         cut = _best_cut(ranked, weights * self.costs(answers))
         chance = (1 + np.tanh(np.interp(cut, _FAR_SCORES, fitted._log_odds) / 2)) / 2
         return replace(fitted, tuned=float(np.clip(chance, 1e-9, 1 - 1e-9)))
-
-    def _with_leaning(self, predicted: Predictions[Labels]) -> Predictions[Labels]:
-        is_positive = [label == self.pos_label for label in predicted.answers.classes.tolist()]
-        return replace(predicted, leaning=predicted.column("probabilities")[:, is_positive].sum(1))
 
     def _placed(self) -> tuple[Self, float]:
         """With its cut at the threshold, and how far that moves the intercept."""

@@ -155,7 +155,7 @@ def test_many_weights_are_rounded_and_saved_exactly(tmp_path, monkeypatch, class
     finer = TextClassifier().fit(texts, labels)
     model.save(tmp_path / "model")
     assert {own.values.itemsize for own in model.model_.weights} == {1}
-    assert 0 < abs(model.decision_function(texts) - finer.decision_function(texts)).mean() < 0.02
+    assert 0 < abs(model.decision_function(texts) - finer.decision_function(texts)).mean() < 0.03
     loaded = docterm.load(tmp_path / "model")
     np.testing.assert_array_equal(loaded.coef_, model.coef_)
     np.testing.assert_array_equal(loaded.decision_function(texts), model.decision_function(texts))

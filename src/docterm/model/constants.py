@@ -68,8 +68,8 @@ NEGLIGIBLE_WEIGHT = 0.004
 MANY_CLASSES_GUIDE_SHARE, MANY_CLASSES_COST = 0.15, 3
 # A row is near this many classes for each label that it has. More only cost time.
 NEAR_CLASSES, MOST_NEAR_CLASSES = 16, 48
-# Rows from anywhere hold down the weights of common terms.
-FAR_ROWS = 300
+# Rows from anywhere hold down the weights of common terms: so many, or this share of few rows.
+FAR_ROWS, MOST_FAR_SHARE = 300, 0.15
 # The fixed score of a text with nothing of a class in it: just past the hinge.
 FAR_SCORE = -1.05
 # A class's typical text needs no more rows, nor the terms that more classes share.
@@ -84,6 +84,8 @@ MOST_ROWS_LOST, ROWS_TO_THIN_BY = 0.001, 500
 # Fifths of the texts are held out in turn until there are about this many: for a curve, for the
 # tails of a number's errors, and of a rare class for its threshold.
 HELD_OUT_TEXTS, HELD_OUT_NUMBERS, HELD_OUT_POSITIVES = 600, 1200, 300
+# With many outputs a text gives as many scores, and each fold takes long, so fewer are enough.
+HELD_OUT_OF_MANY = 100
 # One in this many of the texts that recur is held out row by row, and the others whole. With more
 # of the first kind, the model would be too sure of new texts.
 REPEAT_EVERY = 3

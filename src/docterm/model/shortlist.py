@@ -49,7 +49,8 @@ def rows_near(near: Any, outputs: Array) -> Array:
     for output in outputs.tolist():
         is_used[near.indices[near.indptr[output] : near.indptr[output + 1]]] = True
     random = np.random.default_rng(outputs[0])
-    is_used[random.integers(height, size=min(constants.FAR_ROWS, height))] = True
+    count = min(constants.FAR_ROWS, int(height * constants.MOST_FAR_SHARE))
+    is_used[random.integers(height, size=count)] = True
     return np.flatnonzero(is_used)
 
 
@@ -92,8 +93,9 @@ def _centres(sums: Any, scales: Array) -> SparseWeights:
     rarity *= classes <= constants.MOST_CLASSES_PER_TERM
     sums.data = np.sqrt(abs(sums.data)) * (rarity * scales)[sums.indices]
     sums.eliminate_zeros()
-    lengths = np.sqrt(sums.power(2).sum(1))
-    sums.data /= np.repeat(lengths**constants.CENTRE_NORM_POWER, np.diff(sums.indptr))
+    outputs = np.repeat(np.arange(sums.shape[0]), np.diff(sums.indptr))
+    lengths = np.sqrt(np.bincount(outputs, np.square(sums.data)))
+    sums.data /= (lengths**constants.CENTRE_NORM_POWER)[outputs]
     sums.data *= scales[sums.indices]
     by_column = sums.tocsc()
     starts, outputs = by_column.indptr.astype(np.int64), by_column.indices.astype(np.uint16)

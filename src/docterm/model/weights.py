@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -16,12 +15,13 @@ from docterm.model.blocks.packed import Packed
 from docterm.model.product import Layout, product
 from docterm.runtime.arrays import Array
 from docterm.runtime.intrinsics import unsigned
-from docterm.runtime.jit import kernel
+from docterm.runtime.jit import kernel, summing_kernel
 from docterm.storage.model_file import State, checked_array, require
 
-_SAMPLED_WEIGHTS = 10_000
+_SAMPLED_WEIGHTS = 4000
 _UNPACKED_AT_ONCE = 256
-_MOST_LEVELS, _SMALLEST_STEP = 127, 2.0**-100
+_MOST_LEVELS, _SMALLEST_STEP = 127, np.float32(2.0**-100)
+_FRACTION_BITS = 2**23 - 1
 _DENSE_BYTES_PER_WEIGHT = 24  # are summed in the time that one listed weight takes
 
 
@@ -208,21 +208,25 @@ def _rounded(values: Array, starts: Array, df: Array) -> tuple[Array, Array]:
     """Each column's weights as whole numbers of a step, and the steps."""
     levels, steps = np.empty(len(values), np.int8), np.empty(len(df), np.float32)
     most_levels = np.clip(constants.LEVELS_OF_ONE_TEXT * np.sqrt(df), 1, _MOST_LEVELS)
-    _round(values, starts, most_levels.astype(np.float32), levels, steps)
+    _round(values, starts, most_levels.astype(np.float32), levels, steps, steps.view(np.uint32))
     return levels, steps
 
 
-@kernel
-def _round(values: Array, starts: Array, most_levels: Array, levels: Array, steps: Array) -> None:
+@summing_kernel
+def _round(
+    values: Array, starts: Array, most_levels: Array, levels: Array, steps: Array, bits: Array
+) -> None:
+    """`bits` is a view of `steps`."""
     for column in range(len(steps)):
         own, largest = range(unsigned(starts[column]), unsigned(starts[column + 1])), np.float32(0)
         for at in own:
             largest = max(largest, abs(values[at]))
-        # A power of two takes a few bits in a file, and leaves the weights exact.
-        least = max(largest / most_levels[column], _SMALLEST_STEP)
-        steps[column] = math.ldexp(1.0, math.frexp(least)[1])
+        # The next power of two, which takes a few bits in a file and leaves the weights exact.
+        steps[column] = max(largest / most_levels[column], _SMALLEST_STEP)
+        bits[column] = (bits[column] | _FRACTION_BITS) + 1
+        scale = np.float32(1) / steps[column]
         for at in own:
-            levels[at] = np.rint(values[at] / steps[column])
+            levels[at] = np.rint(values[at] * scale)
 
 
 @kernel

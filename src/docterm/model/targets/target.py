@@ -175,7 +175,8 @@ class Target(ABC, Generic[Answers]):
     @property
     def held_out_texts(self) -> float:
         """How many it needs."""
-        return constants.HELD_OUT_TEXTS
+        are_many = self.outputs > constants.MANY_OUTPUTS
+        return constants.HELD_OUT_OF_MANY if are_many else constants.HELD_OUT_TEXTS
 
     @property
     def most_held_out(self) -> int:

@@ -1,6 +1,7 @@
 """Time docterm and its peers side by side on a folder of data, and print the ratios."""
 
 import argparse
+import os
 import warnings
 from importlib import import_module
 from pathlib import Path
@@ -12,6 +13,8 @@ SUITES = (
     "interfaces",
     "memory",
     "training",
+    "prediction",
+    "features",
     "models",
     "ablation",
     "encoders",
@@ -36,6 +39,7 @@ def main() -> None:
         parser.error(f"no suite is called {unknown.pop()}")
 
     warnings.simplefilter("ignore")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # commands are timed as users run them
     for suite in arguments.suites or SUITES:
         print(f"\n## {suite}\n", flush=True)
         import_module(f"benchmarks.{suite}").main(

@@ -75,7 +75,7 @@ def splits(path: Path) -> tuple[Split, Split] | None:
 def _single_label(run: Run, name: str, train: Split, test: Split) -> tuple[float, ...]:
     ours, theirs = TextClassifier().fit(*train), recipe_b(LinearSVC())
     with tempfile.NamedTemporaryFile("w", suffix=".txt", encoding="utf-8") as file:
-        fit_fasttext = _fasttext(file, *train)
+        fit_fasttext = fasttext_trainer(file, *train)
         fit, fit_b, fit_fast = run.medians(
             lambda: ours.fit(*train), lambda: theirs.fit(*train), fit_fasttext
         )
@@ -100,14 +100,18 @@ def _single_label(run: Run, name: str, train: Split, test: Split) -> tuple[float
     return *scores, *ratios
 
 
-def _fasttext(file: Any, texts: list[str], labels: list[str]) -> Any:
+def cleaned(text: str) -> str:
+    """As fastText wants it: in lower case, with punctuation split off."""
+    return " ".join(re.findall(r"\w+|[^\w\s]", text.lower()))
+
+
+def fasttext_trainer(file: Any, texts: list[str], labels: list[str], epochs: int = 25) -> Any:
     """Writing its input file is not timed."""
     numbers = {label: number for number, label in enumerate(set(labels))}
     for index in np.random.default_rng(0).permutation(len(texts)):
-        words = re.findall(r"\w+|[^\w\s]", texts[index].lower())
-        print(f"__label__{numbers[labels[index]]}", *words, file=file)
+        print(f"__label__{numbers[labels[index]]}", cleaned(texts[index]), file=file)
     file.flush()
-    options = {"wordNgrams": 2, "epoch": 25, "lr": 1.0 if len(numbers) > 10 else 0.5}
+    options = {"wordNgrams": 2, "epoch": epochs, "lr": 1.0 if len(numbers) > 10 else 0.5}
     return lambda: fasttext.train_supervised(file.name, thread=2, verbose=0, **options)
 
 

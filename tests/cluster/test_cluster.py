@@ -45,6 +45,11 @@ def client():
         yield client
 
 
+@pytest.fixture(autouse=True)
+def solved_on_the_workers(monkeypatch):
+    monkeypatch.setattr("docterm.model.features._MOST_BYTES_FETCHED", 0)
+
+
 def bag(*parts):
     return dask.bag.from_delayed([dask.delayed(list(part), traverse=False) for part in parts])
 
@@ -100,6 +105,15 @@ def test_training_on_partitions_sorted_by_label(client, classes):
     lazy = bag(new[:9], [], new[9:])
     assert model.predict(lazy).compute().tolist() == model.predict(new).tolist()
     np.testing.assert_array_equal(model.predict_proba(lazy).compute(), model.predict_proba(new))
+
+
+def test_few_features_are_solved_on_the_client(client, monkeypatch):
+    monkeypatch.undo()
+    monkeypatch.setattr("docterm.cluster.shards.OnCluster.descend", None)
+    texts, labels = topical_corpus(900)
+    model = TextClassifier().fit(bag(texts[:450], texts[450:]), bag(labels[:450], labels[450:]))
+    scores = TextClassifier().fit(texts, labels).decision_function(texts)
+    assert np.corrcoef(model.decision_function(texts).ravel(), scores.ravel())[0, 1] > 0.99
 
 
 def test_several_labels_from_this_process(client):
@@ -171,7 +185,7 @@ def test_a_targets_decimal_mark_is_settled_over_all_partitions(client, tickets):
 
 @pytest.mark.parametrize("most_fetched", [0, 2**25])
 def test_many_classes_and_a_secret_that_two_partitions_hold(client, monkeypatch, most_fetched):
-    monkeypatch.setattr("docterm.model.solving._MOST_ENTRIES_FETCHED", most_fetched)
+    monkeypatch.setattr("docterm.model.features._MOST_BYTES_FETCHED", most_fetched)
     texts, labels = topical_corpus(1300, 130, noise=0.3)
     secret = ["my password is quokkajump"]
     model = TextClassifier().fit(

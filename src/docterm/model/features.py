@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import pairwise
-from operator import methodcaller
+from operator import attrgetter, methodcaller
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from docterm.model.blocks.terms import TextFeaturizer
 from docterm.model.folds import joined_groups
 from docterm.model.recipe import Recipe
 from docterm.model.rows import Rows, find_texts, with_resent
-from docterm.model.shards import apply_to_shards, is_whole, map_shards
+from docterm.model.shards import apply_to_shards, fetch, is_whole, map_shards, sum_shards
 from docterm.model.targets.target import Target
 from docterm.runtime.arrays import Array
 from docterm.runtime.threads import run_all
@@ -29,6 +29,7 @@ from docterm.similarity.joining import first_equals, group_sizes
 from docterm.vectorize.settings import Settings, empty_vocabulary
 
 _SETTLING_ROWS = 50_000  # of each shard on a cluster: enough to see that codes recur
+_MOST_BYTES_FETCHED = 2**27  # so few features are solved here sooner than in rounds on a cluster
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +122,10 @@ def _features(rows: Rows, plan: Plan, recipe: Recipe) -> Features:
     terms = [block.width for block in fitted if isinstance(block, TextFeaturizer)]
     if terms and not any(terms) and all(block.is_text for block in fitted):
         raise empty_vocabulary(Settings(), len(rows), {})
-    return Features(fitted, shares, apply_to_shards(scans, partial(_pack, fitted, recipe.n_jobs)))
+    packed = apply_to_shards(scans, partial(_pack, fitted, recipe.n_jobs))
+    if sum_shards(packed, attrgetter("entries.nbytes")) <= _MOST_BYTES_FETCHED:
+        packed = fetch(packed, np.arange(len(rows)))
+    return Features(fitted, shares, packed)
 
 
 _Scan = tuple[int, list[tuple[Any, Any]]]  # a shard's height, and what each block made of it

@@ -5,7 +5,7 @@ The groups of outputs do not depend on the number of threads, so neither does th
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from operator import methodcaller
 from typing import Any
@@ -27,8 +27,6 @@ from docterm.model.weights import DenseWeights, SparseWeights, Weights, are_dens
 from docterm.runtime.arrays import Array
 from docterm.runtime.memory import require_memory
 from docterm.runtime.threads import run_all
-
-_MOST_ENTRIES_FETCHED = 2**25
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,8 +124,6 @@ def _on_near_rows(
 ) -> tuple[Weights, Array]:
     """Nothing is blended in, since the rows that are left out would not hold it in check."""
     shape, scratch = (len(problem.df), len(problem.answers.classes)), threading.local()
-    if problem.all_df <= _MOST_ENTRIES_FETCHED:  # from a cluster once, and not for each group
-        problem = replace(problem, features=fetch(problem.features, np.arange(len(problem.costs))))
     scales = problem.gains * np.sqrt(problem.shares)
     near, groups = shortlists(problem.features, problem.answers, scales, n_jobs)
 

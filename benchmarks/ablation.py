@@ -286,12 +286,14 @@ TRICKS: dict[Callable[[Path], Figures], dict[str, dict[str, Any]]] = {
         "a larger C": {"MANY_CLASSES_COST": 1},
         "rows from anywhere": {"FAR_ROWS": 0},
         "dropping small weights": {"NEGLIGIBLE_WEIGHT": 0},
+        "coarser steps for rare terms": {"LEVELS_OF_ONE_TEXT": 127},
     },
     easy_classes: {"halving the weights": {"ROWS_TO_THIN_BY": _NEVER}},
     label_sets: {
         "guided regularisation": {"CLASS_GUIDE_SHARE": 0},
         "rows from anywhere": {"FAR_ROWS": 0},
         "dropping small weights": {"NEGLIGIBLE_WEIGHT": 0},
+        "coarser steps for rare terms": {"LEVELS_OF_ONE_TEXT": 127},
         "calibrating whole sets": {"WHOLE_SET_PRIOR": _NEVER},
     },
     repeats: {

@@ -30,7 +30,7 @@ from docterm.terms.words import UNSPACED, add_unspaced_pairs, find_edges, flag_b
 
 ROOM = 2**17  # bytes of folded text at once, so that the buffers stay in the cache
 _LOG_TF = np.log(np.arange(1024, dtype=np.float32).clip(1)) + 1
-_KEPT_IDS = 2**19
+_KEPT_IDS = 2**21  # enough for the n-grams of as many words as the table holds
 _LONGEST_NGRAM = 8
 _CACHED_COLUMNS, _AHEAD = 2**15, np.uint64(32)  # with more columns, fetch so many ids ahead
 
@@ -119,7 +119,8 @@ class Buffers(NamedTuple):
     def of(rules: Rules) -> Buffers:
         """A byte gives at most two tokens, or one and a half letters with the blanks."""
         size, units, blocks = ROOM, 2 * ROOM + PADDING, (rules.words, rules.letters)
-        ngrams = units * max(terms.longest - terms.shortest + 1 for terms in blocks)
+        of_words, of_letters = (terms.longest - terms.shortest + 1 for terms in blocks)
+        ngrams = size * max(4 * of_words, 3 * of_letters) // 2 + PADDING
 
         def rows(count: int) -> _Rows:
             return _Rows(np.empty(count, "u4"), np.empty(count, "u4"), np.empty(size + 1, "i8"))
@@ -239,9 +240,8 @@ def _keep_words(text: Array, starts: Array, ends: Array, rules: Rules, work: Buf
             starts[word], ends[word] = starts[work.new[word]], ends[work.new[word]]
         edges, laid_out = work.new, (work.joined, work.new, work.runs, work.offsets)
         lay_out_letters(text, starts[:added], ends[:added], rules.entries, True, False, *laid_out)
-        _ngram_ids(
-            _Rows(edges, edges[1:], work.runs), work.offsets[added], True, terms, rules, work
-        )
+        letters = _Rows(edges, edges[1:], work.runs)
+        _ngram_ids(letters, work.offsets[added], True, terms, rules, work)
         end, id_rows = kept_rows[kept], work.ngrams.rows
         for word in range(added):
             first, stop = id_rows[work.offsets[word]], id_rows[work.offsets[word + 1]]

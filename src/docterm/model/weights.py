@@ -22,6 +22,7 @@ _SAMPLED_WEIGHTS = 4000
 _UNPACKED_AT_ONCE = 256
 _MOST_LEVELS, _SMALLEST_STEP = 127, np.float32(2.0**-100)
 _FRACTION_BITS = 2**23 - 1
+_WORTH_LISTING = 1 / 8  # of the weights, if all the others round to zero
 _DENSE_BYTES_PER_WEIGHT = 24  # are summed in the time that one listed weight takes
 
 
@@ -48,12 +49,17 @@ class DenseWeights:
         values *= multipliers[:, None]
         return DenseWeights(values)
 
-    def rounded(self, df: Array) -> DenseWeights:
+    def rounded(self, df: Array) -> Weights:
         columns, outputs = self.values.shape
         if outputs == 1 or self.values.size <= constants.MOST_EXACT_WEIGHTS:
             return self
-        levels, steps = _rounded(self.values.reshape(-1), np.arange(columns + 1) * outputs, df)
-        return DenseWeights(levels.reshape(columns, outputs), steps)
+        starts = np.arange(columns + 1) * outputs
+        levels, steps = _rounded(self.values.reshape(-1), starts, df)
+        if np.count_nonzero(levels) > _WORTH_LISTING * len(levels):
+            return DenseWeights(levels.reshape(columns, outputs), steps)
+        kept = np.flatnonzero(levels != 0)
+        places = (kept % outputs).astype(np.uint16)
+        return SparseWeights(kept.searchsorted(starts), places, levels[kept], outputs, steps)
 
     def of_output(self, output: int, columns: Array) -> Array:
         steps = self.steps[columns] if len(self.steps) else 1

@@ -230,3 +230,8 @@ def test_a_list_of_comments_does_not_displace_the_description(save):
 def test_short_titles_that_recur_are_still_the_text(opened):
     columns = {"Title": KINDS, "Owner": [f"Ann {chr(97 + n)}" for n in NUMBERS]}
     assert opened(columns, labels="ignored").text_columns == ["Title"]
+
+
+@pytest.mark.parametrize("other", [{"question": KINDS}, {"subject": KINDS}, {"comment": [""] * 24}])
+def test_a_response_comes_before_a_named_column_with_next_to_no_text(opened, other):
+    assert opened(other | {"response": PROSE}, labels="ignored").text_columns == ["response"]

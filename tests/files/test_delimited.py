@@ -366,6 +366,13 @@ def test_a_detail_above_the_header_or_its_spelled_out_form_is_no_data(save, rows
 def test_a_stray_byte_garbles_no_other_letter(save, rows, encoding):
     path = save("a.csv", table().encode("cp1252") + b"odd \x9d\x81,delivery\r\n")
     assert rows(path, encoding=encoding) == [*ROWS, ("odd \ufffd\ufffd", "delivery")]
+    assert any("no letter in cp1252" in n for n in open_dataset(path, encoding=encoding).notes)
+
+
+def test_details_with_familiar_names_are_no_header(save, rows):
+    data = [(text, "ab"[n % 2]) for n, text in enumerate(MEALS)]
+    above = "Title,Survey\nDescription,Our feedback\n\n"
+    assert rows(save("a.csv", above + table(data, ("review", "category")))) == data
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import pickle
 import random
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -13,8 +14,7 @@ from samples import topical_corpus
 import docterm
 from docterm import TextClassifier, TfidfVectorizer
 from docterm.model import constants
-from docterm.model.one_pass import ROOM
-from docterm.model.scorers import TextScorer
+from docterm.model.scorers import ROOM, TextScorer
 
 AWKWARD = [
     "It's 3.50, isn't it?!",
@@ -56,7 +56,7 @@ def test_any_texts_score_as_their_matrices_do_alone_or_together(model, texts):
 
 
 @pytest.mark.parametrize("piece", ["!", "a ", "茶", "ﷺ", "a!", "\u0301", "x"])
-@pytest.mark.parametrize("size", [4000, ROOM - 3, ROOM + 3])
+@pytest.mark.parametrize("size", [4000, ROOM // 4 - 30, ROOM - 3, ROOM + 3])
 def test_texts_that_fill_the_buffers_or_pass_them(model, piece, size):
     texts = [AWKWARD[0], piece * (size // len(piece.encode())), "", AWKWARD[1]]
     scores = model.decision_function(texts)
@@ -106,3 +106,20 @@ def test_predicted_words_do_not_enter_a_saved_model(model, tmp_path):
     assert (tmp_path / "before").read_bytes() == (tmp_path / "after").read_bytes()
     assert b"secret" not in pickle.dumps(model) + pickle.dumps(model.model_)
     assert docterm.load(tmp_path / "after").predict(AWKWARD[:1]) == model.predict(AWKWARD[:1])
+
+
+def test_many_models_do_not_all_keep_large_buffers(model):
+    copies = [pickle.loads(pickle.dumps(model)).set_params(n_jobs=1) for _ in range(24)]
+    held = []
+    tracemalloc.start()
+    for copy in copies:
+        copy.predict(AWKWARD * 500)
+        held.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert held[23] - held[11] < (held[7] - held[0]) / 10
+
+
+def test_many_single_texts_fill_the_small_buffers(model):
+    texts = [" ".join(f"it{n}is{word}" for word in range(200)) for n in range(200)]
+    alone = [model.decision_function([text])[0] for text in texts]
+    np.testing.assert_allclose(alone, by_matrices(model, texts), atol=1e-6)

@@ -99,7 +99,10 @@ def _utf8_chunks(source: Source) -> Iterator[bytes]:
             codec = codecs.lookup(str(source.encoding))
             errors = "replace" if codec.name == "cp1252" else "strict"
             decoder = decoder or codec.incrementaldecoder(errors)
-            chunk = decoder.decode(chunk).encode()
+            text = decoder.decode(chunk)
+            if errors == "replace" and "\ufffd" in text:
+                source.note("some bytes have no letter in cp1252, and were read as U+FFFD.")
+            chunk = text.encode()
         yield chunk if number else chunk.removeprefix(codecs.BOM_UTF8)
     if decoder:
         yield decoder.decode(b"", final=True).encode()

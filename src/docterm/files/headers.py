@@ -149,9 +149,9 @@ def _first_row(rows: Sequence[Row], given: Collection[str]) -> int:
         if not is_named and 4 * filled < 3 * width:
             continue
         is_new = tops[-1:] != [at - 1] or counts[at] > counts[tops[0]]
-        if not tops or (is_named and is_new) or ((is_named or is_new) and _is_heading(rows, at)):
-            if is_named:
-                return at
+        if is_named and is_new:
+            return at
+        if not tops or ((is_named or is_new) and _is_heading(rows, at)):
             best = at
         tops.append(at)
         if len(tops) == _MOST_TITLE_ROWS:

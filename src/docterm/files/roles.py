@@ -19,6 +19,7 @@ from docterm.schema.cells import CellKind, count_words, name_of
 
 ColumnChoice: TypeAlias = str | int
 _SAMPLE_ROWS = 2000
+_FEW_VALUES = 10  # such as the questions of a survey, beside their responses
 _SPLITS = {"train", "test", "val", "valid", "validation", "dev", "training", "testing"}
 _VERDICTS = {"accept", "reject", "ignore"}
 
@@ -101,11 +102,13 @@ class _Column:
     @property
     def claim_to_text(self) -> tuple[bool, ...]:
         """Its merits, the weightiest first."""
+        is_named = role(self.name) in (Role.TEXT, Role.TITLE)
         return (
             self.could_be_body,
             self.could_be_body and self.is_mostly_filled,
-            role(self.name) in (Role.TEXT, Role.TITLE),
+            is_named and (self.could_be_body or len(set(self.values)) > _FEW_VALUES),
             self.is_prose,
+            is_named,
             not self.repeats,
             bool(exact_role(self.name)),
         )

@@ -28,9 +28,8 @@ from docterm.terms.spans import PADDING, Spans, copy_spans
 from docterm.terms.table import MISSING, SEEDS, empty_slots, probe, probe_scratch
 from docterm.terms.words import UNSPACED, add_unspaced_pairs, find_edges, flag_bytes
 
-ROOM = 2**17  # bytes of folded text at once, so that the buffers stay in the cache
 _LOG_TF = np.log(np.arange(1024, dtype=np.float32).clip(1)) + 1
-_KEPT_IDS = 2**21  # enough for the n-grams of as many words as the table holds
+_KEPT_IDS_PER_BYTE = 16  # enough for the n-grams of as many words as the table holds
 _LONGEST_NGRAM = 8
 _CACHED_COLUMNS, _AHEAD = 2**15, np.uint64(32)  # with more columns, fetch so many ids ahead
 
@@ -95,7 +94,7 @@ class _Rows(NamedTuple):
 
 
 class Buffers(NamedTuple):
-    """Large enough for any texts that fit the room. Most of it is never touched."""
+    """For any folded texts of up to some size in all. Most of it is never touched."""
 
     flags: Array
     words: _Rows
@@ -116,9 +115,9 @@ class Buffers(NamedTuple):
     entries: tuple[Entries, Entries]  # of the words, and of the letters
 
     @staticmethod
-    def of(rules: Rules) -> Buffers:
+    def of(rules: Rules, size: int) -> Buffers:
         """A byte gives at most two tokens, or one and a half letters with the blanks."""
-        size, units, blocks = ROOM, 2 * ROOM + PADDING, (rules.words, rules.letters)
+        units, blocks = 2 * size + PADDING, (rules.words, rules.letters)
         of_words, of_letters = (terms.longest - terms.shortest + 1 for terms in blocks)
         ngrams = size * max(4 * of_words, 3 * of_letters) // 2 + PADDING
 
@@ -144,7 +143,7 @@ class Buffers(NamedTuple):
             np.zeros(1, np.int64),
             empty_slots(size // 2),
             np.zeros(size + 1, np.int64),
-            np.empty(ngrams + _KEPT_IDS, np.uint32),
+            np.empty(ngrams + size * _KEPT_IDS_PER_BYTE, np.uint32),
             (entries(), entries()),
         )
 
@@ -229,7 +228,8 @@ def _between_spaces(tokens: _Rows, height: int, joined: _Rows) -> None:
 def _keep_words(text: Array, starts: Array, ends: Array, rules: Rules, work: Buffers) -> None:
     """Fills `work.numbers`, and keeps the ids of the character n-grams of each new word."""
     count, terms, kept_rows = len(starts), rules.letters, work.kept_rows
-    if work.kept[0] + count > len(work.kept_slots) // 3 or kept_rows[work.kept[0]] > _KEPT_IDS:
+    has_slots = work.kept[0] + count <= len(work.kept_slots) // 3
+    if not has_slots or kept_rows[work.kept[0]] + len(work.ids) > len(work.kept_ids):
         work.kept[0] = 0
         for slot in range(len(work.kept_slots)):
             work.kept_slots[slot] = 0

@@ -10,6 +10,7 @@ from docterm.runtime.jit import Call, inline, summing_kernel
 from docterm.runtime.lanes import load_lanes, multiply_add, store_lanes, zero_lanes
 
 _GROUP = 256  # entries at a time
+_CACHED_COLUMNS, _AHEAD = 2**15, 16  # with more columns, fetch so many entries ahead
 _WIDE, _MIDDLE, _NARROW = (0,) * 64, (0,) * 32, (0,) * 16
 _MOST_LANES = len(_WIDE)
 
@@ -49,7 +50,7 @@ def _add_product(
     factors: Array,
     scores: Array,
 ) -> None:
-    width = scores.shape[1]
+    width, last = scores.shape[1], signed(indptr[len(scores)]) - 1
     for row in range(len(scores)):
         start, end, own = signed(indptr[row]), signed(indptr[row + 1]), scores[row]
         if width == 1 and not len(places) + len(steps):
@@ -61,6 +62,15 @@ def _add_product(
         for group in range(start, end, _GROUP):
             count = 0
             for at in range(unsigned(group), unsigned(min(group + _GROUP, end))):
+                if len(steps) > _CACHED_COLUMNS:
+                    coming = signed(indices[unsigned(min(signed(at) + 2 * _AHEAD, last))])
+                    prefetch(steps, coming)
+                    if len(places):  # first where its list lies, and later the list
+                        prefetch(places, coming)
+                        prefetch(starts, coming)
+                        nearer = unsigned(indices[unsigned(min(signed(at) + _AHEAD, last))])
+                        prefetch(outputs, starts[nearer])
+                        prefetch(values, starts[nearer])
                 column = unsigned(indices[at])
                 factor = data[at] * steps[column] if len(steps) else data[at]
                 offset = width * (places[column] if len(places) else signed(column))
@@ -96,6 +106,9 @@ def _add_lanes(
     even, odd = zero_lanes(lanes, factors), zero_lanes(lanes, factors)
     for pair in range(len(offsets) // 2):
         one, other = unsigned(2 * pair), unsigned(2 * pair + 1)
+        if len(lanes) == _MOST_LANES:  # the processor cannot foresee so many long rows
+            prefetch(dense, offsets[one] + first + 2 * _MOST_LANES)
+            prefetch(dense, offsets[other] + first + 2 * _MOST_LANES)
         even = multiply_add(factors[one], load_lanes(dense, offsets[one] + first, even), even)
         odd = multiply_add(factors[other], load_lanes(dense, offsets[other] + first, odd), odd)
     store_lanes(factors, _GROUP, multiply_add(1, even, odd))

@@ -1,4 +1,4 @@
-"""A few floats in one SIMD register, for kernels that treat several classes at once.
+"""A few numbers in one SIMD register, for kernels that treat several classes at once.
 
 Numba has no such type, and LLVM does not keep a small array in a register by itself.
 """

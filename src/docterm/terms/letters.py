@@ -9,6 +9,7 @@ from docterm.batches.strings import offsets_of
 from docterm.runtime.arrays import Array
 from docterm.runtime.intrinsics import load_word, signed, store_word, unsigned
 from docterm.runtime.jit import kernel
+from docterm.runtime.lanes import load_lanes, store_lanes, zero_lanes
 from docterm.terms.characters import KIND, SPACE, CharacterTables
 from docterm.terms.ngrams import ngrams, require_room_for_ngrams
 from docterm.terms.spans import PADDING, Spans, TermRows
@@ -16,7 +17,8 @@ from docterm.terms.table import TermTable
 from docterm.terms.utf8 import decode
 
 _BLANK = 0x20
-_BLOCK = 16
+_BLOCK = 32
+_LANES = (0,) * _BLOCK
 
 
 class Letters(NamedTuple):
@@ -100,10 +102,10 @@ def ids_within_words(
     (buffer, starts, ends), runs = letters.runs
     numbers, firsts = TermTable.distinct(Spans(buffer, starts[runs[:-1]], ends[runs[1:] - 1]))
     spans, word_rows = ngrams(letters.runs, *ngram_range, keeps_short=True, only=firsts)
-    word_ids = np.append(ids_of(spans), np.zeros(2 * _BLOCK, np.uint32))
+    word_ids = np.append(ids_of(spans), np.zeros(_BLOCK, np.uint32))
     offsets = offsets_of(np.diff(word_rows).take(numbers))
     require_room_for_ngrams(count := offsets.item(-1))
-    ids = np.empty(count + 2 * _BLOCK, np.uint32)
+    ids = np.empty(count + _BLOCK, np.uint32)
     repeat_ids(word_ids, word_rows, numbers, offsets, ids)
     return ids[:count], offsets[letters.first_runs]
 
@@ -113,8 +115,8 @@ def repeat_ids(
     word_ids: Array, word_rows: Array, numbers: Array, offsets: Array, ids: Array
 ) -> None:
     """Copies whole blocks, since a loop of each word's own length would be mispredicted."""
+    like = zero_lanes(_LANES, ids)
     for word in range(len(numbers)):
         start, to = word_rows[numbers[word]], offsets[word]
         for block in range(0, offsets[word + 1] - to, _BLOCK):
-            for step in range(0, _BLOCK, 2):
-                store_word(ids, to + block + step, load_word(word_ids, start + block + step))
+            store_lanes(ids, to + block, load_lanes(word_ids, start + block, like))

@@ -15,7 +15,7 @@ from docterm.batches.strings import Strings
 from docterm.counts.columns import Vocabulary
 from docterm.counts.sorting import padded
 from docterm.runtime.arrays import Array
-from docterm.runtime.intrinsics import signed, trailing_zeros, unsigned
+from docterm.runtime.intrinsics import prefetch, signed, trailing_zeros, unsigned
 from docterm.runtime.jit import kernel
 from docterm.runtime.masks import BLOCK, without_lowest
 from docterm.similarity.fingerprints import is_number
@@ -117,10 +117,17 @@ def fill_in_digests(
         missing = 0  # a mask, since a branch on each term would be mispredicted
         for place in range(min(BLOCK, len(ids) - block)):
             missing |= signed(ids[unsigned(block + place)] == MISSING) << place
+        # All of a block's digests are made first, so that their places are fetched together.
+        waiting = missing
+        while waiting:
+            term, waiting = unsigned(block + trailing_zeros(waiting)), without_lowest(waiting)
+            start = signed(starts[term])
+            ids[term] = digest = abs(hash_of(text, start, ends[term] - start)) & mask
+            prefetch(run_starts, digest >> SPARE_BITS)
+            prefetch(values, (digest * len(values)) >> trailing_zeros(mask + 1))  # about there
         while missing:
             term, missing = unsigned(block + trailing_zeros(missing)), without_lowest(missing)
-            start = signed(starts[term])
-            digest = abs(hash_of(text, start, ends[term] - start)) & mask
+            digest = signed(ids[term])
             # The values rise, and few runs have more than two.
             place, last = signed(run_starts[unsigned(digest >> SPARE_BITS)]), len(values) - 1
             for _ in range(2):
@@ -128,7 +135,7 @@ def fill_in_digests(
             while place < last and values[unsigned(place)] < digest:
                 place += 1
             is_found = values[unsigned(min(place, last))] == digest
-            ids[term] = (first_id + place) | (signed(is_found) - 1)  # or all ones, as before
+            ids[term] = (first_id + place) | (signed(is_found) - 1)  # or all ones: MISSING
 
 
 @kernel

@@ -14,7 +14,7 @@ BARS = {
     "Cyrillic text": ("Cyrillic, words, fit_transform", 0),
     "Training the classifier": ("mean", 0),
 }
-BESIDE_FASTTEXT = {"Training the classifier": ("mean", 1), "Predicting": ("prediction", 0)}
+BESIDE_FASTTEXT = {"Training the classifier": ("mean", 1), "Predicting": ("geometric mean", 0)}
 _LEFT, _WIDTH, _STEP, _TITLE = 170, 400, 26, 32
 
 tables = (DOCS / "benchmarks.md").read_text("utf-8")

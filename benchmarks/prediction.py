@@ -26,7 +26,9 @@ def main(run: Run) -> None:
     ]
     if ratios:
         batch, one, classify = (statistics.geometric_mean(r) for r in zip(*ratios, strict=True))
-        row("prediction", "", "", f"{batch:.1f}×", "", f"{one:.1f}×", "", f"{classify:.1f}×", "")
+        row(
+            "geometric mean", "", "", f"{batch:.1f}×", "", f"{one:.1f}×", "", f"{classify:.1f}×", ""
+        )
 
 
 def _compare(run: Run, name: str, train: Split, test: Split) -> tuple[float, ...]:

@@ -28,9 +28,8 @@ class Layout(NamedTuple):
 
 def product(indptr: Array, indices: Array, data: Array, weights: Layout, scores: Array) -> Call:
     """The call that adds to each row of `scores`."""
-    precision = (
-        np.float32 if weights.dense.itemsize == 1 else np.float64
-    )  # rounded weights need no more
+    are_rounded = weights.dense.itemsize == 1  # and then single precision loses nothing more
+    precision = np.float32 if are_rounded else np.float64
     scratch = np.empty(_GROUP, np.int64), np.empty(_GROUP + _MOST_LANES, precision)
     return Call(_add_product, indptr, indices, data, *weights, *scratch, scores)
 
@@ -84,7 +83,7 @@ def _add_product(
                     prefetch(dense, offset)
                     offsets[unsigned(count)], factors[unsigned(count)] = offset, factor
                     count += 1
-            if count % 2:
+            if count % 2:  # they are added in pairs
                 offsets[count], factors[count] = 0, 0
                 count += 1
             first = 0 if count else width

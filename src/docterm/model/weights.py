@@ -137,7 +137,9 @@ class SparseWeights:
         return SparseWeights(starts, self.outputs[kept], levels[kept], self.output_count, steps)
 
     def of_output(self, output: int, columns: Array) -> Array:
-        return np.asarray(self._by_column[columns][:, [output]].toarray()[:, 0], float)
+        weights, (listed, values) = np.zeros(len(self.starts) - 1), self.nonzero_of(output)
+        weights[listed] = values
+        return np.asarray(weights[columns])
 
     def nonzero_of(self, output: int) -> tuple[Array, Array]:
         own = slice(*self._by_output.indptr[output : output + 2])
@@ -153,10 +155,6 @@ class SparseWeights:
     def to_state(self) -> State:
         listed = {"lengths": np.diff(self.starts).astype(np.uint16), "outputs": self.outputs}
         return listed | {"values": self.values, "steps": self.steps}
-
-    @cached_property
-    def _by_column(self) -> Any:
-        return self.to_scipy()
 
     @cached_property
     def _by_output(self) -> Any:

@@ -176,7 +176,7 @@ class TextBlock(Block):
 @kernel
 def tally_words(ids: Array, rows: Array, information: Array, tallies: Array) -> None:
     for row in range(len(rows) - 1):
-        tallies[WORDS, row] += rows[row + 1] - rows[row]
+        tallies[WORDS, row] = rows[row + 1] - rows[row]
         for at in range(rows[row], rows[row + 1]):
             if ids[at] < len(information) and information[ids[at]] > 0:
                 tallies[KNOWN, row] += 1
